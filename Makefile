@@ -1,0 +1,98 @@
+# make            build build/stilltrue; installs nothing
+# make run        install what is missing, then qualify the baseline's mellea
+# make test       install what is missing, then run the tests; SANITIZE=1 runs them under ASan and UBSan
+# make lint       clang-format, clang-tidy, shellcheck, ruff and mypy;  make format  rewrites the sources
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+OPT ?= -O2
+BUILD := $(if $(SANITIZE),build/sanitize,build)
+BINARY := $(BUILD)/stilltrue
+TOOLS := build/tools/bin
+JOBS := $(shell getconf _NPROCESSORS_ONLN)
+
+PACKAGES := glib-2.0 libcjson yaml-0.1 sqlite3 libutf8proc libcurl libevent_core libevent_extra libpcre2-8
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-O1 -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+# Expanded on first use, since `make run` may have to install pkg-config first.
+PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
+COMPILE = -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -DSTILLTRUE_VERSION='"$(VERSION)"' \
+	-I. -I$(BUILD)/embed $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS)
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -ldl -lm
+
+SOURCES := $(wildcard core/*.c assertions/*.c reports/*.c runner/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+# Each of these can be included as "NAME.inc", the bytes of an array.
+EMBEDDED := $(wildcard runner/workers/*.py runner/workers/*.js reports/*.css reports/*.js)
+INCLUDES := $(addprefix $(BUILD)/embed/,$(addsuffix .inc,$(notdir $(EMBEDDED))))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+C_FILES = $(shell find core assertions reports runner tests -name '*.[ch]')
+PYTHON_SOURCES = $(wildcard runner/workers/*.py scripts/*.py)
+FILES ?= $(filter %.c,$(C_FILES))
+
+.PHONY: all run test test-programs lint tidy format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+vpath %.py runner/workers
+vpath %.js runner/workers reports
+vpath %.css reports
+
+all: $(BINARY)
+
+$(BINARY): $(BUILD)/runner/main.o $(BUILD)/libstilltrue.a
+	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/libstilltrue.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c | $(INCLUDES)
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(CC) $(COMPILE) -g $(OPT) $(SANITIZERS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/embed/%.inc: %
+	@mkdir -p $(@D)
+	@od -An -v -tx1 $< | sed "s/\([0-9a-f][0-9a-f]\)/'\\\\x\1',/g" >$@
+
+$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libstilltrue.a
+	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+$(TOOLS)/pytest: tests/requirements.txt
+	python3 -m venv build/tools
+	$(TOOLS)/pip install --quiet --requirement $<
+	@touch $@
+
+run:
+	@scripts/install-packages build
+	@$(MAKE) --no-print-directory -j$(JOBS) all
+	$(BINARY) check --mellea baseline
+
+test-programs: $(BINARY) $(UNIT_TESTS) $(TOOLS)/pytest
+
+test:
+	@scripts/install-packages build test
+	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
+	STILLTRUE=$(BINARY) $(TOOLS)/pytest -q -n $(JOBS) --dist worksteal $(if $(SANITIZE),-m 'not once') $(PYTEST_FLAGS)
+
+lint: $(TOOLS)/pytest
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck .ci/run $$(grep -l '^#!.*sh$$' scripts/*)
+	$(TOOLS)/ruff format --check --no-cache .
+	$(TOOLS)/ruff check --no-cache .
+	$(TOOLS)/mypy --cache-dir build/mypy $(PYTHON_SOURCES)
+	@$(MAKE) --no-print-directory tidy
+
+tidy: $(INCLUDES)
+	@echo "clang-tidy"
+	@printf '%s\n' $(FILES) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(COMPILE) -fno-caret-diagnostics
+
+format: $(TOOLS)/pytest
+	@clang-format -i $(C_FILES)
+	@$(TOOLS)/ruff format --quiet --no-cache .
+
+clean:
+	rm -rf build
+
+-include make/*.mk
+-include $(OBJECTS:.o=.d) $(BUILD)/runner/main.d $(UNIT_TESTS:=.d)

@@ -1,0 +1,195 @@
+#include "core/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 << 10 };
+
+static bool read_all(int fd, GString *bytes)
+{
+    struct stat status;
+
+    if (fstat(fd, &status) == 0 && status.st_size > FILE_BYTES_MAX) {
+        errno = EFBIG;
+        return false;
+    }
+    while (bytes->len <= FILE_BYTES_MAX) {
+        size_t filled = bytes->len;
+        ssize_t count = read(fd, g_string_set_size(bytes, filled + READ_BYTES)->str + filled, READ_BYTES);
+
+        g_string_truncate(bytes, filled + MAX(count, 0));
+        if (count == 0 || (count < 0 && errno != EINTR))
+            return count == 0;
+    }
+    errno = EFBIG;
+    return false;
+}
+
+GString *file_read(const char *path, GError **error)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool whole = fd >= 0 && read_all(fd, bytes);
+    int cause = errno;
+
+    if (fd >= 0)
+        close(fd);
+    if (whole)
+        return g_steal_pointer(&bytes);
+    if (cause == EFBIG)
+        fail(error, "%s is larger than the limit of %d MiB", path, FILE_BYTES_MAX >> 20);
+    else
+        fail(error, "cannot read %s: %s", path, g_strerror(cause));
+    return NULL;
+}
+
+static void drop_carriage_returns(GString *text)
+{
+    char *to = memchr(text->str, '\r', text->len);
+
+    if (!to)
+        return;
+    for (const char *from = to; from < text->str + text->len; from++)
+        if (from[0] != '\r' || from[1] != '\n')
+            *to++ = *from;
+    g_string_truncate(text, to - text->str);
+}
+
+GString *file_read_text(const char *path, GError **error)
+{
+    g_autoptr(GString) text = file_read(path, error);
+    const char *broken;
+
+    if (!text)
+        return NULL;
+    if (g_str_has_prefix(text->str, "\xFF\xFE") || g_str_has_prefix(text->str, "\xFE\xFF")) {
+        size_t length;
+        g_autofree char *converted = g_convert(text->str, text->len, "UTF-8", "UTF-16", NULL, &length, NULL);
+        if (converted)
+            g_string_append_len(g_string_truncate(text, 0), converted, length);
+    }
+    if (g_str_has_prefix(text->str, "\xEF\xBB\xBF"))
+        g_string_erase(text, 0, 3);
+    if (!g_utf8_validate_len(text->str, text->len, &broken)) {
+        unsigned line = 1;
+        for (const char *c = text->str; c < broken; c++)
+            line += *c == '\n';
+        fail(error, "%s:%u: this is not UTF-8 text (byte 0x%02x)", path, line, (unsigned char)*broken);
+        fail_hint(error, "save the file as UTF-8");
+        return NULL;
+    }
+    drop_carriage_returns(text);
+    return g_steal_pointer(&text);
+}
+
+static bool write_all(int fd, const char *bytes, size_t length)
+{
+    while (length) {
+        ssize_t count = write(fd, bytes, length);
+        if (count < 0 && errno != EINTR)
+            return false;
+        bytes += MAX(count, 0);
+        length -= MAX(count, 0);
+    }
+    return true;
+}
+
+static bool cannot_write(const char *path, GError **error)
+{
+    return fail(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+static bool write_in_place(const char *path, const char *bytes, size_t length, GError **error)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    bool written = (fd >= 0 && write_all(fd, bytes, length)) || cannot_write(path, error);
+
+    if (fd >= 0)
+        close(fd);
+    return written;
+}
+
+static char *resolve(const char *path)
+{
+    char *target = realpath(path, NULL);
+
+    return target ? target : g_strdup(path);
+}
+
+static bool copy_access(int fd, const struct stat *old)
+{
+    /* Only root may give a file away; anyone else replaces it with one of their own. */
+    return (fchown(fd, old->st_uid, old->st_gid) == 0 || errno == EPERM || errno == EINVAL) &&
+           fchmod(fd, old->st_mode & 07777) == 0;
+}
+
+bool file_replace(const char *path, const char *bytes, size_t length, GError **error)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+
+    if (exists && !S_ISREG(old.st_mode))
+        return write_in_place(path, bytes, length, error);
+    if (!file_check_writable(path, error))
+        return false;
+
+    g_autofree char *target = resolve(path);
+    g_autofree char *temporary = file_beside(target, ".stilltrue-XXXXXX");
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return cannot_write(path, error);
+
+    bool written = (!exists || copy_access(fd, &old)) && write_all(fd, bytes, length) && fsync(fd) == 0 &&
+                   rename(temporary, target) == 0;
+    if (!written) {
+        cannot_write(path, error);
+        unlink(temporary);
+    }
+    close(fd);
+    return written;
+}
+
+bool file_check_writable(const char *path, GError **error)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+
+    if (exists && S_ISDIR(status.st_mode))
+        return fail(error, "cannot write %s: it is a folder", path);
+    if (exists && access(path, W_OK) != 0)
+        return cannot_write(path, error);
+    if (exists && !S_ISREG(status.st_mode))
+        return true;
+
+    g_autofree char *target = resolve(path);
+    g_autofree char *folder = g_path_get_dirname(target);
+    g_autofree char *inside = g_build_filename(folder, ".", NULL);
+    return access(inside, W_OK | X_OK) == 0 || cannot_write(path, error);
+}
+
+void file_remove_tree(const char *path)
+{
+    struct stat status;
+
+    if (remove(path) == 0 || lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+        return;
+    chmod(path, 0700);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        file_remove_tree(child);
+    }
+    rmdir(path);
+}
+
+char *file_beside(const char *origin, const char *path)
+{
+    if (!origin || g_path_is_absolute(path))
+        return g_strdup(path);
+    g_autofree char *folder = g_path_get_dirname(origin);
+    return g_str_equal(folder, ".") ? g_strdup(path) : g_build_filename(folder, path, NULL);
+}

@@ -1,0 +1,51 @@
+#include "core/folders.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
+#define INSTALLED_FIXTURES "../share/stilltrue/fixtures"
+
+char *folders_cache(const char *name)
+{
+    return g_build_filename(g_get_user_cache_dir(), "stilltrue", name, NULL);
+}
+
+char *folders_state(const char *name)
+{
+    return g_build_filename(g_get_user_state_dir(), "stilltrue", name, NULL);
+}
+
+static char *beside_program(const char *relative)
+{
+    char link[PATH_MAX] = "/proc/self/exe";
+#ifdef __APPLE__
+    _NSGetExecutablePath(link, &(uint32_t){sizeof link});
+#endif
+    g_autofree char *program = realpath(link, NULL);
+    g_autofree char *folder = program ? g_path_get_dirname(program) : NULL;
+    g_autofree char *path = folder ? g_build_filename(folder, relative, NULL) : NULL;
+
+    return path ? realpath(path, NULL) : NULL;
+}
+
+char *folders_shipped_fixtures(void)
+{
+    static const char *const candidates[] = {INSTALLED_FIXTURES, "../fixtures", "../../fixtures"};
+    char *found = NULL;
+
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(candidates); i++)
+        found = beside_program(candidates[i]);
+    return found;
+}
+
+bool folders_is_installed(const char *path)
+{
+    g_autofree char *installed = beside_program(INSTALLED_FIXTURES);
+    g_autofree char *resolved = realpath(path, NULL);
+    g_autofree char *prefix = g_strconcat(installed, "/", NULL);
+
+    return installed && resolved && (g_str_equal(resolved, installed) || g_str_has_prefix(resolved, prefix));
+}

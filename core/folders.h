@@ -1,0 +1,17 @@
+/* Where stilltrue keeps its own files. The results are the caller's, and may not exist yet. */
+#pragma once
+
+#include <stdbool.h>
+
+/* $XDG_CACHE_HOME/stilltrue/NAME: what can be made again. */
+char *folders_cache(const char *name);
+
+/* $XDG_STATE_HOME/stilltrue/NAME: what cannot, but does not belong in git. */
+char *folders_state(const char *name);
+
+/* The fixtures that came with this binary: share/stilltrue/fixtures under its prefix, or those of the checkout that
+ * it was built in. NULL if there are none. */
+char *folders_shipped_fixtures(void);
+
+/* Whether `path` is inside an installed copy of the fixtures, which is never written to. */
+bool folders_is_installed(const char *path);

@@ -1,0 +1,135 @@
+#define _GNU_SOURCE /* memmem */
+#include "core/text.h"
+
+#include <string.h>
+#include <utf8proc.h>
+
+enum { REPLACEMENT = 0xFFFD, DOTTED_CAPITAL_I = 0x130, CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2 };
+
+const char *text_find(const char *text, size_t length, const char *needle, size_t needle_length)
+{
+    return memmem(text, length, needle, needle_length);
+}
+
+gunichar text_next(const char **cursor, const char *end)
+{
+    utf8proc_int32_t code;
+    utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)*cursor, end - *cursor, &code);
+
+    *cursor += size > 0 ? size : 1;
+    return size > 0 ? (gunichar)code : REPLACEMENT;
+}
+
+static bool is_cased(gunichar code)
+{
+    utf8proc_category_t category = utf8proc_category(code);
+
+    return category == UTF8PROC_CATEGORY_LU || category == UTF8PROC_CATEGORY_LL || category == UTF8PROC_CATEGORY_LT;
+}
+
+static bool starts_cased(const char *text, const char *end)
+{
+    return text < end && is_cased(text_next(&text, end));
+}
+
+GString *text_lower(const char *text, size_t length)
+{
+    GString *lower = g_string_sized_new(length);
+    const char *end = text + length;
+    gunichar previous = 0;
+
+    while (text < end) {
+        gunichar code = (unsigned char)*text < 0x80 ? (gunichar)*text++ : text_next(&text, end);
+
+        if (code < 0x80)
+            g_string_append_c(lower, g_ascii_tolower(code));
+        else if (code == DOTTED_CAPITAL_I)
+            g_string_append(lower, "i\u0307");
+        else if (code == CAPITAL_SIGMA && is_cased(previous) && !starts_cased(text, end))
+            g_string_append_unichar(lower, FINAL_SIGMA);
+        else
+            g_string_append_unichar(lower, utf8proc_tolower(code));
+        previous = code;
+    }
+    return lower;
+}
+
+GString *text_fold(const char *text, size_t length)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, length);
+    char *mapped = (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)valid);
+    GString *folded = g_string_new(mapped);
+
+    free(mapped);
+    return folded;
+}
+
+size_t text_width(const char *text, size_t length)
+{
+    size_t width = 0;
+
+    for (const char *end = text + length; text < end;)
+        width += utf8proc_charwidth(text_next(&text, end));
+    return width;
+}
+
+/* Bidirectional overrides can make a terminal show other text than was written. */
+static bool is_control(gunichar code)
+{
+    return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+static void append_printable(GString *out, gunichar code)
+{
+    if (code == '\n' || code == '\t' || code == '\r')
+        g_string_append(out, code == '\n' ? "\\n" : code == '\t' ? "\\t" : "\\r");
+    else if (is_control(code))
+        g_string_append_printf(out, code < 0x100 ? "\\x%02x" : "\\u%04x", code);
+    else
+        g_string_append_unichar(out, code);
+}
+
+char *text_printable(const char *text, size_t length)
+{
+    GString *out = g_string_sized_new(length);
+
+    for (const char *end = text + length; text < end;) {
+        if (*text == '\n' || *text == '\t')
+            g_string_append_c(out, *text++);
+        else
+            append_printable(out, text_next(&text, end));
+    }
+    return g_string_free(out, false);
+}
+
+char *text_one_line(const char *text, size_t length, size_t columns)
+{
+    GString *out = g_string_new(NULL);
+    size_t width = 0;
+    size_t cut = 0;
+
+    for (const char *end = text + length; text < end;) {
+        size_t start = out->len;
+
+        append_printable(out, text_next(&text, end));
+        width += text_width(out->str + start, out->len - start);
+        if (width > columns) {
+            g_string_append(g_string_truncate(out, cut), "…");
+            break;
+        }
+        if (width < columns)
+            cut = out->len;
+    }
+    return g_string_free(out, false);
+}
+
+void text_append_shell_word(GString *command, const char *word)
+{
+    bool plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@")];
+    g_autofree char *quoted = plain ? NULL : g_shell_quote(word);
+
+    if (command->len)
+        g_string_append_c(command, ' ');
+    g_string_append(command, plain ? word : quoted);
+}

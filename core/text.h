@@ -1,0 +1,31 @@
+/* Unicode text: the door to utf8proc.
+ *
+ * Input is pointer plus length and may hold NUL or broken UTF-8. Broken bytes count as U+FFFD. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Returns the first place where `needle` occurs, or NULL. An empty needle occurs at the start. */
+const char *text_find(const char *text, size_t length, const char *needle, size_t needle_length);
+
+/* Reads the code point at `*cursor`, which is before `end`, and moves past it. */
+gunichar text_next(const char **cursor, const char *end);
+
+/* Lower case as JavaScript's toLowerCase() gives it, whatever the locale. */
+GString *text_lower(const char *text, size_t length);
+
+/* Compatibility-normalised and case-folded, for look-ups that should ignore how a word was typed. */
+GString *text_fold(const char *text, size_t length);
+
+/* Terminal columns. */
+size_t text_width(const char *text, size_t length);
+
+/* Safe to print: valid UTF-8, with control codes other than newline and tab written as escapes such as \x1b. */
+char *text_printable(const char *text, size_t length);
+
+/* Printable, on one line (a newline becomes \n), and cut with "…" to fit `columns`. */
+char *text_one_line(const char *text, size_t length, size_t columns);
+
+/* Appends `word` so that a POSIX shell reads it as one word. It is quoted only if it has to be. */
+void text_append_shell_word(GString *command, const char *word);

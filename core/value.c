@@ -1,0 +1,442 @@
+#include "core/value.h"
+
+#include <string.h>
+
+/* Smaller maps are searched in order, which is faster than hashing. */
+enum { INDEXED_MEMBERS_MIN = 24 };
+
+struct member {
+    char *key;
+    struct value *item;
+    unsigned line;
+    unsigned column;
+};
+
+struct value {
+    enum value_kind kind;
+    unsigned references;
+    struct place place;
+    union {
+        bool truth;
+        double number;
+        GPtrArray *items;
+        GArray *members;
+    };
+    union {
+        size_t length;     /* of `text` */
+        GHashTable *index; /* key to position + 1, in a large map */
+    };
+    char text[];
+};
+
+static struct value *value_new(enum value_kind kind, const char *text, size_t length)
+{
+    struct value *self = g_malloc(sizeof *self + (text ? length + 1 : 0));
+
+    *self = (struct value){.kind = kind, .references = 1};
+    if (text) {
+        self->length = length;
+        memcpy(self->text, text, length);
+        self->text[length] = '\0';
+    }
+    return self;
+}
+
+struct value *value_new_null(void)
+{
+    return value_new(VALUE_NULL, NULL, 0);
+}
+
+struct value *value_new_bool(bool truth)
+{
+    struct value *self = value_new(VALUE_BOOL, NULL, 0);
+
+    self->truth = truth;
+    return self;
+}
+
+struct value *value_new_number(double number)
+{
+    return value_new_spelled_number(number, NULL, 0);
+}
+
+struct value *value_new_spelled_number(double number, const char *spelling, size_t length)
+{
+    struct value *self = value_new(VALUE_NUMBER, spelling, length);
+
+    self->number = number;
+    return self;
+}
+
+struct value *value_new_string(const char *text)
+{
+    return text ? value_new_bytes(text, strlen(text)) : value_new_null();
+}
+
+struct value *value_new_bytes(const char *bytes, size_t length)
+{
+    return value_new(VALUE_STRING, length ? bytes : "", length);
+}
+
+struct value *value_new_format(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return value_new_string(text);
+}
+
+struct value *value_new_list(void)
+{
+    struct value *self = value_new(VALUE_LIST, NULL, 0);
+
+    self->items = g_ptr_array_new_with_free_func((GDestroyNotify)value_unref);
+    return self;
+}
+
+static void member_clear(void *data)
+{
+    struct member *member = data;
+
+    g_free(member->key);
+    value_unref(member->item);
+}
+
+struct value *value_new_map(void)
+{
+    struct value *self = value_new(VALUE_MAP, NULL, 0);
+
+    self->members = g_array_sized_new(false, false, sizeof(struct member), 4);
+    g_array_set_clear_func(self->members, member_clear);
+    return self;
+}
+
+struct value *value_copy(const struct value *original)
+{
+    if (!value_is(original, VALUE_LIST) && !value_is(original, VALUE_MAP))
+        return value_ref(original);
+    struct value *copy =
+        value_set_place(original->kind == VALUE_MAP ? value_new_map() : value_new_list(), original->place);
+
+    if (original->kind == VALUE_MAP)
+        value_merge(copy, original);
+    else
+        VALUE_EACH (item, original)
+            value_append(copy, item);
+    return copy;
+}
+
+struct value *value_ref(const struct value *self)
+{
+    struct value *counted = (struct value *)self;
+
+    if (counted)
+        counted->references++;
+    return counted;
+}
+
+void value_unref(struct value *self)
+{
+    if (!self || --self->references)
+        return;
+    if (self->kind == VALUE_LIST)
+        g_ptr_array_unref(self->items);
+    if (self->kind == VALUE_MAP) {
+        g_clear_pointer(&self->index, g_hash_table_unref);
+        g_array_unref(self->members);
+    }
+    g_free(self);
+}
+
+enum value_kind value_kind(const struct value *self)
+{
+    return self ? self->kind : VALUE_NULL;
+}
+
+bool value_is(const struct value *self, enum value_kind kind)
+{
+    return self && self->kind == kind;
+}
+
+const char *value_kind_name(enum value_kind kind)
+{
+    static const char *const names[] = {"empty", "true or false", "a number", "text", "a list", "a map"};
+
+    return names[kind];
+}
+
+struct place value_place(const struct value *self)
+{
+    return self ? self->place : (struct place){0};
+}
+
+struct value *value_set_place(struct value *self, struct place place)
+{
+    self->place = place;
+    return self;
+}
+
+bool value_is_true(const struct value *self)
+{
+    return value_is(self, VALUE_BOOL) && self->truth;
+}
+
+double value_number(const struct value *self)
+{
+    return value_is(self, VALUE_NUMBER) ? self->number : 0;
+}
+
+const char *value_spelling(const struct value *self)
+{
+    return value_is(self, VALUE_NUMBER) && self->length ? self->text : NULL;
+}
+
+const char *value_string(const struct value *self)
+{
+    return value_is(self, VALUE_STRING) ? self->text : NULL;
+}
+
+size_t value_string_length(const struct value *self)
+{
+    return value_is(self, VALUE_STRING) ? self->length : 0;
+}
+
+bool value_string_is(const struct value *self, const char *text)
+{
+    return value_is(self, VALUE_STRING) && text && self->length == strlen(text) && strcmp(self->text, text) == 0;
+}
+
+size_t value_count(const struct value *self)
+{
+    if (value_is(self, VALUE_LIST))
+        return self->items->len;
+    return value_is(self, VALUE_MAP) ? self->members->len : 0;
+}
+
+static struct member *member_at(const struct value *map, size_t index)
+{
+    return value_is(map, VALUE_MAP) && index < map->members->len ? &g_array_index(map->members, struct member, index)
+                                                                 : NULL;
+}
+
+const struct value *value_at(const struct value *self, size_t index)
+{
+    if (value_is(self, VALUE_LIST))
+        return index < self->items->len ? self->items->pdata[index] : NULL;
+    const struct member *member = member_at(self, index);
+    return member ? member->item : NULL;
+}
+
+const char *value_key_at(const struct value *map, size_t index)
+{
+    const struct member *member = member_at(map, index);
+
+    return member ? member->key : NULL;
+}
+
+struct place value_key_place(const struct value *map, size_t index)
+{
+    const struct member *member = member_at(map, index);
+
+    if (member && member->line)
+        return (struct place){map->place.file, member->line, member->column};
+    return value_place(value_at(map, index));
+}
+
+static struct member *find_member(const struct value *map, const char *key)
+{
+    if (!value_is(map, VALUE_MAP) || !key)
+        return NULL;
+    if (map->index) {
+        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(map->index, key));
+        return position ? member_at(map, position - 1) : NULL;
+    }
+    for (size_t i = 0; i < map->members->len; i++) {
+        struct member *member = &g_array_index(map->members, struct member, i);
+        if (member->key[0] == key[0] && strcmp(member->key, key) == 0)
+            return member;
+    }
+    return NULL;
+}
+
+const struct value *value_get(const struct value *map, const char *key)
+{
+    const struct member *member = find_member(map, key);
+
+    return member ? member->item : NULL;
+}
+
+const char *value_get_string(const struct value *map, const char *key)
+{
+    return value_string(value_get(map, key));
+}
+
+bool value_get_is(const struct value *map, const char *key, const char *text)
+{
+    return value_string_is(value_get(map, key), text);
+}
+
+bool value_get_bool(const struct value *map, const char *key)
+{
+    return value_is_true(value_get(map, key));
+}
+
+double value_get_number(const struct value *map, const char *key, double otherwise)
+{
+    const struct value *item = value_get(map, key);
+
+    return value_is(item, VALUE_NUMBER) ? item->number : otherwise;
+}
+
+struct value *value_append_take(struct value *list, struct value *item)
+{
+    item = item ? item : value_new_null();
+    g_ptr_array_add(list->items, item);
+    return item;
+}
+
+void value_append(struct value *list, const struct value *item)
+{
+    value_append_take(list, value_ref(item));
+}
+
+/* Adds the members that the index lacks, which are the last ones. */
+static void update_index(struct value *map)
+{
+    if (map->members->len < INDEXED_MEMBERS_MIN)
+        return;
+    if (!map->index)
+        map->index = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = g_hash_table_size(map->index); i < map->members->len; i++)
+        g_hash_table_insert(map->index, g_array_index(map->members, struct member, i).key, GSIZE_TO_POINTER(i + 1));
+}
+
+static void rebuild_index(struct value *map)
+{
+    g_clear_pointer(&map->index, g_hash_table_unref);
+    update_index(map);
+}
+
+void value_set_placed_take(struct value *map, const char *key, struct place key_place, struct value *item)
+{
+    struct member *old = find_member(map, key);
+    struct member member = {old ? old->key : g_strdup(key), item, key_place.line, key_place.column};
+
+    if (old) {
+        value_unref(old->item);
+        *old = member;
+        return;
+    }
+    g_array_append_val(map->members, member);
+    update_index(map);
+}
+
+struct value *value_set_take(struct value *map, const char *key, struct value *item)
+{
+    item = item ? item : value_new_null();
+    value_set_placed_take(map, key, (struct place){0}, item);
+    return item;
+}
+
+void value_set(struct value *map, const char *key, const struct value *item)
+{
+    value_set_take(map, key, value_ref(item));
+}
+
+void value_set_string(struct value *map, const char *key, const char *text)
+{
+    value_set_take(map, key, value_new_string(text));
+}
+
+void value_set_number(struct value *map, const char *key, double number)
+{
+    value_set_take(map, key, value_new_number(number));
+}
+
+void value_set_bool(struct value *map, const char *key, bool truth)
+{
+    value_set_take(map, key, value_new_bool(truth));
+}
+
+void value_merge(struct value *map, const struct value *other)
+{
+    const struct member *member;
+
+    for (size_t i = 0; (member = member_at(other, i)); i++) {
+        bool same_file = map->place.file == other->place.file;
+        struct place place = {NULL, same_file ? member->line : 0, member->column};
+        value_set_placed_take(map, member->key, place, value_ref(member->item));
+    }
+}
+
+void value_remove(struct value *map, const char *key)
+{
+    const struct member *member = find_member(map, key);
+
+    if (!member)
+        return;
+    g_array_remove_index(map->members, member - member_at(map, 0));
+    rebuild_index(map);
+}
+
+struct value *value_ensure(struct value *map, const char *key, enum value_kind kind)
+{
+    struct member *member = find_member(map, key);
+
+    if (member && member->item->kind == kind)
+        return member->item;
+    return value_set_take(map, key, kind == VALUE_MAP ? value_new_map() : value_new_list());
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(((const struct member *)a)->key, ((const struct member *)b)->key);
+}
+
+void value_sort_keys(struct value *map)
+{
+    g_array_sort(map->members, compare_keys);
+    rebuild_index(map);
+}
+
+bool value_equal(const struct value *a, const struct value *b)
+{
+    if (!a || !b)
+        return a == b;
+    if (a->kind != b->kind || value_count(a) != value_count(b))
+        return false;
+    if (a->kind == VALUE_BOOL)
+        return a->truth == b->truth;
+    if (a->kind == VALUE_NUMBER)
+        return a->number == b->number;
+    if (a->kind == VALUE_STRING)
+        return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+    VALUE_EACH (item, a) {
+        if (!value_equal(item,
+                         a->kind == VALUE_MAP ? value_get(b, value_key_at(a, item_index)) : value_at(b, item_index)))
+            return false;
+    }
+    return true;
+}
+
+bool value_check_kind(const struct value *self, enum value_kind kind, const char *what, GError **error)
+{
+    if (!self || self->kind == kind)
+        return true;
+    fail_at(error, self->place, "%s must be %s, not %s", what, value_kind_name(kind), value_kind_name(self->kind));
+    if (kind == VALUE_STRING && self->kind != VALUE_NULL)
+        fail_hint(error, "if it is meant as text, put it in quotes");
+    return false;
+}
+
+bool value_check_keys(const struct value *map, const char *const *known, GError **error)
+{
+    const struct member *member;
+
+    for (size_t i = 0; (member = member_at(map, i)); i++)
+        if (!g_strv_contains(known, member->key) && !g_str_has_prefix(member->key, "x-"))
+            return fail_unknown(error, value_key_place(map, i), "key", member->key, known);
+    return true;
+}

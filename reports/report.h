@@ -1,0 +1,16 @@
+/* Renders finished results. Every format is made from the JSON report alone (docs/reports.md), so an old run, or
+ * merged shards, can be shown in any of them. */
+#pragma once
+
+#include "core/value.h"
+
+/* Fails if one of the NULL-terminated paths (which may be NULL) has no known extension or cannot be written. Call it
+ * before the run. `command` is "check", "matrix" or "eval". */
+bool report_check_outputs(const char *const *paths, const char *command, GError **error);
+
+/* Writes each file, in the format of its extension. One that fails does not keep the others from being written. */
+bool report_write_outputs(const struct value *report, const char *const *paths, GError **error);
+
+/* Prints the report for a terminal or a log on standard output, with annotations when run in GitHub Actions.
+ * Without `table`, an eval report is only its summary. */
+void report_print(const struct value *report, bool table);

@@ -1,0 +1,57 @@
+/* Fixtures, loaded and checked: entries and their claims. docs/fixtures.md describes the format. */
+#pragma once
+
+#include "assertions/grade.h"
+
+typedef struct suite Suite;
+
+struct experiment;
+struct script;
+
+/* One test of a fixture, on one provider. The pointers are borrowed from the fixture. */
+struct claim {
+    const struct fixture *fixture;
+    const char *id;
+    const char *provider;     /* "mellea:ollama" or "mellea:openai" */
+    const char *model;        /* from the provider's config, or NULL */
+    const struct value *test; /* with defaultTest applied */
+    const struct checklist *checklist;
+    const struct script *script;         /* NULL if it has no `replies` */
+    const struct experiment *experiment; /* NULL if it has no `samples` */
+};
+
+struct fixture {
+    const char *entry;
+    char *path; /* as the user would type it */
+    char *name; /* relative to the suite's home */
+    struct value *source;
+    GArray *claims;   /* struct claim */
+    GPtrArray *tests; /* what the claims borrow */
+};
+
+struct suite {
+    GPtrArray *fixtures; /* struct fixture, in natural order of their paths */
+    GPtrArray *folders;  /* those that were searched whole, relative to the home; "" is the home */
+    /* The folder of baseline.json, known-behaviours.md and cassettes/: the nearest one at or above the fixtures
+     * whose baseline knows them, or else the one that holds them all. */
+    char *home;
+    struct assertion_table *assertions;
+};
+
+/* `paths` are files and folders; with none, ./fixtures or else the shipped ones. `plugins` may be NULL. */
+struct suite *suite_load(const char *const *paths, const char *const *plugins, GError **error);
+void suite_free(struct suite *suite);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
+
+const struct fixture *suite_find(const struct suite *suite, const char *entry);
+
+/* A file in the suite's home. */
+char *suite_file(const struct suite *suite, const char *name);
+
+/* The fixture's recordings: cassettes/NAME.sqlite in the suite's home. */
+char *suite_cassette_path(const struct suite *suite, const struct fixture *fixture);
+
+/* Loads the document at `path`, or else known-behaviours.md in the home. If neither is given or there, succeeds and
+ * sets `*document` to NULL. */
+struct document;
+bool suite_load_document(const struct suite *suite, const char *path, struct document **document, GError **error);

@@ -1,0 +1,48 @@
+/* What every command of the binary is, and the manners that they share. */
+#pragma once
+
+#include "core/diagnostic.h"
+
+enum exit_code {
+    EXIT_OK = 0,
+    EXIT_USAGE = 1, /* bad usage, a bad file or an empty selection */
+    EXIT_CHANGED = 100,
+    EXIT_UNDECIDED = 101,
+    EXIT_INTERRUPTED = 130,
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* for the usage line, such as "[FIXTURE|DIR ...]" */
+    const char *summary;
+    const char *examples; /* indented command lines */
+    /* argv[0] is the command's name. Returns the exit code. If it sets the error, main() prints it and exits 1. */
+    int (*run)(const struct command *command, int argc, char **argv, GError **error);
+};
+
+/* Parses the options, answering --help. Returns the operands, or NULL for bad usage.
+ * `options` and `shared` (which may be NULL) end with an empty entry. Take every text option as
+ * G_OPTION_ARG_FILENAME or G_OPTION_ARG_FILENAME_ARRAY: those keep the bytes, whatever the locale. */
+GStrv command_parse(const struct command *command, const GOptionEntry *options, const GOptionEntry *shared, int argc,
+                    char **argv, GError **error);
+
+struct shard {
+    unsigned index; /* from 1 */
+    unsigned count;
+};
+
+/* Reads "I/N". NULL gives 1/1. */
+bool command_parse_shard(const char *text, struct shard *shard, GError **error);
+
+extern const struct command api_command;
+extern const struct command assertions_command;
+extern const struct command bisect_command;
+extern const struct command cassette_command;
+extern const struct command check_command;
+extern const struct command eval_command;
+extern const struct command history_command;
+extern const struct command init_command;
+extern const struct command lint_command;
+extern const struct command matrix_command;
+extern const struct command report_command;
+extern const struct command status_command;

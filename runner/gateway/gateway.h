@@ -1,0 +1,83 @@
+/* The HTTP boundary between a case and its model: scripted replies, recordings, or a real server.
+ *
+ * Each case has a route of its own. Python reaches it at route_url(), and providers in C through route_send(). The
+ * server listens on loopback only, and starts with the first route_url(). */
+#pragma once
+
+#include "core/value.h"
+#include "runner/workers/loop.h"
+
+enum gateway_mode {
+    MODE_REPLAY, /* no upstream; a miss is an error */
+    MODE_FILL,   /* record what is missing */
+    MODE_RECORD, /* record afresh */
+    MODE_LIVE,   /* neither read nor write recordings */
+};
+
+struct cassette;
+struct gateway;
+struct route;
+struct script;
+
+bool gateway_parse_mode(const char *name, enum gateway_mode *mode, GError **error);
+
+struct gateway *gateway_new(struct loop *loop);
+/* Every route must have been closed. */
+void gateway_free(struct gateway *gateway);
+
+/* The pointers are borrowed until route_close(). */
+struct route_options {
+    const struct script *script; /* if set, it gives every reply, and only `model` counts below */
+    struct cassette *cassette;   /* NULL for none */
+    enum gateway_mode mode;
+    const char *upstream;       /* the root URL of the server behind route_url(), with or without /v1; or NULL */
+    const char *api_key;        /* sent to that upstream in place of the client's; or NULL */
+    const char *model;          /* what the model lists name, so that no client asks for a download; or NULL */
+    const char *record_command; /* what a miss tells the user to run */
+    unsigned repeat;            /* part of the key, so that each repeat of a case has its own replies */
+    gint64 max_age_s;           /* in fill mode an older recording counts as missing; 0 for no limit */
+};
+
+struct route *route_open(struct gateway *gateway, const struct route_options *options);
+
+/* Such as http://127.0.0.1:PORT/t/UNGUESSABLE. Ollama's protocol is below it, and OpenAI's below /v1. */
+const char *route_url(struct route *route, GError **error);
+
+/* Borrowed only during route_send(). */
+struct http_request {
+    const char *method;
+    const char *url;
+    const char *const *headers; /* "Name: value", NULL-terminated; never part of the key, never stored */
+    const char *body;
+    size_t body_length;
+    const char *const *secrets; /* NULL-terminated or NULL: texts to scrub from all that is hashed, stored or shown */
+    const char *unsendable;     /* if set, why this cannot go upstream, such as a missing key. It still replays */
+    gint64 timeout_ms;          /* 0 for the default */
+};
+
+struct http_reply {
+    const char *problem; /* why there is no reply: a miss, a dead upstream, a cut. Then nothing else is set */
+    int status;
+    const char *content_type;
+    const char *body;
+    size_t body_length;
+    bool replayed;
+    double latency_ms; /* of the real call, also when replayed */
+};
+
+/* Calls `done` exactly once, possibly before returning, unless the route is closed first. `done` may close it. */
+void route_send(struct route *route, const struct http_request *request,
+                void (*done)(const struct http_reply *reply, void *data), void *data);
+
+/* What went through a route, whatever its client made of it. */
+struct route_log {
+    struct value *calls;  /* generation calls that came by route_url(): [{path, request, status, response, text}] */
+    const char *evidence; /* "none", "scripted", "replayed", or "live" if any reply came from the upstream just now */
+    char *problem;        /* the first miss, dead or failing upstream, or reply that could not be stored; or NULL */
+    bool overrun;         /* a call came after the scripted replies ran out */
+    struct value *model;  /* for replies from a model: {name, digest, server, recorded: "YYYY-MM-DD"}; or NULL */
+};
+
+/* Frees the route and fills `log`, which may be NULL. A call still under way is dropped, and a later one refused. */
+void route_close(struct route *route, struct route_log *log);
+void route_log_clear(struct route_log *log);
