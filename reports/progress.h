@@ -6,7 +6,8 @@
 
 struct progress *progress_new(const char *title, size_t total);
 
-/* `doing` names what has just finished, and may be NULL. Cheap enough to call for every case. */
+/* `doing` names what has just finished, and may be NULL. Cheap enough to call for every case. A NULL
+ * progress shows nothing. */
 void progress_advance(struct progress *progress, size_t count, const char *doing);
 
 /* Erases the line. */
