@@ -9,6 +9,7 @@ struct provider_type {
     /* Stops work on a trial that has timed out or been interrupted, and never touches it again. NULL if the provider
      * only ever waits on the trial's route and holds nothing for it. */
     void (*cancel)(struct provider *provider, struct trial *trial);
+    /* Frees all but `id` and `label`. */
     void (*free)(struct provider *provider);
 };
 
@@ -21,4 +22,6 @@ struct provider {
 /* Makes any provider of a promptfoo config from its id, or from a map with `id`, `label` and `config`. Nothing is
  * started yet. An unsupported one is an error that names it. */
 struct provider *provider_new(struct engine *engine, const struct value *description, GError **error);
+/* The same, for a provider whose evidence is {embedding: [numbers]}. */
+struct provider *provider_new_embedder(struct engine *engine, const struct value *description, GError **error);
 void provider_free(struct provider *provider);

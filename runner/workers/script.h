@@ -5,15 +5,27 @@
 #include "assertions/host.h"
 #include "runner/workers/loop.h"
 
-/* Scripts run in `folder`, and their files are relative to it. At most `concurrency` run at once. */
+/* How long a call may take unless its request says otherwise. */
+enum { SCRIPT_BODY_TIMEOUT_MS = 60 * 1000, SCRIPT_FILE_TIMEOUT_MS = 300 * 1000 };
+
+/* Scripts run in `folder`, and their files are relative to it. At most `concurrency` workers serve the same code. */
 struct script_pool *script_pool_new(struct loop *loop, const char *folder, unsigned concurrency);
 /* Answers every waiting call with a problem first. */
 void script_pool_free(struct script_pool *pool);
 
-/* The request is {language: "python" | "javascript", arguments: [...]}, with `timeoutMs` if need be, and either
+/* The request is {language: "python" | "javascript", arguments: [...]}, and either
  *
  *   body, parameters   a function's body, and the names of its arguments. One line gets an implicit `return`; or
  *   file, function     a file, and the function to call in it. JavaScript's default is what the module exports.
+ *
+ * It may also have
+ *
+ *   timeoutMs
+ *   executable    the interpreter, in place of $PROMPTFOO_PYTHON, python3 or node
+ *   callResult    true: if the body gives a JavaScript function, that is called with the arguments too
+ *   persistent    true: the file gets workers of its own. Python runs it once, not afresh for each call, and
+ *                 JavaScript's calls overlap in one worker
+ *   construct     the JavaScript export is a class: `function` is a method of one instance, made with these arguments
  *
  * The answer is {value} (no `value` for undefined), or {thrown: "message"} if the user's code raised or does not
  * compile. A missing interpreter, a dead worker or a timeout is a problem instead. */
