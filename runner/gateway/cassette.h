@@ -10,3 +10,6 @@ void cassette_free(struct cassette *cassette);
 
 /* The name of the model that was recorded last, or NULL. It lasts as long as the cassette. */
 const char *cassette_model(struct cassette *cassette);
+
+/* From now on, notes each recording that is replayed in `used`, a set that frees its strings. NULL for none. */
+void cassette_track_use(struct cassette *cassette, GHashTable *used);

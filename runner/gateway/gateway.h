@@ -14,6 +14,9 @@ enum gateway_mode {
     MODE_LIVE,   /* neither read nor write recordings */
 };
 
+/* What stands in place of a secret. A request that has this where its key would be replays without the key. */
+#define SECRET_MARK "[redacted]"
+
 struct cassette;
 struct gateway;
 struct route;
@@ -35,7 +38,7 @@ struct route_options {
     const char *model;          /* what the model lists name, so that no client asks for a download; or NULL */
     const char *record_command; /* what a miss tells the user to run */
     unsigned repeat;            /* part of the key, so that each repeat of a case has its own replies */
-    gint64 max_age_s;           /* in fill mode an older recording counts as missing; 0 for no limit */
+    gint64 max_age_s;           /* for a cache: an older recording counts as missing, and is deleted; 0 for no limit */
 };
 
 struct route *route_open(struct gateway *gateway, const struct route_options *options);
@@ -51,8 +54,9 @@ struct http_request {
     const char *body;
     size_t body_length;
     const char *const *secrets; /* NULL-terminated or NULL: texts to scrub from all that is hashed, stored or shown */
-    const char *unsendable;     /* if set, why this cannot go upstream, such as a missing key. It still replays */
-    gint64 timeout_ms;          /* 0 for the default */
+    const char *variant; /* or NULL: tells apart requests that differ only in headers or scrubbed text. Only hashed */
+    const char *unsendable; /* if set, why this cannot go upstream, such as a missing key. It still replays */
+    gint64 timeout_ms;      /* 0 for the default */
 };
 
 struct http_reply {

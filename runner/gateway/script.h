@@ -5,3 +5,7 @@
 
 struct script *script_load(const struct value *replies, GError **error);
 void script_free(struct script *script);
+
+/* Returns the reply for a request, or NULL if none is left. `subject` is what `when` is looked for in. `uses` counts
+ * how often each reply was given; it starts as an empty, zero-filling array of unsigned. */
+const struct value *script_next(const struct script *script, const struct value *subject, GArray *uses);

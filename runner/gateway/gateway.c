@@ -1,0 +1,217 @@
+#include "core/json.h"
+#include "core/text.h"
+#include "runner/gateway/call.h"
+#include "runner/gateway/scripted.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/random.h>
+
+#define ROUTE_PREFIX "/t/"
+enum { TOKEN_BYTES = 16, SHOWN_PATH_COLUMNS = 80 };
+
+bool gateway_parse_mode(const char *name, enum gateway_mode *mode, GError **error)
+{
+    static const char *const names[] = {"replay", "fill", "record", "live", NULL};
+
+    for (enum gateway_mode each = MODE_REPLAY; names[each]; each++) {
+        if (strcmp(name, names[each]) == 0) {
+            *mode = each;
+            return true;
+        }
+    }
+    return fail_unknown(error, (struct place){0}, "mode", name, names);
+}
+
+struct gateway *gateway_new(struct loop *loop)
+{
+    struct gateway *gateway = g_new0(struct gateway, 1);
+
+    gateway->loop = loop;
+    gateway->routes = g_hash_table_new(g_str_hash, g_str_equal);
+    gateway->recorder = recorder_new(loop);
+    return gateway;
+}
+
+void gateway_free(struct gateway *gateway)
+{
+    if (!gateway)
+        return;
+    g_clear_pointer(&gateway->server, server_free);
+    recorder_free(gateway->recorder);
+    g_hash_table_unref(gateway->routes);
+    g_free(gateway);
+}
+
+struct route *route_open(struct gateway *gateway, const struct route_options *options)
+{
+    struct route *route = g_new0(struct route, 1);
+
+    route->gateway = gateway;
+    route->options = *options;
+    route->log.calls = value_new_list();
+    route->log.evidence = "none";
+    return route;
+}
+
+void route_note_problem(struct route *route, const char *problem)
+{
+    if (!route->log.problem)
+        route->log.problem = g_strdup(problem);
+}
+
+struct value *route_log_request(struct route *route, const char *path, const struct value *request)
+{
+    struct value *entry = value_append_take(route->log.calls, value_new_map());
+
+    value_set_string(entry, "path", path);
+    value_set(entry, "request", request);
+    return entry;
+}
+
+void route_log_reply(struct value *entry, int status, const char *content_type, const char *body, size_t length)
+{
+    struct value *response = protocol_decode(content_type, body, length);
+
+    value_set_number(entry, "status", status);
+    value_set_take(entry, "response", response ? response : value_new_bytes(body, length));
+    value_set_take(entry, "text", protocol_text(response));
+}
+
+static void reply_with_take(struct client *client, int status, struct value *body)
+{
+    g_autofree char *text = json_print(body, JSON_COMPACT);
+
+    client_reply(client, status, TYPE_JSON, text, strlen(text));
+    value_unref(body);
+}
+
+void client_refuse(struct client *client, const char *path, int status, const char *message)
+{
+    reply_with_take(client, status, protocol_error(path, message));
+}
+
+static void answer_from_script(struct route *route, struct client *client, const struct endpoint *endpoint,
+                               const struct value *request)
+{
+    if (!route->script_uses)
+        route->script_uses = g_array_new(false, true, sizeof(unsigned));
+    struct scripted_answer answer = scripted_answer(route->options.script, route->script_uses, endpoint, request);
+    g_autoptr(GString) body = answer.body;
+
+    route->log.evidence = "scripted";
+    route->log.overrun |= answer.overrun;
+    route_note_problem(route, answer.problem);
+    route_log_reply(route_log_request(route, endpoint->path, request), answer.status, answer.content_type, body->str,
+                    body->len);
+    client_reply(client, answer.status, answer.content_type, body->str, body->len);
+}
+
+static void refuse(struct route *route, struct client *client, const struct server_request *request, int status,
+                   const char *why)
+{
+    g_autofree char *path = text_one_line(request->path, strlen(request->path), SHOWN_PATH_COLUMNS);
+    g_autofree char *problem = g_strdup_printf("the gateway refused %s %s: %s", request->method, path, why);
+
+    route_note_problem(route, problem);
+    client_refuse(client, request->path, status, problem);
+}
+
+static void serve_model(struct route *route, struct client *client, const struct server_request *request,
+                        const struct endpoint *endpoint)
+{
+    if (request->body_length > REQUEST_BYTES_MAX) {
+        refuse(route, client, request, 413, "the request is larger than the limit of 64 MiB");
+        return;
+    }
+    g_autoptr(Value) body = protocol_decode(TYPE_JSON, request->body, request->body_length);
+    if (!value_is(body, VALUE_MAP))
+        refuse(route, client, request, 400, "the request is not a JSON object");
+    else if (route->options.script)
+        answer_from_script(route, client, endpoint, body);
+    else
+        call_serve(route, client, request);
+}
+
+static void serve_route(struct route *route, struct client *client, const struct server_request *request)
+{
+    const struct endpoint *endpoint = protocol_endpoint(request->path);
+    int status;
+
+    if (endpoint && strcmp(request->method, "POST") == 0) {
+        serve_model(route, client, request, endpoint);
+        return;
+    }
+    struct value *answer = protocol_local_answer(request->path, route->options.model, &status);
+    if (answer)
+        reply_with_take(client, status, answer);
+    else
+        refuse(route, client, request, 404, "only chat, completion and embedding calls are supported");
+}
+
+static void serve(struct client *client, const struct server_request *request, void *data)
+{
+    struct gateway *gateway = data;
+    const char *start = g_str_has_prefix(request->path, ROUTE_PREFIX) ? request->path + strlen(ROUTE_PREFIX) : "";
+    g_autofree char *token = g_strndup(start, strcspn(start, "/"));
+    struct route *route = g_hash_table_lookup(gateway->routes, token);
+    struct server_request within = *request;
+
+    within.path = start + strlen(token);
+    if (route)
+        serve_route(route, client, &within);
+    else
+        client_refuse(client, within.path, 404, "no running case has this address");
+}
+
+static char *new_token(GError **error)
+{
+    guint64 random[TOKEN_BYTES / sizeof(guint64)];
+
+    if (getentropy(random, sizeof random) != 0) {
+        fail(error, "cannot get random bytes: %s", g_strerror(errno));
+        return NULL;
+    }
+    return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", random[0], random[1]);
+}
+
+const char *route_url(struct route *route, GError **error)
+{
+    struct gateway *gateway = route->gateway;
+
+    if (route->url)
+        return route->url;
+    if (!gateway->server)
+        gateway->server = server_new(gateway->loop, serve, gateway, error);
+    route->token = gateway->server ? new_token(error) : NULL;
+    if (!route->token)
+        return NULL;
+    g_hash_table_insert(gateway->routes, route->token, route);
+    route->url = g_strdup_printf("http://127.0.0.1:%u" ROUTE_PREFIX "%s", server_port(gateway->server), route->token);
+    return route->url;
+}
+
+void route_close(struct route *route, struct route_log *log)
+{
+    while (route->calls.head)
+        call_drop(route->calls.head->data);
+    if (route->token)
+        g_hash_table_remove(route->gateway->routes, route->token);
+    if (log)
+        *log = route->log;
+    else
+        route_log_clear(&route->log);
+    g_clear_pointer(&route->script_uses, g_array_unref);
+    g_clear_pointer(&route->occurrences, g_hash_table_unref);
+    g_free(route->token);
+    g_free(route->url);
+    g_free(route);
+}
+
+void route_log_clear(struct route_log *log)
+{
+    value_unref(log->calls);
+    value_unref(log->model);
+    g_free(log->problem);
+    *log = (struct route_log){0};
+}

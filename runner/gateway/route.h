@@ -1,0 +1,35 @@
+/* The insides of a gateway and its routes, for this folder only. */
+#pragma once
+
+#include "runner/gateway/gateway.h"
+#include "runner/gateway/server.h"
+
+enum { REQUEST_BYTES_MAX = 64 << 20 };
+
+struct gateway {
+    struct loop *loop;
+    struct server *server; /* NULL until the first route_url() */
+    GHashTable *routes;    /* the secret part of a URL to its route */
+    struct recorder *recorder;
+};
+
+struct route {
+    struct gateway *gateway;
+    struct route_options options;
+    char *token;
+    char *url;
+    GArray *script_uses;
+    GHashTable *occurrences; /* a request's key to a GArray that says which of its occurrences are taken */
+    GQueue calls;            /* those under way */
+    struct route_log log;
+};
+
+/* Keeps the route's first problem. */
+void route_note_problem(struct route *route, const char *problem);
+
+/* Adds a call to the log as it arrives. Returns its entry, which belongs to the log. */
+struct value *route_log_request(struct route *route, const char *path, const struct value *request);
+void route_log_reply(struct value *entry, int status, const char *content_type, const char *body, size_t length);
+
+/* Answers a client with an error of our own making. */
+void client_refuse(struct client *client, const char *path, int status, const char *message);

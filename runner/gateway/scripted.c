@@ -1,0 +1,278 @@
+#include "runner/gateway/scripted.h"
+
+#include "core/json.h"
+
+#include <string.h>
+
+/* Scripted replies carry fixed times and counts, so that evidence is the same on every run. */
+#define CREATED_TEXT "2025-01-01T00:00:00Z"
+enum { CREATED_S = 1735689600, TOKENS = 1 };
+
+/* What one chunk, or one whole reply, says. */
+struct piece {
+    const struct value *reply;
+    const char *text;
+    size_t length;
+    bool has_tool;
+    bool last;
+};
+
+struct performance {
+    const struct endpoint *endpoint;
+    const struct value *request;
+    bool streamed;
+    GString *body;
+};
+
+static struct piece whole_piece(const struct value *reply)
+{
+    const struct value *text = value_get(reply, "text");
+
+    return (struct piece){reply, text ? value_string(text) : "", value_string_length(text), !text, true};
+}
+
+static const char *finish_reason(const struct performance *show, const struct value *reply)
+{
+    if (value_get(reply, "tool") && show->endpoint->protocol == PROTOCOL_OPENAI)
+        return "tool_calls";
+    return value_get_bool(reply, "truncated") ? "length" : "stop";
+}
+
+static struct value *tool_call(const struct performance *show, const struct value *reply)
+{
+    const struct value *given = value_get(reply, "arguments");
+    g_autoptr(Value) arguments = given ? value_ref(given) : value_new_map();
+    struct value *call = value_new_map();
+    struct value *function = value_ensure(call, "function", VALUE_MAP);
+
+    value_set(function, "name", value_get(reply, "tool"));
+    if (show->endpoint->protocol == PROTOCOL_OLLAMA) {
+        value_set(function, "arguments", arguments);
+        return call;
+    }
+    value_set_take(function, "arguments", json_as_text(arguments));
+    value_set_string(call, "id", "call_scripted");
+    value_set_number(call, "index", 0);
+    value_set_string(call, "type", "function");
+    return call;
+}
+
+static struct value *message(const struct performance *show, const struct piece *piece)
+{
+    struct value *result = value_new_map();
+
+    value_set_string(result, "role", "assistant");
+    value_set_take(result, "content", value_new_bytes(piece->text, piece->length));
+    if (piece->has_tool)
+        value_append_take(value_ensure(result, "tool_calls", VALUE_LIST), tool_call(show, piece->reply));
+    return result;
+}
+
+static struct value *ollama_chunk(const struct performance *show, const struct piece *piece)
+{
+    struct value *chunk = value_new_map();
+
+    value_set(chunk, "model", value_get(show->request, "model"));
+    value_set_string(chunk, "created_at", CREATED_TEXT);
+    if (show->endpoint->task == TASK_CHAT)
+        value_set_take(chunk, "message", message(show, piece));
+    else
+        value_set_take(chunk, "response", value_new_bytes(piece->text, piece->length));
+    value_set_bool(chunk, "done", piece->last);
+    if (piece->last) {
+        value_set_string(chunk, "done_reason", finish_reason(show, piece->reply));
+        value_set_number(chunk, "prompt_eval_count", TOKENS);
+        value_set_number(chunk, "eval_count", TOKENS);
+    }
+    return chunk;
+}
+
+/* A reply or chunk with no choices yet. */
+static struct value *openai_envelope(const struct performance *show, bool with_usage)
+{
+    const char *chat_object = show->streamed ? "chat.completion.chunk" : "chat.completion";
+    struct value *envelope = value_new_map();
+
+    value_set_string(envelope, "id", "scripted");
+    value_set_string(envelope, "object", show->endpoint->task == TASK_CHAT ? chat_object : "text_completion");
+    value_set_number(envelope, "created", CREATED_S);
+    value_set(envelope, "model", value_get(show->request, "model"));
+    value_ensure(envelope, "choices", VALUE_LIST);
+    if (with_usage) {
+        struct value *usage = value_ensure(envelope, "usage", VALUE_MAP);
+        value_set_number(usage, "prompt_tokens", TOKENS);
+        value_set_number(usage, "completion_tokens", TOKENS);
+        value_set_number(usage, "total_tokens", 2 * TOKENS);
+    }
+    return envelope;
+}
+
+static void add_choice(const struct performance *show, struct value *envelope, const struct piece *piece, size_t index)
+{
+    struct value *choice = value_append_take(value_ensure(envelope, "choices", VALUE_LIST), value_new_map());
+
+    value_set_number(choice, "index", index);
+    if (show->endpoint->task == TASK_CHAT)
+        value_set_take(choice, show->streamed ? "delta" : "message", message(show, piece));
+    else
+        value_set_take(choice, "text", value_new_bytes(piece->text, piece->length));
+    value_set_string(choice, "finish_reason", piece->last ? finish_reason(show, piece->reply) : NULL);
+}
+
+static void write_take(const struct performance *show, struct value *chunk)
+{
+    bool events = show->streamed && show->endpoint->protocol == PROTOCOL_OPENAI;
+
+    g_string_append(show->body, events ? "data: " : "");
+    json_append(show->body, chunk, JSON_COMPACT);
+    g_string_append(show->body, events ? "\n\n" : "\n");
+    value_unref(chunk);
+}
+
+static void write_piece(const struct performance *show, const struct piece *piece, size_t index)
+{
+    if (show->endpoint->protocol == PROTOCOL_OLLAMA) {
+        write_take(show, ollama_chunk(show, piece));
+        return;
+    }
+    struct value *chunk = openai_envelope(show, false);
+    add_choice(show, chunk, piece, index);
+    write_take(show, chunk);
+}
+
+/* A word a chunk, then an empty chunk with the reason for stopping. */
+static void stream_reply(const struct performance *show, const struct value *reply, size_t index)
+{
+    struct piece whole = whole_piece(reply);
+    const char *end = whole.text + whole.length;
+
+    for (const char *word = whole.text, *next; word < end; word = next) {
+        next = memchr(word + 1, ' ', end - word - 1);
+        next = next ? next : end;
+        write_piece(show, &(struct piece){reply, word, next - word, false, false}, index);
+    }
+    if (whole.has_tool)
+        write_piece(show, &(struct piece){reply, "", 0, true, false}, index);
+    write_piece(show, &(struct piece){reply, "", 0, false, true}, index);
+}
+
+static void write_stream(const struct performance *show, const struct value *replies)
+{
+    VALUE_EACH (reply, replies)
+        stream_reply(show, reply, reply_index);
+    if (show->endpoint->protocol == PROTOCOL_OLLAMA)
+        return;
+    if (value_get_bool(value_get(show->request, "stream_options"), "include_usage"))
+        write_take(show, openai_envelope(show, true));
+    g_string_append(show->body, "data: [DONE]\n\n");
+}
+
+static struct value *generation(const struct performance *show, const struct value *replies)
+{
+    if (show->endpoint->protocol == PROTOCOL_OLLAMA) {
+        struct piece piece = whole_piece(value_at(replies, 0));
+        return ollama_chunk(show, &piece);
+    }
+    struct value *envelope = openai_envelope(show, true);
+    VALUE_EACH (reply, replies) {
+        struct piece piece = whole_piece(reply);
+        add_choice(show, envelope, &piece, reply_index);
+    }
+    return envelope;
+}
+
+static struct value *embeddings(const struct performance *show, const struct value *replies)
+{
+    struct value *result = value_new_map();
+
+    value_set(result, "model", value_get(show->request, "model"));
+    VALUE_EACH (reply, replies) {
+        const struct value *vector = value_get(reply, "embedding");
+        if (show->endpoint->protocol == PROTOCOL_OPENAI) {
+            struct value *item = value_append_take(value_ensure(result, "data", VALUE_LIST), value_new_map());
+            value_set_string(result, "object", "list");
+            value_set_string(item, "object", "embedding");
+            value_set_number(item, "index", reply_index);
+            value_set(item, "embedding", vector);
+        } else if (strcmp(show->endpoint->path, "/api/embed") == 0) {
+            value_append(value_ensure(result, "embeddings", VALUE_LIST), vector);
+        } else {
+            value_set(result, "embedding", vector);
+        }
+    }
+    return result;
+}
+
+/* What each reply is matched against: the prompts of a batch, or else the whole request. */
+static struct value *subjects_of(const struct endpoint *endpoint, const struct value *request)
+{
+    const struct value *batch = value_get(request, endpoint->task == TASK_EMBED ? "input" : "prompt");
+
+    if (value_is(batch, VALUE_LIST) && value_is(value_at(batch, 0), VALUE_STRING))
+        return value_ref(batch);
+    struct value *subjects = value_new_list();
+    value_append(subjects, request);
+    return subjects;
+}
+
+static const char *mismatch(const struct endpoint *endpoint, const struct value *reply)
+{
+    bool is_embedding = value_get(reply, "embedding") != NULL;
+
+    if (endpoint->task == TASK_EMBED)
+        return is_embedding ? NULL : "an embedding was asked for, but the next scripted reply is not one";
+    if (is_embedding)
+        return "text was asked for, but the next scripted reply is an embedding";
+    if (endpoint->task == TASK_COMPLETE && value_get(reply, "tool"))
+        return "the next scripted reply is a tool call, which only a chat request can get";
+    return NULL;
+}
+
+static struct scripted_answer failure(const struct performance *show, int status, const char *text)
+{
+    g_autoptr(Value) body = protocol_error(show->endpoint->path, text);
+
+    json_append(show->body, body, JSON_COMPACT);
+    return (struct scripted_answer){status, TYPE_JSON, show->body, false, NULL};
+}
+
+static struct scripted_answer scripted_failure(const struct performance *show, const struct value *reply)
+{
+    const struct value *body = value_get(reply, "body");
+    int status = (int)value_get_number(reply, "status", 0);
+
+    if (!body)
+        return failure(show, status, "a scripted failure");
+    g_string_append_len(show->body, value_string(body), value_string_length(body));
+    return (struct scripted_answer){status, TYPE_JSON, show->body, false, NULL};
+}
+
+struct scripted_answer scripted_answer(const struct script *script, GArray *uses, const struct endpoint *endpoint,
+                                       const struct value *request)
+{
+    struct performance show = {endpoint, request, protocol_wants_stream(endpoint, request), g_string_new(NULL)};
+    g_autoptr(Value) subjects = subjects_of(endpoint, request);
+    g_autoptr(Value) replies = value_new_list();
+    struct scripted_answer answer = {200, TYPE_JSON, show.body, false, NULL};
+
+    VALUE_EACH (subject, subjects) {
+        const struct value *reply = script_next(script, subject, uses);
+        if (value_get(reply, "status"))
+            return scripted_failure(&show, reply);
+        const char *problem = reply ? mismatch(endpoint, reply) : NULL;
+        if (!reply || problem) {
+            answer = failure(&show, 500, problem ? problem : "the scripted replies have run out");
+            answer.overrun = !reply;
+            answer.problem = problem;
+            return answer;
+        }
+        value_append(replies, reply);
+    }
+    if (show.streamed) {
+        answer.content_type = endpoint->protocol == PROTOCOL_OPENAI ? TYPE_EVENTS : TYPE_JSON_LINES;
+        write_stream(&show, replies);
+    } else {
+        write_take(&show, endpoint->task == TASK_EMBED ? embeddings(&show, replies) : generation(&show, replies));
+    }
+    return answer;
+}
