@@ -46,17 +46,23 @@ struct route *route_open(struct gateway *gateway, const struct route_options *op
 /* Such as http://127.0.0.1:PORT/t/UNGUESSABLE. Ollama's protocol is below it, and OpenAI's below /v1. */
 const char *route_url(struct route *route, GError **error);
 
-/* Borrowed only during route_send(). */
+struct http_reply;
+
+/* Borrowed only during route_send(). The key is the method, the whole URL, the body and the variant. */
 struct http_request {
     const char *method;
     const char *url;
     const char *const *headers; /* "Name: value", NULL-terminated; never part of the key, never stored */
     const char *body;
     size_t body_length;
+    const char *shown_url; /* if set, these two are hashed, stored and shown in place of the real ones */
+    const char *shown_body;
+    const char *variant;        /* or NULL: tells apart requests that differ only in headers. It is only hashed */
     const char *const *secrets; /* NULL-terminated or NULL: texts to scrub from all that is hashed, stored or shown */
-    const char *variant; /* or NULL: tells apart requests that differ only in headers or scrubbed text. Only hashed */
-    const char *unsendable; /* if set, why this cannot go upstream, such as a missing key. It still replays */
-    gint64 timeout_ms;      /* 0 for the default */
+    const char *unsendable;     /* if set, why this cannot go upstream, such as a missing key. It still replays */
+    gint64 timeout_ms;          /* 0 for the default */
+    /* If set, it is asked before a 2xx reply is stored, with route_send()'s data. The reply is delivered either way. */
+    bool (*worth_keeping)(const struct http_reply *reply, void *data);
 };
 
 struct http_reply {
@@ -69,7 +75,8 @@ struct http_reply {
     double latency_ms; /* of the real call, also when replayed */
 };
 
-/* Calls `done` exactly once, possibly before returning, unless the route is closed first. `done` may close it. */
+/* Calls `done` exactly once, possibly before returning, unless the route is closed first. `done` may close it.
+ * A status outside 2xx is delivered with its body, after the retries, and is not stored. */
 void route_send(struct route *route, const struct http_request *request,
                 void (*done)(const struct http_reply *reply, void *data), void *data);
 
