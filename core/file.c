@@ -61,11 +61,16 @@ static void drop_carriage_returns(GString *text)
 
 GString *file_read_text(const char *path, GError **error)
 {
-    g_autoptr(GString) text = file_read(path, error);
+    GString *bytes = file_read(path, error);
+
+    return bytes ? file_decode_take(bytes, path, error) : NULL;
+}
+
+GString *file_decode_take(GString *bytes, const char *path, GError **error)
+{
+    g_autoptr(GString) text = bytes;
     const char *broken;
 
-    if (!text)
-        return NULL;
     if (g_str_has_prefix(text->str, "\xFF\xFE") || g_str_has_prefix(text->str, "\xFE\xFF")) {
         size_t length;
         g_autofree char *converted = g_convert(text->str, text->len, "UTF-8", "UTF-16", NULL, &length, NULL);

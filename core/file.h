@@ -12,6 +12,9 @@ GString *file_read(const char *path, GError **error);
  * else is an error that names the line. */
 GString *file_read_text(const char *path, GError **error);
 
+/* What file_read_text() makes of bytes that file_read() gave. */
+GString *file_decode_take(GString *bytes, const char *path, GError **error);
+
 /* Replaces the file atomically and durably, or leaves it as it was. A symbolic link is followed, and the mode and
  * owner are kept. Something that is not a regular file, such as /dev/stdout, is simply written to. */
 bool file_replace(const char *path, const char *bytes, size_t length, GError **error);
