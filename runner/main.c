@@ -1,4 +1,3 @@
-#include "core/text.h"
 #include "runner/cli/command.h"
 
 #include <errno.h>
@@ -92,7 +91,6 @@ int main(int argc, char **argv)
         fail(&error, "cannot write to standard output: %s", g_strerror(errno));
     if (!error)
         return code;
-    g_autofree char *message = text_printable(error->message, strlen(error->message));
-    fprintf(stderr, "error: %s\n", message);
+    command_print_problem("error", error->message);
     return code == EXIT_INTERRUPTED ? code : EXIT_USAGE;
 }

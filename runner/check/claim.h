@@ -11,6 +11,7 @@ struct probe_trial {
     struct trial trial;
     struct claim_run *run;
     struct value *job;
+    void (*done)(struct trial *trial);
 };
 
 struct probe_options {

@@ -14,7 +14,8 @@ struct run_options {
     char **filters;
     char **plugins;
     int jobs;
-    gboolean fresh; /* a new interpreter for each claim, not a fork */
+    gboolean fresh;            /* a new interpreter for each claim, not a fork */
+    const char *command_flags; /* what the commands that a result suggests need besides, such as "--mellea 0.7.0" */
     /* If set, only the claims that it accepts, as well as the filters, are run. */
     bool (*wanted)(const struct claim *claim, void *data);
     void *wanted_data;
@@ -28,10 +29,13 @@ void run_options_clear(struct run_options *options);
 /* Whether the filters and `wanted` select the claim. */
 bool run_selects(const struct run_options *options, const struct claim *claim);
 
+/* Whether the filters select a claim known only by its names, as one that is gone from its fixture is. */
+bool run_filters_match(const struct run_options *options, const char *entry, const char *key, const char *description);
+
 /* Runs the selected claims with the interpreter `python`, showing progress on a terminal. Returns
  *
  *   {mellea: "0.7.0", versions: {mellea, python, pydantic, ollama, openai}, interrupted: false,
- *    entries: {KB3: {fixture: "kb_03.yaml", claims: {"ID PROVIDER": result}}}}
+ *    entries: {KB3: {fixture: "kb_03.yaml", claims: {"ID@PROVIDER": result}}}}
  *
  * in the suite's order. A result is a claim of the JSON report, before any comparison. A claim outside its version
  * range has the outcome "skipped", and one that was interrupted is left out. The baseline has the same shape. */

@@ -12,6 +12,7 @@ struct script;
 struct claim {
     const struct fixture *fixture;
     const char *id;
+    char *key;                /* "ID@PROVIDER", its name in a run and in the baseline */
     const char *provider;     /* "mellea:ollama" or "mellea:openai" */
     const char *model;        /* from the provider's config, or NULL */
     const struct value *test; /* with defaultTest applied */
@@ -36,6 +37,7 @@ struct suite {
      * whose baseline knows them, or else the one that holds them all. */
     char *home;
     struct assertion_table *assertions;
+    GHashTable *by_entry;
 };
 
 /* `paths` are files and folders; with none, ./fixtures or else the shipped ones. `plugins` may be NULL. */
@@ -44,6 +46,9 @@ void suite_free(struct suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
 
 const struct fixture *suite_find(const struct suite *suite, const char *entry);
+
+/* Whether a fixture of this name, relative to the home, would have been loaded if it existed. */
+bool suite_covers(const struct suite *suite, const char *name);
 
 /* A file in the suite's home. */
 char *suite_file(const struct suite *suite, const char *name);

@@ -1,5 +1,8 @@
 #include "runner/cli/command.h"
 
+#include "core/text.h"
+
+#include <stdio.h>
 #include <string.h>
 
 enum { SHARDS_MAX = 10000 };
@@ -49,6 +52,13 @@ GStrv command_parse(const struct command *command, const GOptionEntry *options, 
         return NULL;
     }
     return operands ? operands : g_new0(char *, 1);
+}
+
+void command_print_problem(const char *label, const char *message)
+{
+    g_autofree char *shown = text_printable(message, strlen(message));
+
+    fprintf(stderr, "%s: %s\n", label, shown);
 }
 
 bool command_parse_shard(const char *text, struct shard *shard, GError **error)

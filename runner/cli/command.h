@@ -26,6 +26,9 @@ struct command {
 GStrv command_parse(const struct command *command, const GOptionEntry *options, const GOptionEntry *shared, int argc,
                     char **argv, GError **error);
 
+/* Prints "LABEL: MESSAGE" on standard error, with control codes made harmless. */
+void command_print_problem(const char *label, const char *message);
+
 struct shard {
     unsigned index; /* from 1 */
     unsigned count;

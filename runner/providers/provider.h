@@ -11,6 +11,8 @@ struct provider_type {
     void (*cancel)(struct provider *provider, struct trial *trial);
     /* Frees all but `id` and `label`. */
     void (*free)(struct provider *provider);
+    /* Its client calls route_url(), so the evidence gains the `calls` that the gateway saw. */
+    bool reports_calls;
 };
 
 struct provider {

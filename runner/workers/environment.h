@@ -14,3 +14,6 @@ char *environment_choose(struct loop *loop, const char *python, const char *spec
 
 /* The path of uv: from PATH, or else installed into the cache. */
 char *environment_uv(struct loop *loop, GError **error);
+
+/* A spec or URL that is fit to print: a web address loses its credentials and its query. */
+char *environment_public_url(const char *text);
