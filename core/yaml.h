@@ -12,3 +12,6 @@ enum { YAML_ALIAS_SIZE_MAX = 100 * 1000 * 1000 };
 /* `file` names the text in places and errors, and may be NULL. */
 struct value *yaml_parse(const char *text, size_t length, const char *file, GError **error);
 struct value *yaml_load(const char *path, GError **error);
+
+/* Appends the value as a document in block style. Broken UTF-8 is written as U+FFFD. */
+void yaml_append(GString *out, const struct value *item);

@@ -44,10 +44,17 @@ struct terminal *terminal_new(FILE *stream)
     return terminal;
 }
 
-void terminal_free(struct terminal *terminal)
+struct terminal *terminal_new_for_text(GString *out)
 {
-    if (!terminal)
-        return;
+    struct terminal *terminal = g_new0(struct terminal, 1);
+
+    terminal->out = out;
+    return terminal;
+}
+
+/* The runner obeys nothing between stop-commands and its token, which the text cannot have guessed. */
+static void flush(const struct terminal *terminal)
+{
     const GString *out = terminal->out;
     bool like_a_command = terminal_in_github_actions() && (strstr(out->str, "::") || strstr(out->str, "##["));
     g_autofree char *token = like_a_command ? g_uuid_string_random() : NULL;
@@ -58,7 +65,14 @@ void terminal_free(struct terminal *terminal)
     if (token)
         fprintf(terminal->stream, "%s::%s::\n", terminal->column ? "\n" : "", token);
     fflush(terminal->stream);
-    g_string_free(terminal->out, true);
+}
+
+void terminal_free(struct terminal *terminal)
+{
+    if (terminal && terminal->stream) {
+        flush(terminal);
+        g_string_free(terminal->out, true);
+    }
     g_free(terminal);
 }
 

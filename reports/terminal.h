@@ -17,6 +17,8 @@ typedef struct terminal Terminal;
 
 /* What is written reaches the stream in terminal_free(). */
 struct terminal *terminal_new(FILE *stream);
+/* A log that is appended to `out`. */
+struct terminal *terminal_new_for_text(GString *out);
 void terminal_free(struct terminal *terminal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Terminal, terminal_free)
 
