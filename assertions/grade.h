@@ -13,7 +13,10 @@ enum checklist_dialect {
 };
 
 /* Fails at the first assertion with an unknown type, a misspelt key or an unusable value. `file://` values are
- * relative to `folder`. The table must outlive the checklist. */
+ * relative to `folder`. The table must outlive the checklist.
+ *
+ * In a promptfoo config, an unusable value or one of promptfoo's types that we lack is an error of the grade instead,
+ * so that the other tests still run. */
 struct checklist *checklist_load(const struct assertion_table *table, const struct value *assertions,
                                  enum checklist_dialect dialect, const char *folder, GError **error);
 void checklist_free(struct checklist *checklist);
@@ -26,7 +29,8 @@ struct grade_input {
     const struct value *evidence; /* see runner/engine/trial.h */
     const struct value *test;     /* as promptfoo has it: vars, threshold, options, metadata */
     const struct value *vars;
-    const struct value *prompt; /* text, or NULL */
+    const struct value *prompt;   /* text, or NULL */
+    const struct value *provider; /* {id, label, config} of the provider under test, or NULL */
     const struct assertion_host *host;
 };
 

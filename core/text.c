@@ -64,6 +64,61 @@ GString *text_fold(const char *text, size_t length)
     return folded;
 }
 
+GString *text_compose(const char *text, size_t length)
+{
+    size_t ascii = 0;
+    utf8proc_uint8_t *mapped;
+
+    while (ascii < length && (unsigned char)text[ascii] < 0x80)
+        ascii++;
+    if (ascii == length)
+        return NULL;
+    utf8proc_ssize_t size = utf8proc_map((const utf8proc_uint8_t *)text, length, &mapped, UTF8PROC_COMPOSE);
+    GString *composed = size < 0 ? NULL : g_string_new_len((char *)mapped, size);
+    free(mapped);
+    return composed;
+}
+
+guint16 *text_utf16(const char *text, size_t length, size_t *count)
+{
+    guint16 *units = g_new(guint16, length + 1);
+
+    *count = 0;
+    for (const char *end = text + length; text < end;) {
+        gunichar code = (unsigned char)*text < 0x80 ? (gunichar)*text++ : text_next(&text, end);
+
+        if (code > 0xFFFF) {
+            units[(*count)++] = 0xD800 + ((code - 0x10000) >> 10);
+            code = 0xDC00 + (code & 0x3FF);
+        }
+        units[(*count)++] = code;
+    }
+    return units;
+}
+
+bool text_is_space(gunichar code)
+{
+    return (code >= '\t' && code <= '\r') || code == 0x2028 || code == 0x2029 || code == 0xFEFF ||
+           utf8proc_category(code) == UTF8PROC_CATEGORY_ZS;
+}
+
+const char *text_trim(const char *text, size_t *length)
+{
+    const char *start = text;
+    const char *stop = text;
+
+    for (const char *at = text, *end = text + *length; at < end;) {
+        bool leading = start == at;
+
+        if (!text_is_space(text_next(&at, end)))
+            stop = at;
+        else if (leading)
+            start = stop = at;
+    }
+    *length = stop - start;
+    return start;
+}
+
 size_t text_width(const char *text, size_t length)
 {
     size_t width = 0;

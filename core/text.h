@@ -18,6 +18,18 @@ GString *text_lower(const char *text, size_t length);
 /* Compatibility-normalised and case-folded, for look-ups that should ignore how a word was typed. */
 GString *text_fold(const char *text, size_t length);
 
+/* Unicode's normal form C. NULL if the text is ASCII, and so in that form already, or is not valid UTF-8. */
+GString *text_compose(const char *text, size_t length);
+
+/* The UTF-16 units that JavaScript would see. */
+guint16 *text_utf16(const char *text, size_t length, size_t *count);
+
+/* Whether JavaScript's \s matches it. */
+bool text_is_space(gunichar code);
+
+/* Returns where the text starts, and shortens `*length`, as JavaScript's trim() would. */
+const char *text_trim(const char *text, size_t *length);
+
 /* Terminal columns. */
 size_t text_width(const char *text, size_t length);
 

@@ -26,7 +26,7 @@ static const struct command *const commands[] = {
 
     // &eval_command,
 
-    // &assertions_command,
+    &assertions_command,
     // clang-format on
     NULL,
 };

@@ -1,0 +1,8 @@
+/* Adds finished checks up into a grade, by promptfoo's arithmetic. */
+#pragma once
+
+#include "assertions/check.h"
+
+/* `checks` has one for each assertion of the checklist. See grade.h for the result. */
+struct value *tally_grade(const struct checklist *checklist, const struct grade_input *input,
+                          struct stilltrue_check *checks);

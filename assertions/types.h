@@ -1,0 +1,8 @@
+/* The built-in rows of the table, a list for each type_*.c. Each ends with a row of zeros. */
+#pragma once
+
+#include "assertions/stilltrue_plugin.h"
+
+extern const struct stilltrue_assertion_type text_types[];
+extern const struct stilltrue_assertion_type json_types[];
+extern const struct stilltrue_assertion_type evidence_types[];

@@ -1,0 +1,48 @@
+#include "assertions/table.h"
+#include "core/text.h"
+#include "runner/cli/command.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void print_row(const char *name, const char *summary)
+{
+    g_autofree char *line = text_one_line(summary, strlen(summary), 200);
+
+    printf("%-27s %s\n", name, line);
+}
+
+static int run_assertions(const struct command *command, int argc, char **argv, GError **error)
+{
+    g_auto(GStrv) plugins = NULL;
+    const GOptionEntry options[] = {
+        {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &plugins, "List this shared object's types too", "FILE"},
+        {0},
+    };
+    g_auto(GStrv) operands = command_parse(command, options, NULL, argc, argv, error);
+    g_autoptr(AssertionTable) table = assertion_table_new();
+    const struct stilltrue_assertion_type *type;
+
+    if (!operands)
+        return EXIT_USAGE;
+    if (operands[0]) {
+        fail(error, "unexpected argument '%s'", operands[0]);
+        return EXIT_USAGE;
+    }
+    for (size_t i = 0; plugins && plugins[i]; i++)
+        if (!assertion_table_load_plugin(table, plugins[i], (struct place){0}, error))
+            return EXIT_USAGE;
+    for (size_t i = 0; (type = assertion_table_at(table, i)); i++)
+        print_row(type->name, type->summary);
+    print_row("assert-set", "the assertions under `assert`, scored as one");
+    return EXIT_OK;
+}
+
+const struct command assertions_command = {
+    .name = "assertions",
+    .operands = "",
+    .summary = "List the assertion types",
+    .examples = "  stilltrue assertions\n"
+                "  stilltrue assertions --plugin ./balanced.so\n",
+    .run = run_assertions,
+};
