@@ -360,6 +360,15 @@ void value_set_bool(struct value *map, const char *key, bool truth)
     value_set_take(map, key, value_new_bool(truth));
 }
 
+void value_replace_take(struct value *container, size_t index, struct value *item)
+{
+    struct value **slot = container->kind == VALUE_LIST ? (struct value **)&container->items->pdata[index]
+                                                        : &member_at(container, index)->item;
+
+    value_unref(*slot);
+    *slot = item;
+}
+
 void value_merge(struct value *map, const struct value *other)
 {
     const struct member *member;

@@ -80,6 +80,8 @@ void value_set_placed_take(struct value *map, const char *key, struct place key_
 void value_set_string(struct value *map, const char *key, const char *text);
 void value_set_number(struct value *map, const char *key, double number);
 void value_set_bool(struct value *map, const char *key, bool truth);
+/* Puts `item` in the place of a list's item, or of a map's member's value. */
+void value_replace_take(struct value *container, size_t index, struct value *item);
 /* Sets every member of `other` in `map`. */
 void value_merge(struct value *map, const struct value *other);
 void value_remove(struct value *map, const char *key);
