@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from claims import Checker
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / os.environ.get("STILLTRUE", "build/stilltrue")
@@ -85,3 +86,8 @@ def mellea_python(tmp_path_factory):
     scratch.write("where.yaml", {"entry": "KB1", "tests": [test]})
     scratch.run("check", "where.yaml", "--mellea", "0.7.0", "-o", "report.json")
     return scratch.json("report.json")["entries"][0]["claims"][0]["details"]["output"]
+
+
+@pytest.fixture
+def checker(project, mellea_python):
+    return Checker(project, mellea_python)
