@@ -8,7 +8,7 @@
 
 static const struct command *const commands[] = {
     // clang-format off
-    // &check_command,
+    &check_command,
 
     // &matrix_command,
     // &bisect_command,

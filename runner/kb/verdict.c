@@ -1,6 +1,5 @@
 #include "runner/kb/verdict.h"
 
-#include "core/file.h"
 #include "runner/cli/command.h"
 #include "runner/kb/change.h"
 
@@ -9,7 +8,6 @@
 /* One entry while it is being judged. */
 struct judgement {
     const struct verdict_inputs *inputs;
-    char **document_lines;
     const char *id;
     const struct fixture *fixture;      /* NULL if there is none */
     const struct document_entry *prose; /* NULL if the document lacks it */
@@ -61,8 +59,10 @@ static bool locate(const struct judgement *judgement, const struct value *says, 
         value_set_number(claim, "line", line);
         value_set_string(claim, "says", words);
     }
-    if (first && value_get_is(claim, "outcome", "fails") && first <= g_strv_length(judgement->document_lines))
-        value_set_string(claim, "quote", g_strstrip(judgement->document_lines[first - 1]));
+    if (first && value_get_is(claim, "outcome", "fails")) {
+        g_autofree char *quote = document_line(judgement->inputs->document, first);
+        value_set_string(claim, "quote", quote);
+    }
     return first != 0;
 }
 
@@ -238,14 +238,13 @@ static int exit_code_of(const struct judgement *judgement, const struct value *e
     return judgement->errors || judgement->not_compared ? EXIT_UNDECIDED : EXIT_OK;
 }
 
-static struct value *judge_entry(const struct verdict_inputs *inputs, char **document_lines, const char *id,
+static struct value *judge_entry(const struct verdict_inputs *inputs, const char *id,
                                  size_t position)
 {
     g_autoptr(Value) claims = value_new_list();
     g_autoptr(Value) skipped = value_new_list();
     struct judgement judgement = {
         .inputs = inputs,
-        .document_lines = document_lines,
         .id = id,
         .fixture = suite_find(inputs->suite, id),
         .prose = inputs->document ? document_find(inputs->document, id) : NULL,
@@ -266,6 +265,7 @@ static struct value *judge_entry(const struct verdict_inputs *inputs, char **doc
     value_set_bool(entry, "partial", judgement.not_run);
     value_set_number(entry, "not_compared", judgement.not_compared);
     value_set_string(entry, "fixture", fixture ? fixture->path : NULL);
+    value_set(entry, "heading", fixture ? value_get(fixture->source, "heading") : NULL);
     value_set_take(entry, "line", judgement.prose ? value_new_number(judgement.prose->line) : NULL);
     value_set_string(entry, "digest", judgement.prose ? judgement.prose->digest : NULL);
     value_set(entry, "skipped", skipped);
@@ -275,13 +275,11 @@ static struct value *judge_entry(const struct verdict_inputs *inputs, char **doc
 
 struct value *verdict_judge(const struct verdict_inputs *inputs, const GPtrArray *ids)
 {
-    g_autoptr(GString) text = inputs->document ? file_read_text(document_path(inputs->document), NULL) : NULL;
-    g_auto(GStrv) lines = g_strsplit(text ? text->str : "", "\n", -1);
     struct value *entries = value_new_list();
 
     for (size_t i = 0; i < ids->len; i++)
         if (ids->pdata[i])
-            value_append_take(entries, judge_entry(inputs, lines, ids->pdata[i], i));
+            value_append_take(entries, judge_entry(inputs, ids->pdata[i], i));
     return entries;
 }
 

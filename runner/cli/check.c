@@ -1,0 +1,351 @@
+#include "core/file.h"
+#include "core/folders.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "reports/report.h"
+#include "runner/cli/command.h"
+#include "runner/kb/baseline.h"
+#include "runner/kb/history.h"
+#include "runner/kb/stamp.h"
+#include "runner/kb/verdict.h"
+#include "runner/workers/environment.h"
+
+#include <stdio.h>
+
+enum { REPORT_FORMAT = 1, RUN_DIGEST_DIGITS = 16 };
+
+typedef struct check {
+    /* From the command line. */
+    struct run_options options;
+    char *python;
+    char *mellea;
+    char *against;
+    char *kb;
+    char *shard_text;
+    char **outputs;
+    char **paths;
+    gboolean stamp;
+    gboolean dry_run;
+    gboolean accept;
+    gboolean strict;
+    struct shard shard;
+
+    GDateTime *started;
+    struct loop *loop;
+    struct suite *suite;
+    struct document *document;
+    char *baseline_path;
+    struct value *baseline;
+    GPtrArray *selected;  /* entry ids, with gaps for those of other shards */
+    GHashTable *in_shard; /* the same, as a set */
+    struct value *run;
+    struct value *other_run; /* from --against */
+} Check;
+
+static void check_clear(struct check *check)
+{
+    run_options_clear(&check->options);
+    g_free(check->python);
+    g_free(check->mellea);
+    g_free(check->against);
+    g_free(check->kb);
+    g_free(check->shard_text);
+    g_strfreev(check->outputs);
+    g_strfreev(check->paths);
+    g_free(check->baseline_path);
+    g_clear_pointer(&check->started, g_date_time_unref);
+    g_clear_pointer(&check->selected, g_ptr_array_unref);
+    g_clear_pointer(&check->in_shard, g_hash_table_unref);
+    g_clear_pointer(&check->document, document_free);
+    g_clear_pointer(&check->suite, suite_free);
+    g_clear_pointer(&check->loop, loop_free);
+    value_unref(check->baseline);
+    value_unref(check->run);
+    value_unref(check->other_run);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
+
+static bool parse_arguments(struct check *check, const struct command *command, int argc, char **argv, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"mellea", 0, 0, G_OPTION_ARG_FILENAME, &check->mellea,
+         "Install and test a version, latest, baseline, a wheel, a folder or a git URL", "SPEC"},
+        {"python", 0, 0, G_OPTION_ARG_FILENAME, &check->python,
+         "Test the mellea that this interpreter imports (default: python3)", "EXE"},
+        {"against", 0, 0, G_OPTION_ARG_FILENAME, &check->against,
+         "Compare with a run on that mellea instead of baseline.json", "SPEC"},
+        {"kb", 0, 0, G_OPTION_ARG_FILENAME, &check->kb,
+         "The KB document (default: known-behaviours.md beside the fixtures)", "FILE"},
+        {"stamp", 0, 0, G_OPTION_ARG_NONE, &check->stamp, "Write verdicts and Last-validated dates into it", NULL},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &check->dry_run, "With --stamp, print the diff and write nothing", NULL},
+        {"accept", 0, 0, G_OPTION_ARG_NONE, &check->accept, "Make this run the baseline", NULL},
+        {"strict", 0, 0, G_OPTION_ARG_NONE, &check->strict, "Exit 100 unless every entry is verified", NULL},
+        {"shard", 0, 0, G_OPTION_ARG_FILENAME, &check->shard_text, "Run part I of N, split by entry", "I/N"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &check->outputs,
+         "Write a report: .json, .html, .md, .xml (JUnit), .csv or .jsonl", "FILE"},
+        {0},
+    };
+    g_autofree GOptionEntry *shared = run_option_entries(&check->options);
+
+    check->paths = command_parse(command, entries, shared, argc, argv, error);
+    if (!check->paths || !run_options_check(&check->options, error))
+        return false;
+    if (check->dry_run && (!check->stamp || check->accept))
+        return fail(error, "--dry-run goes with --stamp, and not with --accept");
+    return command_parse_shard(check->shard_text, &check->shard, error) &&
+           report_check_outputs((const char *const *)check->outputs, "check", error);
+}
+
+/* Before the run, so that a long one is not wasted. */
+static bool check_writes(const struct check *check, GError **error)
+{
+    if (check->stamp && !check->document) {
+        fail(error, "--stamp needs a KB document, and there is no known-behaviours.md in %s", check->suite->home);
+        return fail_hint(error, "name it with --kb FILE");
+    }
+    if (check->stamp && !check->dry_run && !stamp_check_writable(check->document, error))
+        return false;
+    if (check->accept && folders_is_installed(check->suite->home)) {
+        fail(error, "the installed baseline in %s is never written to", check->suite->home);
+        return fail_hint(error, "'stilltrue init' makes a copy of your own");
+    }
+    return !check->accept || file_check_writable(check->baseline_path, error);
+}
+
+static bool load_inputs(struct check *check, GError **error)
+{
+    check->suite = suite_load((const char *const *)check->paths, (const char *const *)check->options.plugins, error);
+    if (!check->suite || !suite_load_document(check->suite, check->kb, &check->document, error))
+        return false;
+    check->baseline_path = suite_file(check->suite, "baseline.json");
+    check->baseline = baseline_load(check->baseline_path, error);
+    return check->baseline && check_writes(check, error);
+}
+
+static struct verdict_inputs verdict_inputs_of(const struct check *check, const struct value *before)
+{
+    return (struct verdict_inputs){
+        .suite = check->suite,
+        .options = &check->options,
+        .run = check->run,
+        .before = before,
+        .document = check->document,
+        .digests = check->document ? baseline_digests(check->baseline, check->document) : NULL,
+        .strict = check->strict,
+    };
+}
+
+static bool is_in_shard(const struct claim *claim, void *data)
+{
+    return g_hash_table_contains(data, claim->fixture->entry);
+}
+
+static bool select_entries(struct check *check, GError **error)
+{
+    struct verdict_inputs inputs = verdict_inputs_of(check, check->baseline);
+
+    check->selected = verdict_selected_entries(&inputs);
+    if (!check->selected->len) {
+        g_autofree char *filters = g_strjoinv("' or '", check->options.filters);
+        fail(error, "no claim matches the filter '%s'", filters);
+        return fail_hint(error, "a filter is an entry, such as KB3, or a part of a claim's id or description");
+    }
+    check->in_shard = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < check->selected->len; i++) {
+        if (i % check->shard.count == check->shard.index - 1)
+            g_hash_table_add(check->in_shard, check->selected->pdata[i]);
+        else
+            check->selected->pdata[i] = NULL;
+    }
+    check->options.wanted = is_in_shard;
+    check->options.wanted_data = check->in_shard;
+    return true;
+}
+
+static char *command_flags(const struct check *check)
+{
+    const char *flags[][2] = {
+        {"--python", check->python}, {"--mellea", check->mellea}, {"--against", check->against}, {"--kb", check->kb}};
+    GString *text = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        g_autofree char *word = flags[i][1] ? environment_public_url(flags[i][1]) : NULL;
+        if (word) {
+            text_append_shell_word(text, flags[i][0]);
+            text_append_shell_word(text, word);
+        }
+    }
+    return g_string_free(text, false);
+}
+
+static bool run_claims(struct check *check, GError **error)
+{
+    g_autofree char *flags = command_flags(check);
+    g_autofree char *python =
+        environment_choose(check->loop, check->python, check->mellea, check->baseline_path, error);
+    g_autofree char *other_python =
+        python && check->against ? environment_choose(check->loop, NULL, check->against, check->baseline_path, error)
+                                 : NULL;
+    struct run_options options = check->options;
+
+    if (!python || (check->against && !other_python))
+        return false;
+    options.command_flags = flags;
+    check->run = run_suite(check->loop, check->suite, &options, python, error);
+    if (!check->run || !other_python || loop_interrupted(check->loop))
+        return check->run != NULL;
+    /* Recording afresh a second time would replace the replies that the first run was judged on. */
+    options.mode = options.mode == MODE_RECORD ? MODE_FILL : options.mode;
+    check->other_run = run_suite(check->loop, check->suite, &options, other_python, error);
+    return check->other_run != NULL;
+}
+
+/* All that must be the same for shards to be parts of one run. */
+static struct value *describe_shard(const struct check *check, const struct value *before)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const struct document_entry *prose;
+
+    if (!check->shard_text)
+        return NULL;
+    for (size_t i = 0; i < check->suite->fixtures->len; i++)
+        json_append(text, ((const struct fixture *)check->suite->fixtures->pdata[i])->source, JSON_COMPACT);
+    for (size_t i = 0; check->document && (prose = document_entry_at(check->document, i)); i++)
+        g_string_append(text, prose->digest);
+    for (char **filter = check->options.filters; filter && *filter; filter++)
+        g_string_append_printf(text, "%s\n", *filter);
+    json_append(text, check->baseline, JSON_COMPACT);
+    json_append(text, value_get(value_get(check->run, "versions"), "source"), JSON_COMPACT);
+    json_append(text, value_get(value_get(before, "versions"), "source"), JSON_COMPACT);
+    g_string_append_printf(text, "%d %d %s", check->strict, check->options.mode,
+                           check->options.model ? check->options.model : "");
+
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
+    struct value *shard = value_new_map();
+    value_set_number(shard, "index", check->shard.index);
+    value_set_number(shard, "count", check->shard.count);
+    value_set_take(shard, "run", value_new_bytes(digest, RUN_DIGEST_DIGITS));
+    return shard;
+}
+
+static struct value *describe_before(const struct check *check, const struct value *before)
+{
+    if (!value_count(before))
+        return NULL;
+    struct value *against = value_new_map();
+
+    value_set(against, "mellea", value_get(before, "mellea"));
+    value_set(against, "versions", value_get(before, "versions"));
+    value_set_string(against, "source", before == check->baseline ? check->baseline_path : "--against");
+    return against;
+}
+
+static struct value *make_report(const struct check *check, const struct value *before)
+{
+    struct verdict_inputs inputs = verdict_inputs_of(check, before);
+    g_autoptr(Value) entries = verdict_judge(&inputs, check->selected);
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *started = g_date_time_format(check->started, "%Y-%m-%dT%H:%M:%SZ");
+    bool interrupted = loop_interrupted(check->loop);
+    GTimeSpan elapsed_ms = g_date_time_difference(now, check->started) / G_TIME_SPAN_MILLISECOND;
+    struct value *report = value_new_map();
+
+    value_set_number(report, "format", REPORT_FORMAT);
+    value_set_string(report, "command", "check");
+    value_set(report, "mellea", value_get(check->run, "mellea"));
+    value_set(report, "versions", value_get(check->run, "versions"));
+    value_set_string(report, "started", started);
+    value_set_number(report, "seconds", elapsed_ms / 1000.0);
+    value_set_string(report, "mode", check->options.mode_name ? check->options.mode_name : "replay");
+    value_set_take(report, "against", describe_before(check, before));
+    value_set_string(report, "kb", check->document ? document_path(check->document) : NULL);
+    value_set_bool(report, "strict", check->strict);
+    value_set_bool(report, "whole",
+                   suite_covers(check->suite, "") && !check->options.filters && check->shard.count == 1);
+    value_set_bool(report, "accepted", false);
+    value_set_bool(report, "interrupted", interrupted);
+    value_set_number(report, "exit", interrupted ? EXIT_INTERRUPTED : verdict_exit_code(entries));
+    value_set_take(report, "shard", describe_shard(check, before));
+    value_set(report, "entries", entries);
+    return report;
+}
+
+static size_t count_errors(const struct value *run)
+{
+    size_t count = 0;
+
+    VALUE_EACH (entry, value_get(run, "entries"))
+        VALUE_EACH (claim, value_get(entry, "claims"))
+            count += value_get_is(claim, "outcome", "error");
+    return count;
+}
+
+static void accept_run(const struct check *check, struct value *report, GError **error)
+{
+    g_autoptr(Value) against_file = make_report(check, check->baseline);
+
+    if (!baseline_accept(check->baseline_path, check->run, against_file, check->document, error))
+        return;
+    value_set_bool(report, "accepted", true);
+    value_set_number(report, "exit", EXIT_OK);
+}
+
+/* Keeps the first error and prints any other, since each step is tried whatever became of the last. */
+static void gather(GError **first, GError **latest)
+{
+    if (*latest && !*first)
+        *first = g_steal_pointer(latest);
+    if (*latest)
+        command_print_problem("error", (*latest)->message);
+    g_clear_error(latest);
+}
+
+static int conclude(const struct check *check, GError **error)
+{
+    g_autoptr(Value) report = make_report(check, check->other_run ? check->other_run : check->baseline);
+    g_autoptr(GError) latest = NULL;
+    bool finished = !loop_interrupted(check->loop);
+    bool has_errors = count_errors(check->run) > 0;
+
+    if (check->accept && finished && !has_errors)
+        accept_run(check, report, error);
+    report_print(report, true);
+    fflush(stdout);
+    if (check->accept && finished && has_errors)
+        command_print_problem("error", "not accepted: a baseline cannot hold claims that could not be run");
+    report_write_outputs(report, (const char *const *)check->outputs, &latest);
+    gather(error, &latest);
+    if (check->stamp && finished)
+        stamp_document(check->document, report, check->dry_run, &latest);
+    gather(error, &latest);
+    if (finished && !history_record(report, check->suite->home, &latest))
+        command_print_problem("warning", latest->message);
+    return (int)value_get_number(report, "exit", EXIT_UNDECIDED);
+}
+
+static int run_check(const struct command *command, int argc, char **argv, GError **error)
+{
+    g_auto(Check) check = {.started = g_date_time_new_now_utc()};
+
+    if (!parse_arguments(&check, command, argc, argv, error) || !load_inputs(&check, error) ||
+        !select_entries(&check, error))
+        return EXIT_USAGE;
+    check.loop = loop_new();
+    if (!run_claims(&check, error))
+        return loop_interrupted(check.loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
+    return conclude(&check, error);
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "[FIXTURE|DIR ...]",
+    .summary = "Test each KB entry against a mellea, and say what changed",
+    .examples = "  stilltrue check --mellea latest -o report.html\n"
+                "  stilltrue check --mellea 0.7.0 --against 0.6.0\n"
+                "  stilltrue check tests/promptfoo --python .venv/bin/python --kb KB.md --stamp\n"
+                "  stilltrue check --mellea baseline --filter KB3\n"
+                "\n"
+                "Exit codes: 0 nothing changed; 100 a claim changed, is new and fails, or is gone;\n"
+                "101 a claim could not be run; 1 bad usage or a bad file.\n",
+    .run = run_check,
+};
