@@ -238,8 +238,7 @@ static int exit_code_of(const struct judgement *judgement, const struct value *e
     return judgement->errors || judgement->not_compared ? EXIT_UNDECIDED : EXIT_OK;
 }
 
-static struct value *judge_entry(const struct verdict_inputs *inputs, const char *id,
-                                 size_t position)
+static struct value *judge_entry(const struct verdict_inputs *inputs, const char *id, size_t position)
 {
     g_autoptr(Value) claims = value_new_list();
     g_autoptr(Value) skipped = value_new_list();

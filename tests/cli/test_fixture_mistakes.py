@@ -82,7 +82,7 @@ def test_files_that_are_not_one_fixture_an_entry_are_refused(project):
         (["check", "--model", ""], "--model is empty"),
         (["check", "--dry-run"], "--dry-run goes with --stamp"),
         (["check", "--stamp"], "--stamp needs a KB document"),
-        (["check", "-o", "missing/out.json"], "missing/out.json"),
+        (["check", "-o", "fixtures/a.yaml/out.json"], "fixtures/a.yaml/out.json"),
     ],
 )
 def test_bad_usage_is_refused(project, arguments, message):

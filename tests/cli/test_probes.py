@@ -59,7 +59,11 @@ def test_what_a_probe_can_do_and_return(checker):
         claim("odd-text", "'a\\0\\ud800'", "a\0\ufffd"),
         claim("scratch-folder", "import os\nos.listdir()", []),
         claim("no-real-key", "import os\n'sk-real' in str(os.environ)", False),
-        {"id": "warning", "probe": "import warnings; warnings.warn('old', DeprecationWarning)", "assert": [{"type": "warns", "value": "DeprecationWarning"}]},
+        {
+            "id": "warning",
+            "probe": "import warnings; warnings.warn('old', DeprecationWarning)",
+            "assert": [{"type": "warns", "value": "DeprecationWarning"}],
+        },
         raises("exit", "raise SystemExit(0)", "SystemExit"),
         setup="shared = 'yes'",
         defaultTest={"vars": {"a": 1, "b": 2}},
@@ -109,7 +113,9 @@ def test_a_bad_claim_harms_no_other(checker):
     done = checker.run(exit=101)
     problems = {id: item["problem"] for id, item in done.claims.items() if item["outcome"] != "holds"}
     assert list(problems) == ["hangs", "crashes", "exits", "too-deep"]
-    for problem, cause in zip(problems.values(), ("timed out after 0.5 s", "signal 11", "without a result", "limit"), strict=True):
+    for problem, cause in zip(
+        problems.values(), ("timed out after 0.5 s", "signal 11", "without a result", "limit"), strict=True
+    ):
         assert cause in problem
     assert "{{{" not in done.stdout + done.stderr
     wait_until_all_have_ended(checker.project)
@@ -127,7 +133,9 @@ def start_and_hang(checker, *arguments):
     checker.fixture("KB1", claim("done"))
     checker.fixture("KB2", claim("first"), claim("hangs", hang, timeout=600))
     (project.path / "tmp").mkdir()
-    process = project.start("check", "--python", checker.python, "-j", "1", *arguments, env={"TMPDIR": str(project.path / "tmp")})
+    process = project.start(
+        "check", "--python", checker.python, "-j", "1", *arguments, env={"TMPDIR": str(project.path / "tmp")}
+    )
     project.read("started")
     return process
 

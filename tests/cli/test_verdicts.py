@@ -9,7 +9,9 @@ FALSE_STATEMENT = {"says": ["takes two", "(a, b)"], "correction": {"text": "It t
 
 
 def document(**entries):
-    return "# Notes\n\n" + "".join(f"## {id}: Title\n\n{text}\n\n**Last-validated**: 2026-01-01\n\n" for id, text in entries.items())
+    return "# Notes\n\n" + "".join(
+        f"## {id}: Title\n\n{text}\n\n**Last-validated**: 2026-01-01\n\n" for id, text in entries.items()
+    )
 
 
 def exits(done):

@@ -7,7 +7,8 @@
 
 TEST(versions_are_ordered_as_pip_orders_them)
 {
-    static const char *const rising[] = {"0.4.2", "0.8.0.dev0", "0.8.0a1.dev1", "0.8.0a1", "0.8.0rc1", "0.8", "0.8.0.post0", "0.10.0"};
+    static const char *const rising[] = {"0.4.2",    "0.8.0.dev0", "0.8.0a1.dev1", "0.8.0a1",
+                                         "0.8.0rc1", "0.8",        "0.8.0.post0",  "0.10.0"};
 
     for (size_t i = 1; i < G_N_ELEMENTS(rising); i++) {
         assert_true(version_is_valid(rising[i]));
@@ -21,8 +22,10 @@ TEST(ranges_take_a_pre_release_for_its_release)
 {
     assert_true(version_in_range("0.7.0", ">=0.5, <0.8"));
     assert_true(version_in_range("0.8.0.dev0", ">= 0.8"));
-    assert_true(version_in_range("0.7.0", "0.7") && version_in_range("0.7.0", "<=0.7") && version_in_range("0.7.0", "!=0.6"));
-    assert_false(version_in_range("0.8.0.dev0", "<0.8") || version_in_range("0.7.0", ">0.7") || version_in_range("0.7.1", "==0.7"));
+    assert_true(version_in_range("0.7.0", "0.7") && version_in_range("0.7.0", "<=0.7") &&
+                version_in_range("0.7.0", "!=0.6"));
+    assert_false(version_in_range("0.8.0.dev0", "<0.8") || version_in_range("0.7.0", ">0.7") ||
+                 version_in_range("0.7.1", "==0.7"));
     assert_false(version_range_is_valid("") || version_range_is_valid("~=0.7") || version_range_is_valid(">=0.7,"));
 }
 
@@ -40,7 +43,8 @@ TEST(claims_about_a_model_change_only_on_the_same_model)
 {
     assert_int_equal(change_of("'outcome': 'holds'" MODEL("a"), "'outcome': 'fails'" MODEL("a")), CHANGE_OUTCOME);
     assert_int_equal(change_of("'outcome': 'holds'" MODEL("a"), "'outcome': 'fails'" MODEL("b")), CHANGE_OTHER_MODEL);
-    assert_int_equal(change_of("'outcome': 'holds'", "'outcome': 'inconclusive', 'evidence': 'replayed'"), CHANGE_OUTCOME);
+    assert_int_equal(change_of("'outcome': 'holds'", "'outcome': 'inconclusive', 'evidence': 'replayed'"),
+                     CHANGE_OUTCOME);
     assert_int_equal(change_of("'outcome': 'holds'", "'outcome': 'inconclusive', 'evidence': 'live'"), CHANGE_NONE);
     assert_int_equal(change_of("'outcome': 'error'", "'outcome': 'holds'"), CHANGE_NONE);
 }
