@@ -31,12 +31,40 @@ static void hint_at_option(const struct command *command, const GOptionEntry *op
         fail_hint(error, "see 'stilltrue %s --help'", command->name);
 }
 
+static bool takes_value(const GOptionEntry *options, char letter)
+{
+    for (; options && options->long_name; options++)
+        if (options->short_name == letter)
+            return options->arg != G_OPTION_ARG_NONE;
+    return false;
+}
+
+/* GLib does not read -j4 as -j 4. */
+static GStrv split_short_options(const GOptionEntry *options, const GOptionEntry *shared, int argc, char **argv)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    bool operands_only = false;
+
+    for (int i = 0; i < argc; i++) {
+        const char *word = argv[i];
+        bool joined = !operands_only && word[0] == '-' && g_ascii_isalpha(word[1]) && word[2] &&
+                      (takes_value(options, word[1]) || takes_value(shared, word[1]));
+
+        if (joined)
+            g_strv_builder_add(words, (char[]){'-', word[1], '\0'});
+        g_strv_builder_add(words, joined ? word + 2 : word);
+        operands_only |= g_str_equal(word, "--");
+    }
+    return g_strv_builder_end(words);
+}
+
 GStrv command_parse(const struct command *command, const GOptionEntry *options, const GOptionEntry *shared, int argc,
                     char **argv, GError **error)
 {
     g_autofree char *name = g_strconcat("stilltrue ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
+    g_auto(GStrv) words = split_short_options(options, shared, argc, argv);
     GStrv operands = NULL;
     const GOptionEntry rest[] = {{G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, NULL}, {0}};
 
@@ -47,7 +75,7 @@ GStrv command_parse(const struct command *command, const GOptionEntry *options, 
     if (shared)
         g_option_context_add_main_entries(context, shared, NULL);
     g_option_context_add_main_entries(context, rest, NULL);
-    if (!g_option_context_parse(context, &argc, &argv, error)) {
+    if (!g_option_context_parse_strv(context, &words, error)) {
         hint_at_option(command, options, shared, error);
         return NULL;
     }

@@ -76,7 +76,7 @@ def test_files_that_are_not_one_fixture_an_entry_are_refused(project):
         (["chekc"], "did you mean 'check'?"),
         (["check", "--acept"], "did you mean '--accept'?"),
         (["check", "--mode", "replya"], "replay"),
-        (["check", "-j", "0"], "-j takes a number"),
+        (["check", "-j0"], "-j takes a number"),
         (["check", "--shard", "3/2"], "--shard takes I/N"),
         (["check", "--upstream", "localhost"], "--upstream takes a URL"),
         (["check", "--model", ""], "--model is empty"),
