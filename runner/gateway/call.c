@@ -1,43 +1,557 @@
 #include "runner/gateway/call.h"
 
-#include "runner/gateway/cassette.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "runner/gateway/identity.h"
+#include "runner/gateway/miss.h"
+#include "runner/gateway/protocol.h"
+#include "runner/gateway/recording.h"
+#include "runner/gateway/scrub.h"
 
-#define UNFINISHED "recordings are not supported yet"
+#include <math.h>
+#include <string.h>
 
-struct recorder *recorder_new(G_GNUC_UNUSED struct loop *loop)
+enum { SHOWN_REPLY_COLUMNS = 300, STATUS_NO_REPLY = 502 };
+
+/* What the calls of a gateway share. */
+struct recorder {
+    struct upstream *upstream;
+    struct identities *identities;
+    GHashTable *flights; /* the recordings being made. A call that wants one of them waits, then replays it */
+    GQueue waiting;      /* calls that wait for a flight or an identity */
+    GQueue unsaved;      /* calls whose replies wait for the next commit, and are delivered only after it */
+    struct event *commit;
+};
+
+struct call {
+    struct route *route;
+    struct recorder *recorder;
+    struct value *recording; /* the request, and in time its reply */
+    GPtrArray *secrets;
+    struct http_request request; /* as it goes upstream; borrowed at first, and copied if the call has to wait */
+    GStrv headers;
+    GStringChunk *texts;
+
+    /* The asker is a client of route_url(), or else a caller of route_send(). */
+    struct client *client;
+    struct value *log_entry;
+    size_t read_length;   /* how much of a stream has been passed on */
+    size_t passed_length; /* and how long that was once scrubbed */
+    void (*done)(const struct http_reply *reply, void *data);
+    void *data;
+
+    char *flight;
+    struct transfer *transfer;
+    GQueue *queue; /* the recorder's queue that it is in, or NULL */
+    struct event *wake;
+    bool asked_identity;
+    bool committed;
+    char *storage_problem;
+};
+
+static void advance(struct call *call);
+
+static gint64 now_s(void)
 {
-    return NULL;
-}
-void recorder_free(G_GNUC_UNUSED struct recorder *recorder)
-{
-}
-void call_drop(G_GNUC_UNUSED struct call *call)
-{
-}
-struct cassette *cassette_open(const char *path, G_GNUC_UNUSED bool writable, G_GNUC_UNUSED GError **error)
-{
-    return (struct cassette *)g_strdup(path);
-}
-void cassette_free(struct cassette *cassette)
-{
-    g_free(cassette);
-}
-const char *cassette_model(G_GNUC_UNUSED struct cassette *cassette)
-{
-    return NULL;
-}
-void cassette_track_use(G_GNUC_UNUSED struct cassette *cassette, G_GNUC_UNUSED GHashTable *used)
-{
+    return g_get_real_time() / G_USEC_PER_SEC;
 }
 
-void call_serve(struct route *route, struct client *client, const struct server_request *request)
+static const char *member(const struct call *call, const char *name)
 {
-    route_note_problem(route, UNFINISHED);
-    client_refuse(client, request->path, 501, UNFINISHED);
+    return value_get_string(call->recording, name);
 }
 
-void route_send(G_GNUC_UNUSED struct route *route, G_GNUC_UNUSED const struct http_request *request,
+static bool is_recording(const struct call *call)
+{
+    const struct route_options *options = &call->route->options;
+
+    return options->cassette && (options->mode == MODE_FILL || options->mode == MODE_RECORD);
+}
+
+/* Waiting and waking. A call is always woken from the loop, so that no callback runs inside another call's work. */
+
+static void resume(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
+{
+    advance(data);
+}
+
+static void join(struct call *call, GQueue *queue)
+{
+    call->queue = queue;
+    g_queue_push_tail(queue, call);
+}
+
+static void leave_queue(struct call *call)
+{
+    if (call->queue)
+        g_queue_remove(call->queue, call);
+    call->queue = NULL;
+}
+
+static void wake(struct call *call)
+{
+    leave_queue(call);
+    if (!call->wake)
+        call->wake = evtimer_new(loop_base(call->route->gateway->loop), resume, call);
+    event_active(call->wake, EV_TIMEOUT, 0);
+}
+
+static void wake_waiting(void *data)
+{
+    struct recorder *recorder = data;
+
+    while (recorder->waiting.head)
+        wake(recorder->waiting.head->data);
+}
+
+/* Stores, in one transaction, every finished reply that belongs in the cassette. */
+static void commit_to(struct recorder *recorder, struct cassette *cassette)
+{
+    g_autoptr(Value) recordings = value_new_list();
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    g_autoptr(GError) error = NULL;
+
+    for (GList *link = recorder->unsaved.head; link; link = link->next) {
+        struct call *call = link->data;
+        if (call->route->options.cassette != cassette)
+            continue;
+        if (call->route->options.max_age_s)
+            cassette_expire(cassette, now_s() - call->route->options.max_age_s);
+        value_append(recordings, call->recording);
+        g_ptr_array_add(calls, call);
+    }
+    cassette_change(cassette, NULL, recordings, &error);
+    for (size_t i = 0; i < calls->len; i++) {
+        struct call *call = calls->pdata[i];
+        call->committed = true;
+        call->storage_problem = error ? g_strdup(error->message) : NULL;
+        wake(call);
+    }
+}
+
+static void commit(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
+{
+    struct recorder *recorder = data;
+
+    for (const struct call *first; (first = g_queue_peek_head(&recorder->unsaved));)
+        commit_to(recorder, first->route->options.cassette);
+}
+
+struct recorder *recorder_new(struct loop *loop)
+{
+    struct recorder *recorder = g_new0(struct recorder, 1);
+
+    recorder->upstream = upstream_new(loop);
+    recorder->identities = identities_new(recorder->upstream, wake_waiting, recorder);
+    recorder->flights = g_hash_table_new(g_str_hash, g_str_equal);
+    recorder->commit = evtimer_new(loop_base(loop), commit, recorder);
+    return recorder;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+    identities_free(recorder->identities);
+    upstream_free(recorder->upstream);
+    g_hash_table_unref(recorder->flights);
+    event_free(recorder->commit);
+    g_free(recorder);
+}
+
+/* Ending a call. */
+
+/* After this the call no longer touches its route, which its asker may then close. */
+static void detach(struct call *call)
+{
+    g_queue_remove(&call->route->calls, call);
+    leave_queue(call);
+    g_clear_pointer(&call->transfer, transfer_cancel);
+    g_clear_pointer(&call->wake, event_free);
+    if (call->flight) {
+        g_hash_table_remove(call->recorder->flights, call->flight);
+        wake_waiting(call->recorder);
+    }
+}
+
+static void call_free(struct call *call)
+{
+    value_unref(call->recording);
+    g_ptr_array_unref(call->secrets);
+    g_strfreev(call->headers);
+    g_clear_pointer(&call->texts, g_string_chunk_free);
+    g_free(call->flight);
+    g_free(call->storage_problem);
+    g_free(call);
+}
+
+static void answer_client(struct call *call, const struct http_reply *reply)
+{
+    if (reply->problem) {
+        if (call->passed_length)
+            client_end(call->client, false);
+        else
+            client_refuse(call->client, member(call, "path"), STATUS_NO_REPLY, reply->problem);
+        return;
+    }
+    route_log_reply(call->log_entry, reply->status, reply->content_type, reply->body, reply->body_length);
+    if (call->passed_length) {
+        client_write(call->client, reply->body + call->passed_length, reply->body_length - call->passed_length);
+        client_end(call->client, true);
+        return;
+    }
+    if (!reply->replayed && client_has_left(call->client))
+        route_note_problem(call->route, "the client stopped waiting before the model had answered");
+    client_reply(call->client, reply->status, reply->content_type, reply->body, reply->body_length);
+}
+
+static void finish(struct call *call, const struct http_reply *reply)
+{
+    detach(call);
+    if (call->client)
+        answer_client(call, reply);
+    else
+        call->done(reply, call->data);
+    call_free(call);
+}
+
+/* Ends a call that gave no recording, so that the next attempt takes its place in the count. */
+static void finish_failed(struct call *call, const struct http_reply *reply)
+{
+    route_return_occurrence(call->route, call->recording);
+    finish(call, reply);
+}
+
+G_GNUC_PRINTF(2, 3)
+static void fail_call(struct call *call, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *problem = scrub_text(call->secrets, text);
+    route_note_problem(call->route, problem);
+    finish_failed(call, &(struct http_reply){.problem = problem});
+}
+
+static void fail_upstream(struct call *call, const char *what)
+{
+    g_autofree char *url = scrub_url(call->secrets, call->request.url);
+
+    fail_call(call, "the upstream %s %s", url, what);
+}
+
+static struct http_reply reply_of(const struct value *recording, bool replayed)
+{
+    const struct value *body = value_get(recording, "reply");
+
+    return (struct http_reply){
+        .status = (int)recording_integer(recording, "status"),
+        .content_type = value_get_string(recording, "content_type"),
+        .body = value_string(body),
+        .body_length = value_string_length(body),
+        .replayed = replayed,
+        .latency_ms = value_get_number(recording, "latency_us", 0) / 1000,
+    };
+}
+
+static void deliver(struct call *call, const struct value *recording, bool replayed)
+{
+    struct http_reply reply = reply_of(recording, replayed);
+
+    route_log_source(call->route, recording, !replayed || cassette_is_fresh(call->route->options.cassette, recording));
+    finish(call, &reply);
+}
+
+void call_drop(struct call *call)
+{
+    if (call->queue == &call->recorder->unsaved)
+        commit_to(call->recorder, call->route->options.cassette);
+    route_note_problem(call->route, call->storage_problem);
+    if (call->client) {
+        fail_call(call, "the case ended while the model was still answering %s", member(call, "path"));
+        return;
+    }
+    detach(call);
+    call_free(call);
+}
+
+/* Asking the upstream. */
+
+/* Passes a stream on as it comes. Its last line waits for the commit, since a client may leave on seeing it. */
+static bool pass_on(const struct http_reply *so_far, void *data)
+{
+    struct call *call = data;
+
+    if (!protocol_is_stream(so_far->content_type))
+        return false;
+    size_t length = protocol_passable_length(so_far->body + call->read_length, so_far->body_length - call->read_length);
+    g_autoptr(GString) lines = scrub_bytes(call->secrets, so_far->body + call->read_length, length);
+
+    if (length && !call->read_length)
+        client_begin(call->client, so_far->status, so_far->content_type);
+    if (length)
+        client_write(call->client, lines->str, lines->len);
+    call->read_length += length;
+    call->passed_length += lines->len;
+    return call->read_length > 0;
+}
+
+/* Why a reply is no answer from a model, or NULL if it is one. */
+static char *fault_of(const struct call *call, const struct http_reply *reply)
+{
+    bool succeeded = reply->status / 100 == 2;
+    bool must_decode = call->client || g_str_has_prefix(reply->content_type, TYPE_JSON);
+    g_autoptr(Value) response =
+        succeeded ? protocol_decode(reply->content_type, reply->body, reply->body_length) : NULL;
+    bool is_empty = !response || (call->client && value_count(response) == 0);
+    const struct value *failure = protocol_failure(response);
+
+    if (succeeded && !failure && !(must_decode && is_empty))
+        return NULL;
+    g_autoptr(Value) text = failure ? json_as_text(failure) : value_new_bytes(reply->body, reply->body_length);
+    g_autofree char *shown = text_one_line(value_string(text), value_string_length(text), SHOWN_REPLY_COLUMNS);
+    if (!succeeded)
+        return g_strdup_printf("answered with status %d: %s", reply->status, shown);
+    return g_strconcat(failure ? "failed while answering: " : "sent no model's reply: ", shown, NULL);
+}
+
+static void keep_reply(struct call *call, const struct http_reply *reply)
+{
+    g_autoptr(GString) body = scrub_bytes(call->secrets, reply->body, reply->body_length);
+    g_autofree char *content_type = scrub_text(call->secrets, reply->content_type);
+
+    value_set_number(call->recording, "status", reply->status);
+    value_set_string(call->recording, "content_type", content_type);
+    value_set_take(call->recording, "reply", value_new_bytes(body->str, body->len));
+    value_set_number(call->recording, "latency_us", round(reply->latency_ms * 1000));
+    value_set_number(call->recording, "recorded", now_s());
+}
+
+static void note_fault(struct call *call, const char *fault)
+{
+    g_autofree char *url = scrub_url(call->secrets, call->request.url);
+    g_autofree char *problem = g_strdup_printf("the upstream %s %s", url, fault);
+
+    route_note_problem(call->route, problem);
+}
+
+static void receive_reply(const struct http_reply *received, void *data)
+{
+    struct call *call = data;
+
+    call->transfer = NULL;
+    if (received->problem) {
+        fail_upstream(call, received->problem);
+        return;
+    }
+    keep_reply(call, received);
+    struct http_reply reply = reply_of(call->recording, false);
+    g_autofree char *fault = call->client || is_recording(call) ? fault_of(call, &reply) : NULL;
+
+    if (fault && call->client)
+        note_fault(call, fault);
+    if (fault ||
+        (is_recording(call) && call->request.worth_keeping && !call->request.worth_keeping(&reply, call->data))) {
+        call->route->log.evidence = "live";
+        finish_failed(call, &reply);
+    } else if (is_recording(call)) {
+        /* A timer of no length fires after the sockets that are ready, so that their replies share the commit. */
+        join(call, &call->recorder->unsaved);
+        event_add(call->recorder->commit, &(struct timeval){0});
+    } else {
+        deliver(call, call->recording, false);
+    }
+}
+
+/* Whether filling would add to recordings that other weights of that name have made. Ends the call if so. */
+static bool refuse_other_weights(struct call *call, const char *digest)
+{
+    const struct route_options *options = &call->route->options;
+    const char *recorded = options->mode == MODE_FILL && options->cassette
+                               ? cassette_digest(options->cassette, member(call, "model"))
+                               : NULL;
+
+    if (!recorded || strcmp(recorded, digest) == 0)
+        return false;
+    fail_call(call,
+              "the upstream's %s (digest %.12s) is not the one recorded in %s (digest %.12s)\n"
+              "  hint: record afresh with --mode record, or fill from a server that has the recorded model",
+              member(call, "model"), *digest ? digest : "unknown", cassette_path(options->cassette),
+              *recorded ? recorded : "unknown");
+    return true;
+}
+
+/* Notes who is about to answer. Returns false if the call has to wait for that, or has ended. */
+static bool identify(struct call *call)
+{
+    const struct identity *identity =
+        identities_get(call->recorder->identities, call->route->options.upstream, call->request.headers,
+                       member(call, "model"), !call->asked_identity);
+
+    call->asked_identity = true;
+    if (identity->pending) {
+        join(call, &call->recorder->waiting);
+        return false;
+    }
+    if (identity->problem) {
+        fail_upstream(call, identity->problem);
+        return false;
+    }
+    value_set_string(call->recording, "digest", identity->digest);
+    value_set_string(call->recording, "server", identity->server);
+    return !refuse_other_weights(call, identity->digest);
+}
+
+/* Makes the request the call's own, since its asker's copy is about to go. */
+static void keep_request(struct call *call)
+{
+    struct http_request *request = &call->request;
+
+    if (call->texts)
+        return;
+    call->texts = g_string_chunk_new(strlen(request->url) + request->body_length + 1);
+    call->headers = g_strdupv((char **)request->headers);
+    *request = (struct http_request){
+        .method = member(call, "method"),
+        .url = g_string_chunk_insert(call->texts, request->url),
+        .headers = (const char *const *)call->headers,
+        .body = g_string_chunk_insert_len(call->texts, request->body_length ? request->body : "", request->body_length),
+        .body_length = request->body_length,
+        .unsendable = request->unsendable ? g_string_chunk_insert(call->texts, request->unsendable) : NULL,
+        .timeout_ms = request->timeout_ms,
+        .worth_keeping = request->worth_keeping,
+    };
+}
+
+static void send_upstream(struct call *call)
+{
+    const struct route_options *options = &call->route->options;
+    g_autofree char *id = is_recording(call) ? recording_id(call->recording) : NULL;
+    g_autofree char *flight = id ? g_strconcat(id, cassette_path(options->cassette), NULL) : NULL;
+    const char *obstacle = flight ? cassette_failure(options->cassette) : NULL;
+
+    if (obstacle || call->request.unsendable) {
+        fail_call(call, "%s", obstacle ? obstacle : call->request.unsendable);
+        return;
+    }
+    keep_request(call);
+    if (flight && g_hash_table_contains(call->recorder->flights, flight)) {
+        join(call, &call->recorder->waiting);
+        return;
+    }
+    if (call->client && !identify(call))
+        return;
+    call->flight = g_steal_pointer(&flight);
+    if (call->flight)
+        g_hash_table_add(call->recorder->flights, call->flight);
+    call->transfer = upstream_send(call->recorder->upstream, &call->request,
+                                   (struct transfer_handlers){call->client ? pass_on : NULL, receive_reply, call});
+}
+
+/* Replaying. */
+
+/* In fill mode, a recording counts as missing once it has expired, or once recording with other weights has begun. */
+static bool is_current(const struct route_options *options, const struct value *found)
+{
+    if (options->mode != MODE_FILL)
+        return true;
+    if (options->max_age_s && recording_integer(found, "recorded") < now_s() - options->max_age_s)
+        return false;
+    return !recording_is_served(found) ||
+           value_get_is(found, "digest", cassette_digest(options->cassette, value_get_string(found, "model")));
+}
+
+static bool may_replay(const struct call *call)
+{
+    const struct route_options *options = &call->route->options;
+
+    if (!options->cassette || options->mode == MODE_LIVE)
+        return false;
+    return options->mode != MODE_RECORD || cassette_is_fresh(options->cassette, call->recording);
+}
+
+static void advance(struct call *call)
+{
+    const struct route_options *options = &call->route->options;
+    g_autoptr(Value) found = NULL;
+    g_autoptr(GError) error = NULL;
+
+    if (call->storage_problem) {
+        fail_call(call, "%s", call->storage_problem);
+    } else if (call->committed) {
+        deliver(call, call->recording, false);
+    } else if (may_replay(call) && !cassette_find(options->cassette, call->recording, &found, &error)) {
+        fail_call(call, "%s", error->message);
+    } else if (found && is_current(options, found)) {
+        deliver(call, found, true);
+    } else if (options->mode == MODE_REPLAY) {
+        g_autofree char *miss = miss_describe(options->cassette, call->recording, options->record_command);
+        fail_call(call, "%s", miss);
+    } else {
+        send_upstream(call);
+    }
+}
+
+/* Starting a call. */
+
+static struct call *call_new(struct route *route, const struct http_request *request)
+{
+    struct call *call = g_new0(struct call, 1);
+
+    call->route = route;
+    call->recorder = route->gateway->recorder;
+    call->request = *request;
+    call->secrets = scrub_secrets_of(request);
+
+    g_autofree char *path = scrub_url(call->secrets, request->shown_url ? request->shown_url : request->url);
+    g_autoptr(GString) body = request->shown_body
+                                  ? scrub_bytes(call->secrets, request->shown_body, strlen(request->shown_body))
+                                  : scrub_bytes(call->secrets, request->body, request->body_length);
+    call->recording = recording_new(request->method, path, body, request->variant);
+    value_set_string(call->recording, "digest", "");
+    value_set_string(call->recording, "server", "");
+    route_take_occurrence(route, call->recording);
+    g_queue_push_tail(&route->calls, call);
+    return call;
+}
+
+void route_send(struct route *route, const struct http_request *request,
                 void (*done)(const struct http_reply *reply, void *data), void *data)
 {
-    done(&(struct http_reply){.problem = UNFINISHED}, data);
+    if (request->body_length > REQUEST_BYTES_MAX) {
+        route_note_problem(route, REQUEST_TOO_LARGE);
+        done(&(struct http_reply){.problem = REQUEST_TOO_LARGE}, data);
+        return;
+    }
+    struct call *call = call_new(route, request);
+
+    call->done = done;
+    call->data = data;
+    advance(call);
+}
+
+void call_serve(struct route *route, struct client *client, const struct server_request *received)
+{
+    const struct route_options *options = &route->options;
+    g_autofree char *url = upstream_url(options->upstream ? options->upstream : "", received->path);
+    g_autofree char *authorization =
+        options->api_key ? g_strconcat("Authorization: Bearer ", options->api_key, NULL) : NULL;
+    const char *const headers[] = {"Content-Type: " TYPE_JSON, authorization, NULL};
+    struct http_request request = {
+        .method = received->method,
+        .url = url,
+        .headers = headers,
+        .body = received->body,
+        .body_length = received->body_length,
+        .shown_url = received->path,
+        .unsendable = options->upstream ? NULL : "there is no server to ask\n  hint: name one with --upstream URL",
+    };
+    struct call *call = call_new(route, &request);
+    const struct value *body = value_get(call->recording, "request");
+    g_autoptr(Value) shown = protocol_decode(TYPE_JSON, value_string(body), value_string_length(body));
+
+    call->client = client;
+    call->log_entry = route_log_request(route, received->path, shown);
+    advance(call);
 }

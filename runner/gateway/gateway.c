@@ -49,33 +49,11 @@ struct route *route_open(struct gateway *gateway, const struct route_options *op
 
     route->gateway = gateway;
     route->options = *options;
+    route->occurrences = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_byte_array_unref);
+    route->digests = value_new_map();
     route->log.calls = value_new_list();
     route->log.evidence = "none";
     return route;
-}
-
-void route_note_problem(struct route *route, const char *problem)
-{
-    if (!route->log.problem)
-        route->log.problem = g_strdup(problem);
-}
-
-struct value *route_log_request(struct route *route, const char *path, const struct value *request)
-{
-    struct value *entry = value_append_take(route->log.calls, value_new_map());
-
-    value_set_string(entry, "path", path);
-    value_set(entry, "request", request);
-    return entry;
-}
-
-void route_log_reply(struct value *entry, int status, const char *content_type, const char *body, size_t length)
-{
-    struct value *response = protocol_decode(content_type, body, length);
-
-    value_set_number(entry, "status", status);
-    value_set_take(entry, "response", response ? response : value_new_bytes(body, length));
-    value_set_take(entry, "text", protocol_text(response));
 }
 
 static void reply_with_take(struct client *client, int status, struct value *body)
@@ -121,7 +99,7 @@ static void serve_model(struct route *route, struct client *client, const struct
                         const struct endpoint *endpoint)
 {
     if (request->body_length > REQUEST_BYTES_MAX) {
-        refuse(route, client, request, 413, "the request is larger than the limit of 64 MiB");
+        refuse(route, client, request, 413, REQUEST_TOO_LARGE);
         return;
     }
     g_autoptr(Value) body = protocol_decode(TYPE_JSON, request->body, request->body_length);
@@ -202,7 +180,8 @@ void route_close(struct route *route, struct route_log *log)
     else
         route_log_clear(&route->log);
     g_clear_pointer(&route->script_uses, g_array_unref);
-    g_clear_pointer(&route->occurrences, g_hash_table_unref);
+    g_hash_table_unref(route->occurrences);
+    value_unref(route->digests);
     g_free(route->token);
     g_free(route->url);
     g_free(route);

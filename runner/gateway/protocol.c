@@ -206,14 +206,14 @@ static bool chunk_reports_failure(const struct value *chunk)
     return value_string_length(error) || value_count(error) || value_is_true(error);
 }
 
-bool protocol_reports_failure(const struct value *response)
+const struct value *protocol_failure(const struct value *response)
 {
     if (!value_is(response, VALUE_LIST))
-        return chunk_reports_failure(response);
+        return chunk_reports_failure(response) ? response : NULL;
     VALUE_EACH (chunk, response)
         if (chunk_reports_failure(chunk))
-            return true;
-    return false;
+            return chunk;
+    return NULL;
 }
 
 static bool ends_reply(const char *line, size_t length)

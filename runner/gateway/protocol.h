@@ -35,8 +35,9 @@ struct value *protocol_decode(const char *content_type, const char *body, size_t
 /* The text of a decoded reply, joined over its chunks and choices. */
 struct value *protocol_text(const struct value *response);
 
-/* Whether a decoded reply reports a failure in spite of its status, as when the model crashed in mid-stream. */
-bool protocol_reports_failure(const struct value *response);
+/* The part of a decoded reply that reports a failure in spite of its status, as when the model crashed in mid-stream;
+ * or NULL. */
+const struct value *protocol_failure(const struct value *response);
 
 /* How many of these bytes of a stream can be passed on: whole lines, up to the one that ends the reply. */
 size_t protocol_passable_length(const char *bytes, size_t length);

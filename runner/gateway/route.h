@@ -5,6 +5,7 @@
 #include "runner/gateway/server.h"
 
 enum { REQUEST_BYTES_MAX = 64 << 20 };
+#define REQUEST_TOO_LARGE "the request is larger than the limit of 64 MiB"
 
 struct gateway {
     struct loop *loop;
@@ -19,7 +20,8 @@ struct route {
     char *token;
     char *url;
     GArray *script_uses;
-    GHashTable *occurrences; /* a request's key to a GArray that says which of its occurrences are taken */
+    GHashTable *occurrences; /* a request's key to a flag for each occurrence: whether it is taken */
+    struct value *digests;   /* of the models that have answered, by name */
     GQueue calls;            /* those under way */
     struct route_log log;
 };
@@ -30,6 +32,13 @@ void route_note_problem(struct route *route, const char *problem);
 /* Adds a call to the log as it arrives. Returns its entry, which belongs to the log. */
 struct value *route_log_request(struct route *route, const char *path, const struct value *request);
 void route_log_reply(struct value *entry, int status, const char *content_type, const char *body, size_t length);
+
+/* Notes which kind of evidence a reply is, and which model gave it. */
+void route_log_source(struct route *route, const struct value *recording, bool live);
+
+/* Sets the recording's repeat, and the first occurrence of its key that is free. A call that fails returns it. */
+void route_take_occurrence(struct route *route, struct value *recording);
+void route_return_occurrence(struct route *route, const struct value *recording);
 
 /* Answers a client with an error of our own making. */
 void client_refuse(struct client *client, const char *path, int status, const char *message);

@@ -1,0 +1,404 @@
+#include "runner/gateway/cassette.h"
+
+#include "core/json.h"
+#include "runner/gateway/cassette_file.h"
+#include "runner/gateway/likeness.h"
+#include "runner/gateway/recording.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define COLUMNS                                                                                                        \
+    "key, repeat, occurrence, recorded, model, digest, server, latency_us, method, path, request, status, "            \
+    "content_type, reply, checksum"
+#define WITH_ID " WHERE key = ?1 AND repeat = ?2 AND occurrence = ?3"
+#define NEWEST " ORDER BY recorded DESC, rowid DESC LIMIT 1"
+
+enum { ID_COLUMNS = 3 };
+
+/* As in COLUMNS, which adds the checksum of these. */
+static const struct {
+    const char *name;
+    int type;
+} columns[] = {
+    {"key", SQLITE_TEXT},          {"repeat", SQLITE_INTEGER},     {"occurrence", SQLITE_INTEGER},
+    {"recorded", SQLITE_INTEGER},  {"model", SQLITE_TEXT},         {"digest", SQLITE_TEXT},
+    {"server", SQLITE_TEXT},       {"latency_us", SQLITE_INTEGER}, {"method", SQLITE_TEXT},
+    {"path", SQLITE_TEXT},         {"request", SQLITE_BLOB},       {"status", SQLITE_INTEGER},
+    {"content_type", SQLITE_TEXT}, {"reply", SQLITE_BLOB},
+};
+
+enum query { FIND, FIND_KEY, FIND_ROW, ALL, REQUESTS, LAST_MODEL, LAST_DIGEST, STORE, DELETE, EXPIRE, CHECK, QUERIES };
+
+static const char *const queries[QUERIES] = {
+    [FIND] = "SELECT " COLUMNS " FROM recordings" WITH_ID,
+    [FIND_KEY] = "SELECT " COLUMNS " FROM recordings WHERE key = ?1 ORDER BY repeat <> ?2, occurrence DESC LIMIT 1",
+    [FIND_ROW] = "SELECT " COLUMNS " FROM recordings WHERE rowid = ?1",
+    [ALL] = "SELECT " COLUMNS " FROM recordings",
+    [REQUESTS] = "SELECT rowid, path || ' ' || request FROM recordings ORDER BY rowid DESC",
+    [LAST_MODEL] = "SELECT model FROM recordings WHERE path LIKE '/%' AND path NOT LIKE '%/embed%'" NEWEST,
+    [LAST_DIGEST] = "SELECT digest FROM recordings WHERE model = ?1 AND path LIKE '/%'" NEWEST,
+    [STORE] = "REPLACE INTO recordings (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [DELETE] = "DELETE FROM recordings" WITH_ID,
+    [EXPIRE] = "DELETE FROM recordings WHERE recorded < ?1",
+    [CHECK] = "PRAGMA integrity_check(1)",
+};
+
+struct cassette {
+    char *path;
+    bool writable;
+    sqlite3 *database; /* NULL while there is no file */
+    sqlite3_stmt *statements[QUERIES];
+    char *model;
+    GHashTable *digests; /* model to its last digest, or to NULL */
+    GHashTable *fresh;   /* ids */
+    GHashTable *used;    /* borrowed */
+    struct likeness *requests;
+    gint64 expire_before_s;
+    char *failure;
+};
+
+static void disconnect(struct cassette *cassette)
+{
+    for (size_t i = 0; i < QUERIES; i++)
+        g_clear_pointer(&cassette->statements[i], sqlite3_finalize);
+    g_clear_pointer(&cassette->database, sqlite3_close);
+}
+
+static bool connect_to_file(struct cassette *cassette, GError **error)
+{
+    cassette->database = cassette_file_open(cassette->path, cassette->writable, error);
+    for (size_t i = 0; cassette->database && i < QUERIES; i++) {
+        if (sqlite3_prepare_v2(cassette->database, queries[i], -1, &cassette->statements[i], NULL) != SQLITE_OK) {
+            cassette_file_fail(cassette->database, "read", cassette->path, error);
+            disconnect(cassette);
+        }
+    }
+    return cassette->database != NULL;
+}
+
+struct cassette *cassette_open(const char *path, bool writable, GError **error)
+{
+    g_autoptr(Cassette) cassette = g_new0(struct cassette, 1);
+
+    cassette->path = g_strdup(path);
+    cassette->writable = writable;
+    cassette->digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    cassette->fresh = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool missing = access(path, F_OK) != 0 && errno == ENOENT;
+    return missing || connect_to_file(cassette, error) ? g_steal_pointer(&cassette) : NULL;
+}
+
+void cassette_free(struct cassette *cassette)
+{
+    if (!cassette)
+        return;
+    disconnect(cassette);
+    g_clear_pointer(&cassette->requests, likeness_free);
+    g_hash_table_unref(cassette->digests);
+    g_hash_table_unref(cassette->fresh);
+    g_free(cassette->path);
+    g_free(cassette->model);
+    g_free(cassette->failure);
+    g_free(cassette);
+}
+
+const char *cassette_path(const struct cassette *cassette)
+{
+    return cassette->path;
+}
+
+bool cassette_exists(const struct cassette *cassette)
+{
+    return cassette->database != NULL;
+}
+
+/* SHA-256 over the columns, each as its length in decimal, a colon and its text. */
+static char *checksum_of(const struct value *recording)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GString) length = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        g_autoptr(Value) text = json_as_text(value_get(recording, columns[i].name));
+        json_append_number(g_string_truncate(length, 0), value_string_length(text));
+        g_string_append_c(length, ':');
+        g_checksum_update(checksum, (const guchar *)length->str, length->len);
+        g_checksum_update(checksum, (const guchar *)value_string(text), value_string_length(text));
+    }
+    return g_strdup(g_checksum_get_string(checksum));
+}
+
+static void bind_columns(sqlite3_stmt *statement, const struct value *recording, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const struct value *item = value_get(recording, columns[i].name);
+        if (columns[i].type == SQLITE_INTEGER)
+            sqlite3_bind_int64(statement, i + 1, (gint64)value_number(item));
+        else if (columns[i].type == SQLITE_TEXT)
+            sqlite3_bind_text(statement, i + 1, value_string(item), value_string_length(item), SQLITE_STATIC);
+        else
+            sqlite3_bind_blob(statement, i + 1, value_string(item), value_string_length(item), SQLITE_STATIC);
+    }
+}
+
+static struct value *read_column(sqlite3_stmt *statement, int index)
+{
+    if (columns[index].type == SQLITE_INTEGER)
+        return value_new_number(sqlite3_column_int64(statement, index));
+    const char *bytes = sqlite3_column_blob(statement, index);
+    return value_new_bytes(bytes, sqlite3_column_bytes(statement, index));
+}
+
+/* Sets `*found` to the statement's next recording, or to NULL after the last. */
+static bool read_next(struct cassette *cassette, sqlite3_stmt *statement, struct value **found, GError **error)
+{
+    int code = sqlite3_step(statement);
+
+    *found = NULL;
+    if (code != SQLITE_ROW)
+        return code == SQLITE_DONE || cassette_file_fail(cassette->database, "read", cassette->path, error);
+
+    g_autoptr(Value) recording = value_new_map();
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        value_set_take(recording, columns[i].name, read_column(statement, i));
+    g_autofree char *checksum = checksum_of(recording);
+    if (g_strcmp0(checksum, (const char *)sqlite3_column_text(statement, G_N_ELEMENTS(columns))) != 0) {
+        g_autofree char *detail =
+            g_strdup_printf("recording %.12s does not match its checksum", value_get_string(recording, "key"));
+        return cassette_file_fail_damaged(cassette->path, detail, error);
+    }
+    *found = g_steal_pointer(&recording);
+    return true;
+}
+
+/* Resets the statement, since one that is left open holds a lock against other recorders. */
+static bool read_one(struct cassette *cassette, sqlite3_stmt *statement, struct value **found, GError **error)
+{
+    bool read = read_next(cassette, statement, found, error);
+
+    sqlite3_reset(statement);
+    return read;
+}
+
+static char *read_text(sqlite3_stmt *statement)
+{
+    char *text =
+        sqlite3_step(statement) == SQLITE_ROW ? g_strdup((const char *)sqlite3_column_text(statement, 0)) : NULL;
+
+    sqlite3_reset(statement);
+    return text;
+}
+
+const char *cassette_model(struct cassette *cassette)
+{
+    if (!cassette->model && cassette->database)
+        cassette->model = read_text(cassette->statements[LAST_MODEL]);
+    return cassette->model;
+}
+
+const char *cassette_digest(struct cassette *cassette, const char *model)
+{
+    if (cassette->database && !g_hash_table_contains(cassette->digests, model)) {
+        sqlite3_bind_text(cassette->statements[LAST_DIGEST], 1, model, -1, SQLITE_STATIC);
+        g_hash_table_insert(cassette->digests, g_strdup(model), read_text(cassette->statements[LAST_DIGEST]));
+    }
+    return g_hash_table_lookup(cassette->digests, model);
+}
+
+static char *use_mark(const struct cassette *cassette, const struct value *recording)
+{
+    g_autofree char *id = recording_id(recording);
+
+    return g_strconcat(id, " ", cassette->path, NULL);
+}
+
+void cassette_track_use(struct cassette *cassette, GHashTable *used)
+{
+    cassette->used = used;
+}
+
+bool cassette_was_used(const struct cassette *cassette, const struct value *recording, GHashTable *used)
+{
+    g_autofree char *mark = use_mark(cassette, recording);
+
+    return g_hash_table_contains(used, mark);
+}
+
+bool cassette_find(struct cassette *cassette, const struct value *wanted, struct value **found, GError **error)
+{
+    *found = NULL;
+    if (!cassette->database)
+        return true;
+    bind_columns(cassette->statements[FIND], wanted, ID_COLUMNS);
+    if (!read_one(cassette, cassette->statements[FIND], found, error))
+        return false;
+    if (*found && cassette->used)
+        g_hash_table_add(cassette->used, use_mark(cassette, *found));
+    return true;
+}
+
+bool cassette_is_fresh(const struct cassette *cassette, const struct value *recording)
+{
+    g_autofree char *id = g_hash_table_size(cassette->fresh) ? recording_id(recording) : NULL;
+
+    return id && g_hash_table_contains(cassette->fresh, id);
+}
+
+static struct likeness *sketch_requests(sqlite3_stmt *statement)
+{
+    struct likeness *requests = likeness_new();
+
+    while (sqlite3_step(statement) == SQLITE_ROW) {
+        const char *text = sqlite3_column_blob(statement, 1);
+        if (!likeness_add(requests, sqlite3_column_int64(statement, 0), text, sqlite3_column_bytes(statement, 1)))
+            break;
+    }
+    sqlite3_reset(statement);
+    return requests;
+}
+
+struct value *cassette_nearest(struct cassette *cassette, const struct value *wanted)
+{
+    struct value *found = NULL;
+
+    if (!cassette->database)
+        return NULL;
+    bind_columns(cassette->statements[FIND_KEY], wanted, 2);
+    if (read_one(cassette, cassette->statements[FIND_KEY], &found, NULL) && found)
+        return found;
+
+    g_autofree char *text = g_strjoin(" ", value_get_string(wanted, "path"), value_get_string(wanted, "request"), NULL);
+    if (!cassette->requests)
+        cassette->requests = sketch_requests(cassette->statements[REQUESTS]);
+    sqlite3_bind_int64(cassette->statements[FIND_ROW], 1, likeness_nearest(cassette->requests, text, strlen(text)));
+    read_one(cassette, cassette->statements[FIND_ROW], &found, NULL);
+    return found;
+}
+
+static int compare_recordings(const void *a, const void *b)
+{
+    static const char *const members[] = {"path", "request", "key", "repeat", "occurrence"};
+    int order = 0;
+
+    for (size_t i = 0; order == 0 && i < G_N_ELEMENTS(members); i++) {
+        const struct value *left = value_get(*(struct value *const *)a, members[i]);
+        const struct value *right = value_get(*(struct value *const *)b, members[i]);
+        order = value_is(left, VALUE_STRING)
+                    ? strcmp(value_string(left), value_string(right))
+                    : (value_number(left) > value_number(right)) - (value_number(left) < value_number(right));
+    }
+    return order;
+}
+
+static bool read_rows(struct cassette *cassette, GPtrArray *rows, GError **error)
+{
+    g_autofree char *verdict = read_text(cassette->statements[CHECK]);
+    struct value *recording;
+    bool read;
+
+    if (!verdict)
+        return cassette_file_fail(cassette->database, "read", cassette->path, error);
+    if (strcmp(verdict, "ok") != 0)
+        return cassette_file_fail_damaged(cassette->path, g_strdelimit(verdict, "\n", ' '), error);
+    while ((read = read_next(cassette, cassette->statements[ALL], &recording, error)) && recording)
+        g_ptr_array_add(rows, recording);
+    sqlite3_reset(cassette->statements[ALL]);
+    return read;
+}
+
+struct value *cassette_read_all(struct cassette *cassette, GError **error)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)value_unref);
+
+    if (cassette->database && !read_rows(cassette, rows, error))
+        return NULL;
+    g_ptr_array_sort(rows, compare_recordings);
+    struct value *recordings = value_new_list();
+    for (size_t i = 0; i < rows->len; i++)
+        value_append(recordings, rows->pdata[i]);
+    return recordings;
+}
+
+static bool execute(sqlite3_stmt *statement)
+{
+    int code = sqlite3_step(statement);
+
+    sqlite3_reset(statement);
+    return code == SQLITE_DONE;
+}
+
+static bool execute_sql(struct cassette *cassette, const char *sql)
+{
+    return sqlite3_exec(cassette->database, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+static bool write_rows(struct cassette *cassette, const struct value *deleted, const struct value *stored)
+{
+    sqlite3_stmt *const *statements = cassette->statements;
+
+    sqlite3_bind_int64(statements[EXPIRE], 1, cassette->expire_before_s);
+    if (cassette->expire_before_s > 0 && !execute(statements[EXPIRE]))
+        return false;
+    VALUE_EACH (recording, deleted) {
+        bind_columns(statements[DELETE], recording, ID_COLUMNS);
+        if (!execute(statements[DELETE]))
+            return false;
+    }
+    VALUE_EACH (recording, stored) {
+        bind_columns(statements[STORE], recording, G_N_ELEMENTS(columns));
+        sqlite3_bind_text(statements[STORE], G_N_ELEMENTS(columns) + 1, checksum_of(recording), -1, g_free);
+        if (!execute(statements[STORE]))
+            return false;
+    }
+    return true;
+}
+
+static bool commit_rows(struct cassette *cassette, const struct value *deleted, const struct value *stored,
+                        GError **error)
+{
+    if (!cassette->writable)
+        return fail(error, "the cassette %s was opened for replay only", cassette->path);
+    if (!cassette->database && !(cassette_file_create(cassette->path, error) && connect_to_file(cassette, error)))
+        return false;
+    if (execute_sql(cassette, "BEGIN IMMEDIATE") && write_rows(cassette, deleted, stored) &&
+        execute_sql(cassette, "COMMIT"))
+        return true;
+    cassette_file_fail(cassette->database, "write", cassette->path, error);
+    execute_sql(cassette, "ROLLBACK");
+    return false;
+}
+
+bool cassette_change(struct cassette *cassette, const struct value *deleted, const struct value *stored, GError **error)
+{
+    GError *failure = NULL;
+
+    if (!commit_rows(cassette, deleted, stored, &failure)) {
+        g_free(cassette->failure);
+        cassette->failure = g_strdup(failure->message);
+        g_propagate_error(error, failure);
+        return false;
+    }
+    VALUE_EACH (recording, stored)
+        g_hash_table_add(cassette->fresh, recording_id(recording));
+    g_hash_table_remove_all(cassette->digests);
+    cassette->expire_before_s = 0;
+    return true;
+}
+
+const char *cassette_failure(const struct cassette *cassette)
+{
+    return cassette->failure;
+}
+
+void cassette_expire(struct cassette *cassette, gint64 before_s)
+{
+    cassette->expire_before_s = before_s;
+}
+
+bool cassette_compact(struct cassette *cassette, GError **error)
+{
+    return !cassette->database || execute_sql(cassette, "VACUUM") ||
+           cassette_file_fail(cassette->database, "write", cassette->path, error);
+}

@@ -1,0 +1,86 @@
+#include "runner/gateway/likeness.h"
+
+enum {
+    SKETCH_WORDS = 16,
+    TEXTS_MAX = 200 * 1000,
+    TEXT_BYTES_MAX = 256 << 20,
+    COMPARISONS_MAX = 20 * 1000 * 1000,
+    COMPARISONS_EACH_MIN = 32,
+};
+
+/* Each pair of neighbouring words flips one bit. What two texts share cancels out, however long they are, so the bits
+ * in which their sketches differ count the pairs that they do not share. */
+struct sketch {
+    gint64 id;
+    guint64 bits[SKETCH_WORDS];
+};
+
+struct likeness {
+    GArray *sketches;
+    size_t text_bytes;
+    size_t comparisons;
+};
+
+struct likeness *likeness_new(void)
+{
+    struct likeness *likeness = g_new0(struct likeness, 1);
+
+    likeness->sketches = g_array_new(false, false, sizeof(struct sketch));
+    return likeness;
+}
+
+void likeness_free(struct likeness *likeness)
+{
+    g_array_unref(likeness->sketches);
+    g_free(likeness);
+}
+
+static struct sketch sketch_of(gint64 id, const char *text, size_t length)
+{
+    struct sketch sketch = {.id = id};
+    guint32 previous = 0;
+    guint32 word = 0;
+
+    for (size_t i = 0; i <= length; i++) {
+        if (i < length && (g_ascii_isalnum(text[i]) || (text[i] & 0x80))) {
+            word = word * 33 + (unsigned char)text[i];
+        } else if (word) {
+            guint32 bit = ((previous * 31 + word) * 2654435761U >> 16) % (SKETCH_WORDS * 64);
+            sketch.bits[bit / 64] ^= (guint64)1 << bit % 64;
+            previous = word;
+            word = 0;
+        }
+    }
+    return sketch;
+}
+
+bool likeness_add(struct likeness *likeness, gint64 id, const char *text, size_t length)
+{
+    struct sketch sketch = sketch_of(id, text, length);
+
+    g_array_append_val(likeness->sketches, sketch);
+    likeness->text_bytes += length;
+    return likeness->sketches->len < TEXTS_MAX && likeness->text_bytes < TEXT_BYTES_MAX;
+}
+
+gint64 likeness_nearest(struct likeness *likeness, const char *text, size_t length)
+{
+    struct sketch wanted = sketch_of(-1, text, length);
+    size_t count = likeness->sketches->len;
+    int least = G_MAXINT;
+
+    if (likeness->comparisons > COMPARISONS_MAX)
+        count = MIN(count, COMPARISONS_EACH_MIN);
+    likeness->comparisons += count;
+    for (size_t i = 0; i < count; i++) {
+        const struct sketch *other = &g_array_index(likeness->sketches, struct sketch, i);
+        int distance = 0;
+        for (size_t word = 0; word < SKETCH_WORDS && distance < least; word++)
+            distance += __builtin_popcountll(wanted.bits[word] ^ other->bits[word]);
+        if (distance < least) {
+            least = distance;
+            wanted.id = other->id;
+        }
+    }
+    return wanted.id;
+}
