@@ -23,6 +23,9 @@ enum json_style {
 void json_append(GString *out, const struct value *item, enum json_style style);
 char *json_print(const struct value *item, enum json_style style);
 
+/* Prints the value on standard output, as pretty JSON with a line end. */
+void json_show(const struct value *item);
+
 /* Appends the text as a JSON string, quotes included. */
 void json_append_string(GString *out, const char *text, size_t length);
 

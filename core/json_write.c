@@ -4,6 +4,7 @@
 #include "core/text.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -191,4 +192,11 @@ struct value *json_as_text(const struct value *item)
         return value_ref(item);
     g_autofree char *text = json_print(item, JSON_COMPACT);
     return value_set_place(value_new_string(text), value_place(item));
+}
+
+void json_show(const struct value *item)
+{
+    g_autofree char *text = json_print(item, JSON_PRETTY);
+
+    puts(text);
 }

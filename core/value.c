@@ -404,6 +404,28 @@ static int compare_keys(const void *a, const void *b)
     return strcmp(((const struct member *)a)->key, ((const struct member *)b)->key);
 }
 
+struct value *value_pick(const struct value *map, const char *const *keys)
+{
+    struct value *picked = value_new_map();
+
+    for (; *keys; keys++)
+        if (value_kind(value_get(map, *keys)) != VALUE_NULL)
+            value_set(picked, *keys, value_get(map, *keys));
+    return picked;
+}
+
+char *value_join(const struct value *list, const char *separator)
+{
+    GString *text = g_string_new(NULL);
+
+    VALUE_EACH (item, list) {
+        if (item_index)
+            g_string_append(text, separator);
+        g_string_append_len(text, value_string(item), value_string_length(item));
+    }
+    return g_string_free(text, false);
+}
+
 void value_sort_keys(struct value *map)
 {
     g_array_sort(map->members, compare_keys);

@@ -87,6 +87,10 @@ void value_merge(struct value *map, const struct value *other);
 void value_remove(struct value *map, const char *key);
 /* Returns the member of a map that is being built, first adding an empty list or map if it is missing. */
 struct value *value_ensure(struct value *map, const char *key, enum value_kind kind);
+/* A new map with those of the NULL-terminated `keys` that `map` has, null values aside. */
+struct value *value_pick(const struct value *map, const char *const *keys);
+/* The strings of a list, with `separator` between them. */
+char *value_join(const struct value *list, const char *separator);
 /* Puts a map's keys in byte order. */
 void value_sort_keys(struct value *map);
 

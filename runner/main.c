@@ -10,12 +10,12 @@ static const struct command *const commands[] = {
     // clang-format off
     &check_command,
 
-    // &matrix_command,
-    // &bisect_command,
+    &matrix_command,
+    &bisect_command,
 
-    // &status_command,
-    // &history_command,
-    // &init_command,
+    &status_command,
+    &history_command,
+    &init_command,
 
     // &report_command,
 

@@ -210,3 +210,13 @@ bool field_parse_date(const char *text, size_t length, GDate *date)
     unsigned long greater = MAX(numbers[0], numbers[1]);
     return (greater > 12 || greater == lesser) && set_date(date, numbers[2], lesser, greater);
 }
+
+GDate field_today(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    GDate today;
+
+    g_date_clear(&today, 1);
+    g_date_set_dmy(&today, g_date_time_get_day_of_month(now), g_date_time_get_month(now), g_date_time_get_year(now));
+    return today;
+}

@@ -42,3 +42,6 @@ bool field_is_verdict(const char *text);
 
 /* Reads a date in any of the spellings that are found. Fails for one that says no certain day, such as 03/04/2026. */
 bool field_parse_date(const char *text, size_t length, GDate *date);
+
+/* Today, in UTC. */
+GDate field_today(void);

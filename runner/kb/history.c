@@ -10,12 +10,13 @@
 
 #define FORMAT 1
 
-enum { BUSY_TIMEOUT_MS = 30 * 1000, NAME_DIGEST_LENGTH = 16 };
+enum { BUSY_TIMEOUT_MS = 30 * 1000, DIGEST_LENGTH = 16 };
 
 /* Rows are keyed by run first, so that recording one appends to the file and touches few pages. */
 static const char schema[] =
     "CREATE TABLE run (id INTEGER PRIMARY KEY, about TEXT NOT NULL);"
-    "CREATE TABLE verdict (run INTEGER, entry TEXT, verdict TEXT, digest TEXT, PRIMARY KEY (run, entry)) WITHOUT ROWID;"
+    "CREATE TABLE verdict (run INTEGER, entry TEXT, verdict TEXT, digest TEXT, fixture TEXT, baseline TEXT,"
+    " PRIMARY KEY (run, entry)) WITHOUT ROWID;"
     "CREATE TABLE last_verdict (kb TEXT, entry TEXT, run INTEGER, PRIMARY KEY (kb, entry)) WITHOUT ROWID;"
     "CREATE TABLE result (id INTEGER PRIMARY KEY, hash TEXT UNIQUE, entry TEXT, claim TEXT, provider TEXT, json TEXT);"
     "CREATE TABLE seen (run INTEGER, result INTEGER, PRIMARY KEY (run, result)) WITHOUT ROWID;"
@@ -35,6 +36,14 @@ static char *resolved(const char *path)
     return real ? real : g_canonicalize_filename(path, NULL);
 }
 
+static char *short_digest(const char *text)
+{
+    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+
+    digest[DIGEST_LENGTH] = '\0';
+    return digest;
+}
+
 static void finalize(void *statement)
 {
     sqlite3_finalize(statement);
@@ -44,8 +53,8 @@ static struct history *history_new(const char *home)
 {
     struct history *history = g_new0(struct history, 1);
     g_autofree char *project = resolved(folders_is_installed(home) ? "." : home);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, project, -1);
-    g_autofree char *name = g_strdup_printf("history/%.*s.sqlite", NAME_DIGEST_LENGTH, digest);
+    g_autofree char *digest = short_digest(project);
+    g_autofree char *name = g_strdup_printf("history/%s.sqlite", digest);
 
     history->path = folders_state(name);
     history->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
@@ -120,16 +129,6 @@ static bool begin(struct history *history, bool writing, bool *empty, GError **e
     return fail_hint(error, "upgrade stilltrue, or move the file away to start a new history");
 }
 
-static struct value *pick(const struct value *map, const char *const *keys)
-{
-    struct value *picked = value_new_map();
-
-    for (; *keys; keys++)
-        if (value_get(map, *keys))
-            value_set(picked, *keys, value_get(map, *keys));
-    return picked;
-}
-
 /* Most runs see what the last one saw, so each distinct result is stored once. */
 static bool insert_result(struct history *history, const char *run, const char *entry, const struct value *claim)
 {
@@ -139,15 +138,24 @@ static bool insert_result(struct history *history, const char *run, const char *
 
     if (!id || !provider || value_get_is(claim, "outcome", "gone") || value_get_is(claim, "outcome", "skipped"))
         return true;
-    g_autoptr(Value) result = pick(claim, kept);
+    g_autoptr(Value) result = value_pick(claim, kept);
     g_autofree char *json = json_print(result, JSON_COMPACT);
     g_autofree char *whole = g_strjoin("\n", entry, id, provider, json, NULL);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+    g_autofree char *hash = short_digest(whole);
 
     return execute(history, "INSERT OR IGNORE INTO result VALUES (NULL, ?, ?, ?, ?, ?)",
                    (const char *[]){hash, entry, id, provider, json}) &&
            execute(history, "INSERT OR IGNORE INTO seen SELECT ?, id FROM result WHERE hash = ?",
                    (const char *[]){run, hash});
+}
+
+static char *digest_of_claims(const struct value *entry, const char *member)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    VALUE_EACH (claim, value_get(entry, "claims"))
+        json_append(text, value_get(claim, member), JSON_COMPACT);
+    return short_digest(text->str);
 }
 
 static bool insert_verdict(struct history *history, const char *run, const char *kb, const struct value *entry)
@@ -157,15 +165,17 @@ static bool insert_verdict(struct history *history, const char *run, const char 
 
     if (!verdict || value_get_bool(entry, "partial") || !value_get_string(entry, "fixture"))
         return true;
-    return execute(history, "INSERT OR REPLACE INTO verdict VALUES (?, ?, ?, ?)",
-                   (const char *[]){run, id, verdict, value_get_string(entry, "digest")}) &&
+    g_autofree char *fixture = digest_of_claims(entry, "digest");
+    g_autofree char *baseline = digest_of_claims(entry, "before");
+    return execute(history, "INSERT OR REPLACE INTO verdict VALUES (?, ?, ?, ?, ?, ?)",
+                   (const char *[]){run, id, verdict, value_get_string(entry, "digest"), fixture, baseline}) &&
            execute(history, "INSERT OR REPLACE INTO last_verdict VALUES (?, ?, ?)",
                    (const char *[]){kb ? kb : "", id, run});
 }
 
 static bool insert_run(struct history *history, const struct value *report)
 {
-    g_autoptr(Value) about = pick(report, (const char *[]){"started", "command", "mode", "versions", NULL});
+    g_autoptr(Value) about = value_pick(report, (const char *[]){"started", "command", "mode", "versions", NULL});
     g_autofree char *kb = value_get_string(report, "kb") ? resolved(value_get_string(report, "kb")) : NULL;
 
     value_set_string(about, "kb", kb);
@@ -279,7 +289,8 @@ struct value *history_last_verdicts(struct history *history, const char *kb, GEr
 bool history_each_verdict(struct history *history, const char *entry, history_visit *visit, void *data, GError **error)
 {
     return each_row(history,
-                    "SELECT entry, verdict, digest, about AS run FROM verdict JOIN run ON run.id = verdict.run "
+                    "SELECT entry, verdict, digest, fixture, baseline, about AS run FROM verdict "
+                    "JOIN run ON run.id = verdict.run "
                     "WHERE ?1 IS NULL OR entry = ?1 ORDER BY verdict.run",
                     entry, visit, data, error);
 }

@@ -30,7 +30,8 @@ struct value *history_last_verdicts(struct history *history, const char *kb, GEr
 /* Called for each row in turn, so that a long history is never in memory. */
 typedef void history_visit(const struct value *row, void *data);
 
-/* Rows {entry, verdict, digest, run}, oldest first. */
+/* Rows {entry, verdict, digest, fixture, baseline, run}, oldest first. The middle three are digests of the entry's
+ * text, of its claims, and of what they were compared with. */
 bool history_each_verdict(struct history *history, const char *entry, history_visit *visit, void *data, GError **error);
 
 /* Rows {entry, id, provider, result, run}, oldest first. The result has the members outcome, reason, observed,

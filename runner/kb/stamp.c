@@ -245,7 +245,6 @@ static bool read_run(struct stamper *stamper, const struct value *report, GError
 {
     const char *started = value_get_string(report, "started");
     g_autoptr(GDateTime) local = started ? g_date_time_new_from_iso8601(started, NULL) : NULL;
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
 
     if (value_get_bool(report, "interrupted"))
         return fail(error, "the run was interrupted, so nothing was stamped");
@@ -255,9 +254,9 @@ static bool read_run(struct stamper *stamper, const struct value *report, GError
 
     g_autoptr(GDateTime) time = g_date_time_to_utc(local);
     g_autofree char *day = g_date_time_format(time, "%F");
-    g_autofree char *today = g_date_time_format(now, "%F");
+    stamper->today = field_today();
     g_strlcpy(stamper->day, day, sizeof stamper->day);
-    if (!field_parse_date(day, strlen(day), &stamper->date) || !field_parse_date(today, strlen(today), &stamper->today))
+    if (!field_parse_date(day, strlen(day), &stamper->date))
         return fail(error, "cannot stamp from a report that started on %s", day);
     return true;
 }

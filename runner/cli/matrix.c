@@ -1,0 +1,74 @@
+#include "core/version.h"
+#include "reports/report.h"
+#include "runner/cli/command.h"
+#include "runner/versions/survey.h"
+
+/* A folder is mellea's source if it can be built, and else holds fixtures. */
+static bool names_fixtures(const char *operand)
+{
+    g_autofree char *project = g_build_filename(operand, "pyproject.toml", NULL);
+
+    return g_str_has_suffix(operand, ".yaml") || g_str_has_suffix(operand, ".yml") ||
+           (g_file_test(operand, G_FILE_TEST_IS_DIR) && !g_file_test(project, G_FILE_TEST_EXISTS) &&
+            !g_str_equal(operand, "latest") && !g_str_equal(operand, "baseline") && !version_is_valid(operand));
+}
+
+static int run_columns(struct survey *survey, const GPtrArray *specs, GError **error)
+{
+    g_autoptr(Value) columns = value_new_list();
+    int code = EXIT_OK;
+
+    for (size_t i = 0; i < specs->len; i++) {
+        struct value *column = survey_run(survey, specs->pdata[i], error);
+
+        if (!column)
+            return EXIT_INTERRUPTED;
+        if (value_get_string(value_append_take(columns, column), "problem"))
+            code = EXIT_UNDECIDED;
+    }
+    g_autoptr(GPtrArray) claims = survey_claims(survey);
+    g_autoptr(Value) report = survey_report(columns, claims, code);
+    report_print(report, true);
+    report_write_outputs(report, (const char *const *)survey->outputs, error);
+    return code;
+}
+
+static int run_matrix(const struct command *command, int argc, char **argv, GError **error)
+{
+    g_auto(Survey) survey = {0};
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &survey.outputs,
+         "Write the matrix to a file; the format follows the extension", "FILE"},
+        {0},
+    };
+    g_autofree GOptionEntry *shared = run_option_entries(&survey.options);
+    g_auto(GStrv) operands = command_parse(command, entries, shared, argc, argv, error);
+    g_autoptr(GPtrArray) specs = g_ptr_array_new();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    if (!operands)
+        return EXIT_USAGE;
+    for (char **operand = operands; *operand; operand++)
+        g_ptr_array_add(names_fixtures(*operand) ? paths : specs, *operand);
+    g_ptr_array_add(paths, NULL);
+    if (!specs->len) {
+        fail(error, "name the versions of mellea to compare");
+        fail_hint(error, "for example: stilltrue matrix 0.6.0 0.7.0 latest");
+        return EXIT_USAGE;
+    }
+    if (!survey_start(&survey, (const char *const *)paths->pdata, error))
+        return EXIT_USAGE;
+    return run_columns(&survey, specs, error);
+}
+
+const struct command matrix_command = {
+    .name = "matrix",
+    .operands = "SPEC... [FIXTURE|DIR ...]",
+    .summary = "Show every claim on several versions of mellea, side by side",
+    .examples = "  stilltrue matrix 0.4.2 0.5.0 0.6.0 0.7.0 latest\n"
+                "  stilltrue matrix baseline ../mellea tests/promptfoo -o matrix.html\n"
+                "\n"
+                "A SPEC is a version, latest, baseline, a wheel, a source folder, a git URL or the path of a Python.\n"
+                "Exit codes: 0 every version ran; 101 one would not install or import; 1 bad usage or a bad file.\n",
+    .run = run_matrix,
+};
