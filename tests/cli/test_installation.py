@@ -112,7 +112,9 @@ class Runner:
             skipped = "matrix.target == 'release'" in step.get("if", "") and matrix["TARGET"] != "release"
             if "run" not in step or skipped or (step["name"] == "Install stilltrue" and (self.temp / "path").exists()):
                 continue
-            codes[step["name"]] = subprocess.run(["bash", "-ec", step["run"]], cwd=self.project.path, env=env).returncode
+            codes[step["name"]] = subprocess.run(
+                ["bash", "-ec", step["run"]], cwd=self.project.path, env=env
+            ).returncode
             shutil.rmtree(self.temp / "source", ignore_errors=True)
         return codes
 
@@ -134,11 +136,22 @@ def test_the_workflows_from_a_clone_that_is_then_gone(project, mellea_python):
     shared = {"STILLTRUE_GIT": (temp / "origin").as_uri(), "OPT": "-O0"}
 
     site = next(Path(mellea_python).parents[1].glob("lib/*/site-packages"))
-    link = f"rm -r .venv; {mellea_python} -m venv --without-pip .venv; cd .venv/lib/*/site-packages; echo {site} > a.pth"
+    link = (
+        f"rm -r .venv; {mellea_python} -m venv --without-pip .venv; cd .venv/lib/*/site-packages; echo {site} > a.pth"
+    )
     gate = Runner(project, "mellea-upgrade.yml", INSTALL_PROJECT=link, **shared)
     assert set(gate.job("qualify").values()) == {0}
     assert "0.7.0" in (temp / "summary").read_text()
-    installed = sh(temp / "stilltrue/bin/stilltrue", "check", "--mellea", "baseline", "--filter", "KB4", env=project.env, cwd=temp / "tools")
+    installed = sh(
+        temp / "stilltrue/bin/stilltrue",
+        "check",
+        "--mellea",
+        "baseline",
+        "--filter",
+        "KB4",
+        env=project.env,
+        cwd=temp / "tools",
+    )
     assert re.search(r"KB4 +verified", installed)
 
     nightly = Runner(project, "mellea-nightly.yml", MELLEA_RELEASE="0.6.0", MELLEA_MAIN="0.7.0", **shared)
