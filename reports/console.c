@@ -1,4 +1,5 @@
 /* The report for a terminal or a log. The answer comes last, where the eye rests when a run ends. */
+#include "core/text.h"
 #include "reports/findings.h"
 #include "reports/formats.h"
 #include "reports/grid.h"
@@ -6,9 +7,10 @@
 #include "reports/table.h"
 #include "reports/wording.h"
 
+#include <stdint.h>
 #include <string.h>
 
-enum { FINDING_INDENT = 2, NOTE_INDENT = 4, ERROR_CAUSES_MAX = 10 };
+enum { FINDING_INDENT = 2, NOTE_INDENT = 4, ERROR_CAUSES_MAX = 10, WIDE_COLUMNS = 120 };
 
 static void end_line(struct terminal *terminal)
 {
@@ -51,14 +53,28 @@ static void add_cell(struct table *table, const struct grid_row *row, size_t col
     table_add_labelled(table, style_of(outcome), capitals, text->str, text->len);
 }
 
+static void add_last_observed(struct table *table, const struct grid *grid, const struct grid_row *row, size_t columns)
+{
+    const struct value *text = NULL;
+
+    for (size_t i = 0; i < grid->columns->len; i++)
+        text = value_string_length(row->cells[i].text) ? row->cells[i].text : text;
+    g_autofree char *line = text ? text_one_line(value_string(text), value_string_length(text), columns) : NULL;
+    table_add(table, STYLE_FAINT, line);
+}
+
 static void print_grid(struct terminal *terminal, const struct value *report)
 {
     g_autoptr(Grid) grid = grid_new(report);
-    g_autoptr(Table) table = table_new(grid->columns->len + 1);
+    size_t width = terminal_columns(terminal);
+    bool shows_observed = value_get_is(report, "command", "matrix") && (!width || width >= WIDE_COLUMNS);
+    g_autoptr(Table) table = table_new(grid->columns->len + 1 + shows_observed);
 
     table_add(table, STYLE_STRONG, grid->row_noun);
     for (size_t i = 0; i < grid->columns->len; i++)
         table_add(table, STYLE_STRONG, grid->columns->pdata[i]);
+    if (shows_observed)
+        table_add(table, STYLE_STRONG, "Last observed");
     for (size_t r = 0; r < grid->rows->len; r++) {
         const struct grid_row *row = grid->rows->pdata[r];
         g_autofree char *name = grid_row_name(row);
@@ -66,6 +82,8 @@ static void print_grid(struct terminal *terminal, const struct value *report)
         table_add(table, row->changed ? STYLE_STRONG : STYLE_PLAIN, name);
         for (size_t i = 0; i < grid->columns->len; i++)
             add_cell(table, row, i);
+        if (shows_observed)
+            add_last_observed(table, grid, row, width ? width / 4 : SIZE_MAX);
     }
     table_print(table, terminal);
 }

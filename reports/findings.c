@@ -114,6 +114,10 @@ static void add_claim(struct collector *collector, enum section section, const s
         notes_add_dispute(finding->notes, collector->report, claim);
     } else if (section == SECTION_EXPERIMENTS) {
         notes_add_experiment(finding->notes, claim);
+    } else if (section == SECTION_UNCOUNTED) {
+        notes_add_comparison(finding->notes, "before", value_get(value_get(claim, "before"), "observed"), "now",
+                             value_get(claim, "observed"));
+        notes_add_rerun(finding->notes, claim);
     } else {
         notes_add_claim(finding->notes, collector->report, claim);
         notes_add_rerun(finding->notes, claim);
@@ -189,17 +193,25 @@ static void collect_eval(struct collector *collector)
     }
 }
 
+static char *describe_step(const char *before, const char *now, const char *version, bool counts)
+{
+    if (strcmp(before, now) != 0)
+        return g_strdup_printf("%s → %s in %s", before, now, version);
+    return g_strdup_printf("still %s in %s, %s", now, version, counts ? "for another reason" : "in other words");
+}
+
 static void add_matrix_change(struct collector *collector, const struct value *row, size_t from, size_t to)
 {
     const struct value *columns = value_get(collector->report, "columns");
     const struct value *before = value_at(value_get(row, "cells"), from);
     const struct value *now = value_at(value_get(row, "cells"), to);
     const char *version = text_of(value_at(columns, to), "mellea");
-    g_autofree char *headline =
-        g_strdup_printf("%s → %s in %s", text_of(before, "outcome"), text_of(now, "outcome"), version);
+    bool counts = value_get_bool(now, "changed");
+    g_autofree char *headline = describe_step(text_of(before, "outcome"), text_of(now, "outcome"), version, counts);
     g_autofree char *key = g_strjoin("\n", text_of(row, "entry"), text_of(row, "id"), headline,
                                      text_of(before, "observed"), text_of(now, "observed"), NULL);
-    struct finding *finding = count_finding(collector, SECTION_CHANGES, STYLE_WARNING, key);
+    struct finding *finding =
+        count_finding(collector, counts ? SECTION_CHANGES : SECTION_UNCOUNTED, STYLE_WARNING, key);
 
     append_phrase(finding->providers, "%s", claim_backend(row));
     if (finding->count > 1)
@@ -209,11 +221,13 @@ static void add_matrix_change(struct collector *collector, const struct value *r
     finding->description = text_of(row, "description");
     notes_add_comparison(finding->notes, text_of(value_at(columns, from), "mellea"), value_get(before, "observed"),
                          version, value_get(now, "observed"));
+    notes_add_rerun(finding->notes, counts ? now : NULL);
 }
 
 static void collect_matrix_row(struct collector *collector, const struct value *row)
 {
-    size_t last_decided = 0;
+    const struct value *last = NULL;
+    size_t last_index = 0;
 
     VALUE_EACH (cell, value_get(row, "cells")) {
         if (value_get_is(cell, "outcome", "error")) {
@@ -222,9 +236,11 @@ static void collect_matrix_row(struct collector *collector, const struct value *
                 g_strdup_printf("%s %s on %s", text_of(row, "entry"), text_of(row, "id"), text_of(column, "mellea"));
             count_error(collector, subject, value_get(cell, *text_of(cell, "problem") ? "problem" : "observed"));
         } else if (*text_of(cell, "outcome") && !value_get_is(cell, "outcome", "skipped")) {
-            if (value_get_bool(cell, "changed"))
-                add_matrix_change(collector, row, last_decided, cell_index);
-            last_decided = cell_index;
+            bool reads_differently = strcmp(text_of(last, "observed"), text_of(cell, "observed")) != 0;
+            if (last && (value_get_bool(cell, "changed") || reads_differently))
+                add_matrix_change(collector, row, last_index, cell_index);
+            last = cell;
+            last_index = cell_index;
         }
     }
 }

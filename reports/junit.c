@@ -181,9 +181,7 @@ static void add_run_error(struct junit *junit)
 /* Ant's schema requires a time, without a zone. */
 static void find_timestamp(struct junit *junit)
 {
-    const char *started = value_get_string(junit->report, "started");
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(
-        started ? started : text_of(value_get(junit->report, "results"), "timestamp"), NULL);
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(report_started(junit->report), NULL);
 
     if (!time)
         time = g_date_time_new_now_utc();

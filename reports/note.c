@@ -1,7 +1,6 @@
 #include "reports/note.h"
 
 #include "core/diff.h"
-#include "core/json.h"
 #include "reports/wording.h"
 
 #include <string.h>
@@ -91,25 +90,39 @@ static void append_marked(GString *out, const struct note *note, size_t index)
 {
     const struct mark *mark = &g_array_index(note->marks, struct mark, index);
 
-    json_append_string(out, note->text->str + mark->start, mark->length);
+    g_string_append_len(g_string_append_c(out, '"'), note->text->str + mark->start, mark->length);
+    g_string_append_c(out, '"');
+}
+
+static void describe_difference(GString *out, const struct note *before, const struct note *now, size_t index)
+{
+    bool removes = g_array_index(before->marks, struct mark, index).length > 0;
+    bool adds = g_array_index(now->marks, struct mark, index).length > 0;
+
+    g_string_assign(out, !removes ? "adds " : !adds ? "drops " : "");
+    if (removes)
+        append_marked(out, before, index);
+    if (removes && adds)
+        g_string_append(out, " → ");
+    if (adds)
+        append_marked(out, now, index);
 }
 
 /* Such as `"slot" → "stub"`, for a reader who has no colours to go by. */
 static void describe_differences(GString *out, const struct note *before, const struct note *now)
 {
-    g_autoptr(GString) pair = g_string_new(NULL);
+    g_autoptr(GString) difference = g_string_new(NULL);
     size_t listed = 0;
 
     for (size_t i = 0; i < now->marks->len; i++) {
-        append_marked(g_string_truncate(pair, 0), before, i);
-        append_marked(g_string_append(pair, " → "), now, i);
-        if (strstr(out->str, pair->str))
+        describe_difference(difference, before, now, i);
+        if (strstr(out->str, difference->str))
             continue;
         if (++listed > DIFFERENCES_MAX) {
             append_phrase(out, "and more");
             return;
         }
-        append_phrase(out, "%s", pair->str);
+        append_phrase(out, "%s", difference->str);
     }
 }
 
@@ -145,7 +158,7 @@ static void add_statement(GArray *notes, const struct value *report, const struc
         notes_add_format(notes, "document", "%s:%.0f", text_of(report, "kb"), line);
     else
         notes_add(notes, "fixture", value_get(claim, "source"));
-    notes_add(notes, "says", value_string_length(quote) ? quote : value_get(claim, "says"));
+    notes_add(notes, "says", quote);
 }
 
 static void add_correction(GArray *notes, const struct value *claim)
@@ -160,6 +173,13 @@ void notes_add_dispute(GArray *notes, const struct value *report, const struct v
     add_statement(notes, report, claim);
     notes_add(notes, "observed", value_get(claim, "observed"));
     add_correction(notes, claim);
+}
+
+/* As "an exception that nothing expects: ..." does. */
+static bool repeats(const struct value *failure, const struct value *observed)
+{
+    return value_string(failure) && value_string_length(observed) > GLANCE_BYTES &&
+           g_str_has_suffix(value_string(failure), value_string(observed));
 }
 
 void notes_add_claim(GArray *notes, const struct value *report, const struct value *claim)
@@ -179,7 +199,7 @@ void notes_add_claim(GArray *notes, const struct value *report, const struct val
     if (value_get_is(claim, "change", "reason"))
         notes_add(notes, "failed on", value_get(value_get(claim, "before"), "reason"));
     VALUE_EACH (failure, value_get(claim, "failures"))
-        if (!value_equal(failure, now))
+        if (!repeats(failure, now))
             notes_add(notes, "failure", failure);
     if (value_get_bool(claim, "disputes") || value_get_number(claim, "line", 0) > 0)
         add_statement(notes, report, claim);
@@ -211,12 +231,13 @@ void notes_add_experiment(GArray *notes, const struct value *claim)
     const struct value *model = value_get(claim, "model");
 
     VALUE_EACH (arm, value_get(experiment, "arms"))
-        add_arm(notes, arm);
+        if (value_get_number(arm, "samples", 0) > 0)
+            add_arm(notes, arm);
     if (value_is(difference, VALUE_MAP))
         notes_add_format(notes, "difference", "%+.0f points, 95%% interval %+.1f to %+.1f",
                          percent(difference, "estimate"), percent(difference, "low"), percent(difference, "high"));
-    if (value_is(value_get(experiment, "target"), VALUE_NUMBER) && !value_is(difference, VALUE_MAP))
-        notes_add_format(notes, "target", "%g%%", percent(experiment, "target"));
+    if (value_get_is(experiment, "kind", "rate"))
+        notes_add(notes, "target", value_get(experiment, "target"));
     notes_add(notes, "note", value_get(experiment, "note"));
     if (*text_of(model, "name"))
         notes_add_format(notes, "model", "%s, %s%s%.10s", text_of(model, "name"), text_of(claim, "evidence"),

@@ -42,8 +42,9 @@ static void format_text(GString *out, const struct value *report)
 }
 
 static const struct format formats[] = {
-    {".json", format_json}, {".jsonl", format_json_lines}, {".md", format_markdown}, {".xml", format_junit},
-    {".csv", format_csv},   {".txt", format_text},         {".yaml", yaml_append},   {".yml", yaml_append},
+    {".json", format_json},   {".jsonl", format_json_lines}, {".html", format_html},
+    {".md", format_markdown}, {".xml", format_junit},        {".csv", format_csv},
+    {".txt", format_text},    {".yaml", yaml_append},        {".yml", yaml_append},
 };
 
 static const struct format *find_format(const char *path, GError **error)

@@ -4,6 +4,11 @@
 
 #include "core/value.h"
 
+enum { REPORT_VERSION = 1 };
+
+/* What -o says in --help. */
+#define REPORT_OUTPUT_HELP "Write a report: .json, .html, .md, .xml (JUnit), .csv, .jsonl, .txt or .yaml"
+
 /* Fails if one of the NULL-terminated paths (which may be NULL) has no known extension or cannot be written. Call it
  * before the run. `command` is "check", "matrix" or "eval". */
 bool report_check_outputs(const char *const *paths, const char *command, GError **error);

@@ -12,6 +12,7 @@ struct claim_totals {
     size_t changed;
     size_t new_failures;
     size_t errors;
+    size_t not_compared; /* they were errors in the earlier run */
     size_t changed_entries;
     GString *changed_ids;
 };
@@ -47,6 +48,7 @@ static void total_entry(struct claim_totals *totals, const struct value *entry)
             *(is_new ? &totals->new_failures : &totals->changed) += 1;
         }
     }
+    totals->not_compared += value_get_number(entry, "not_compared", 0);
     if (changed && ++totals->changed_entries <= NAMED_ENTRIES_MAX)
         append_phrase(totals->changed_ids, "%s", text_of(entry, "id"));
 }
@@ -84,7 +86,7 @@ static void explain_changes(GString *reason, const struct claim_totals *totals)
 /* A yes covers only what was compared, and says so. */
 static void answer_unchanged(struct summary *summary, const struct value *report, const struct claim_totals *totals)
 {
-    bool partial = value_is(value_get(report, "shard"), VALUE_MAP) || value_get_bool(report, "partial") ||
+    bool partial = value_is(value_get(report, "shard"), VALUE_MAP) || !value_get_bool(report, "whole") ||
                    count_entries(report, "untested") || totals->compared < totals->ran;
     size_t disputed = count_entries(report, "disputed");
 
@@ -118,6 +120,11 @@ static void answer_check(struct summary *summary, const struct value *report, co
         conclude(summary, STYLE_BAD, "Not under --strict");
         g_string_printf(summary->reason, "No claim changed, but %zu %s not verified.", unverified,
                         unverified == 1 ? "entry is" : "entries are");
+    } else if (totals->not_compared) {
+        conclude(summary, STYLE_ERROR, "Cannot tell");
+        g_string_printf(summary->reason, "%zu claim%s could not be run on mellea %s, and so cannot be compared.",
+                        totals->not_compared, plural(totals->not_compared),
+                        text_of(value_get(report, "against"), "mellea"));
     } else if (exit_code != 0) {
         conclude(summary, STYLE_ERROR, "Cannot tell");
         g_string_printf(summary->reason, "The run ended with exit code %.0f.", exit_code);
@@ -136,8 +143,12 @@ static void note_dependencies(struct summary *summary, const struct value *befor
     VALUE_EACH (version, value_is(now, VALUE_MAP) ? now : NULL) {
         const char *name = value_key_at(now, version_index);
         const char *old = value_get_string(before, name);
-        if (old && strcmp(name, "mellea") != 0 && !value_string_is(version, old))
+        if (!old || strcmp(name, "mellea") == 0 || value_string_is(version, old))
+            continue;
+        if (strcmp(name, "source") != 0)
             append_phrase(moves, "%s %s → %s", name, old, value_string(version) ? value_string(version) : "none");
+        else if (value_equal(value_get(before, "mellea"), value_get(now, "mellea")))
+            append_phrase(moves, "mellea's own files, under the same version");
     }
     if (moves->len)
         value_set_string(summary->facts, "Also changed", moves->str);

@@ -37,6 +37,12 @@ void append_value_text(GString *out, const struct value *item)
         json_append(out, item, JSON_COMPACT);
 }
 
+const char *report_started(const struct value *report)
+{
+    return *text_of(report, "started") ? text_of(report, "started")
+                                       : text_of(value_get(report, "results"), "timestamp");
+}
+
 const char *claim_backend(const struct value *claim)
 {
     const char *provider = text_of(claim, "provider");
@@ -50,6 +56,12 @@ bool claim_has_changed(const struct value *claim)
         return value_get_is(claim, "outcome", "fails");
     return value_get_is(claim, "change", "outcome") || value_get_is(claim, "change", "reason") ||
            value_get_is(claim, "change", "gone");
+}
+
+bool claim_fails_as_expected(const struct value *claim)
+{
+    return value_get_is(claim, "outcome", "fails") && !claim_has_changed(claim) &&
+           (value_get_bool(claim, "corrected") || value_get_bool(claim, "watch"));
 }
 
 static size_t count_claims(const struct value *entry, const char *key, const char *word)
@@ -70,13 +82,20 @@ char *entry_counts(const struct value *entry)
         {"holds", "hold"}, {"fails", "fail"}, {"inconclusive", "inconclusive"}, {"error", "errors"}, {"gone", "gone"},
     };
     GString *counts = g_string_new(NULL);
+    size_t expected = 0;
     size_t skipped = value_count(value_get(entry, "skipped"));
 
+    VALUE_EACH (claim, value_get(entry, "claims"))
+        expected += claim_fails_as_expected(claim);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         size_t count = count_claims(entry, "outcome", words[i].outcome);
+        if (strcmp(words[i].outcome, "fails") == 0)
+            count -= expected;
         if (count)
             append_phrase(counts, "%zu %s", count, count == 1 ? words[i].outcome : words[i].several);
     }
+    if (expected)
+        append_phrase(counts, "%zu %s as expected", expected, expected == 1 ? "fails" : "fail");
     if (skipped)
         append_phrase(counts, "%zu skipped", skipped);
     return g_string_free(counts, false);

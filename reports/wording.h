@@ -15,13 +15,19 @@ void append_phrase(GString *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Appends a string as it is, any other value as JSON, and nothing for null. */
 void append_value_text(GString *out, const struct value *item);
 
+/* When the run started, in ISO 8601, or "". */
+const char *report_started(const struct value *report);
+
 /* "ollama" for the provider mellea:ollama. */
 const char *claim_backend(const struct value *claim);
 
 /* Whether the claim's change is one that counts, as opposed to one that is only shown. */
 bool claim_has_changed(const struct value *claim);
 
-/* Such as "12 hold, 2 fail". */
+/* Whether the claim fails as is known and agreed: the document was corrected, or never said it. */
+bool claim_fails_as_expected(const struct value *claim);
+
+/* Such as "12 hold, 1 fails, 2 fail as expected". */
 char *entry_counts(const struct value *entry);
 
 /* Such as "scripted, replayed". */

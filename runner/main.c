@@ -17,7 +17,7 @@ static const struct command *const commands[] = {
     &history_command,
     &init_command,
 
-    // &report_command,
+    &report_command,
 
     // &cassette_command,
 
