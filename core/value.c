@@ -471,3 +471,22 @@ bool value_check_keys(const struct value *map, const char *const *known, GError 
             return fail_unknown(error, value_key_place(map, i), "key", member->key, known);
     return true;
 }
+
+struct value *value_map_texts(const struct value *self, value_text_mapper mapper, void *data, GError **error)
+{
+    g_autoptr(Value) changed = NULL;
+
+    if (value_is(self, VALUE_STRING))
+        return mapper(self, data, error);
+    VALUE_EACH (item, self) {
+        g_autoptr(Value) mapped = value_map_texts(item, mapper, data, error);
+        if (!mapped)
+            return NULL;
+        if (mapped == item)
+            continue;
+        if (!changed)
+            changed = value_copy(self);
+        value_replace_take(changed, item_index, g_steal_pointer(&mapped));
+    }
+    return changed ? g_steal_pointer(&changed) : value_ref(self);
+}

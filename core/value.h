@@ -94,6 +94,11 @@ char *value_join(const struct value *list, const char *separator);
 /* Puts a map's keys in byte order. */
 void value_sort_keys(struct value *map);
 
+/* Returns what to put in the place of a text, a new reference to the same text if nothing; or NULL with the error. */
+typedef struct value *(*value_text_mapper)(const struct value *text, void *data, GError **error);
+/* Maps each text inside lists and maps, sharing the parts that do not change. Keys stay as they are. */
+struct value *value_map_texts(const struct value *self, value_text_mapper mapper, void *data, GError **error);
+
 /* Deep equality. The order of keys and the places do not count. */
 bool value_equal(const struct value *a, const struct value *b);
 

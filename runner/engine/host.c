@@ -4,6 +4,8 @@
 #include "runner/providers/provider.h"
 #include "runner/workers/script.h"
 
+#include <string.h>
+
 struct host_services {
     struct engine *engine;
     GHashTable *providers; /* by role and description */
@@ -29,7 +31,10 @@ static const struct default_grader {
     const char *text;
     const char *embedding;
 } default_graders[] = {
-    {"OPENAI_API_KEY", "openai:chat:gpt-4.1", "openai:embedding:text-embedding-3-large"},
+    {"OPENAI_API_KEY", "openai:chat:gpt-6-sol", "openai:embedding:text-embedding-3-large"},
+    {"ANTHROPIC_API_KEY", "anthropic:messages:claude-sonnet-5", NULL},
+    {"MISTRAL_API_KEY", "mistral:mistral-large-latest", "mistral:embedding:mistral-embed"},
+    {"XAI_API_KEY", "xai:grok-4.3", NULL},
 };
 
 static void free_provider(void *provider)
@@ -100,8 +105,28 @@ static void add_default_candidates(struct value *candidates, bool embeds, enum g
             value_append_take(candidates, value_new_string(default_id(&default_graders[i], embeds)));
 }
 
+/* In a fixture the run's own model grades, so that no second server is needed. Its recordings, like a probe's, do not
+ * depend on where that server is. */
+static struct value *model_of_run(const struct route_options *route, bool embeds)
+{
+    static const char any_upstream[] = "http://upstream.invalid/v1";
+    g_autofree char *root = g_strdup(route->upstream ? route->upstream : any_upstream);
+    struct value *provider = value_new_map();
+    struct value *config = value_ensure(provider, "config", VALUE_MAP);
+
+    for (size_t length = strlen(root); length && root[length - 1] == '/'; length--)
+        root[length - 1] = '\0';
+    value_set_take(provider, "id", value_new_format("openai:%s:%s", embeds ? "embedding" : "chat", route->model));
+    value_set_take(config, "apiBaseUrl", value_new_format("%s%s", root, g_str_has_suffix(root, "/v1") ? "" : "/v1"));
+    value_set_string(config, "recordAs", any_upstream);
+    value_set_string(config, "apiKey", route->api_key ? route->api_key : "");
+    value_set_bool(config, "apiKeyRequired", false);
+    return provider;
+}
+
 static struct value *choose_candidates(const struct trial_host *host, const struct value *named, bool embeds)
 {
+    const struct route_options *route = &host->trial->route;
     const struct value *configured = engine_options(host->services->engine)->grader;
     const struct value *provider = provider_for_role(named, embeds);
     struct value *candidates = value_new_list();
@@ -111,8 +136,10 @@ static struct value *choose_candidates(const struct trial_host *host, const stru
         provider = provider_for_role(configured, embeds);
     if (provider)
         value_append(candidates, provider);
-    else
-        add_default_candidates(candidates, embeds, host->trial->route.mode);
+    else if (!route->model)
+        add_default_candidates(candidates, embeds, route->mode);
+    else if (route->upstream || route->mode == MODE_REPLAY)
+        value_append_take(candidates, model_of_run(route, embeds));
     return candidates;
 }
 
@@ -180,7 +207,11 @@ static void consult(const struct trial_host *host, const struct value *provider,
                                           .candidates = choose_candidates(host, provider, embeds),
                                           .reply = reply,
                                           .data = data};
-    consultation_try_next(consultation);
+    if (value_count(consultation->candidates))
+        consultation_try_next(consultation);
+    else
+        consultation_finish(consultation, NULL,
+                            "there is no model to grade with: pass --upstream, or name a `provider`");
 }
 
 static void ask_model(const struct assertion_host *host, const struct value *provider, const struct value *messages,

@@ -22,7 +22,7 @@ static void echo_free(struct provider *provider)
     g_free(provider);
 }
 
-struct provider *echo_new(G_GNUC_UNUSED const struct provider_spec *spec, G_GNUC_UNUSED GError **error)
+struct provider *echo_new(void)
 {
     static const struct provider_type type = {.start = echo_start, .free = echo_free};
     struct provider *provider = g_new0(struct provider, 1);

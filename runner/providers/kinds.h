@@ -2,17 +2,20 @@
 #pragma once
 
 #include "runner/providers/provider.h"
+#include "runner/providers/settings.h"
 
-/* Borrowed during the call. */
-struct provider_spec {
-    struct engine *engine;
-    const char *id;
-    const char *label;          /* or NULL */
-    const struct value *config; /* a map */
-    const struct value *env;    /* the provider's own variables, which come before the environment's; or NULL */
-    struct place place;
-    bool embeds; /* it is asked for {embedding}, not for {output} */
-};
+/* Each sets only `type`. The settings outlast the provider. One that `embeds` gives {embedding} instead of {output}. */
+struct provider *echo_new(void);
+struct provider *exec_new(struct settings *settings, GError **error);
+struct provider *http_new(struct settings *settings, GError **error);
+struct provider *script_file_new(struct settings *settings, const struct value *source, bool embeds, GError **error);
 
-/* Each sets `type`, and `id` only where reports know the provider by another than spec->id. */
-struct provider *echo_new(const struct provider_spec *spec, GError **error);
+/* What a script or a command is given beside the prompt, as in promptfoo: {id, config} and {vars, prompt, test}. */
+struct value *provider_script_options(const struct settings *settings, const struct value *config);
+struct value *provider_script_context(const struct trial *trial);
+
+/* Whether a map has an `error` that is not null, false, 0 or empty. */
+bool provider_holds_error(const struct value *response);
+
+/* Ends a trial with what the user's code gave: a map with `output` or `error`. */
+void provider_answer_from_script(struct trial *trial, const struct value *response);

@@ -9,7 +9,7 @@ struct provider_type {
     /* Stops work on a trial that has timed out or been interrupted, and never touches it again. NULL if the provider
      * only ever waits on the trial's route and holds nothing for it. */
     void (*cancel)(struct provider *provider, struct trial *trial);
-    /* Frees all but `id` and `label`. */
+    /* Frees all but the members below. */
     void (*free)(struct provider *provider);
     /* Its client calls route_url(), so the evidence gains the `calls` that the gateway saw. */
     bool reports_calls;
@@ -17,8 +17,9 @@ struct provider_type {
 
 struct provider {
     const struct provider_type *type;
-    char *id;    /* such as "openai:chat:gpt-4o" */
-    char *label; /* or NULL */
+    char *id;                  /* such as "openai:chat:gpt-4o" */
+    char *label;               /* or NULL */
+    struct settings *settings; /* of one that provider_new() made */
 };
 
 /* Makes any provider of a promptfoo config from its id, or from a map with `id`, `label` and `config`. Nothing is

@@ -1,33 +1,249 @@
 #include "runner/providers/secrets.h"
 
+#include "core/text.h"
+#include "runner/gateway/gateway.h"
+#include "runner/providers/env_tag.h"
+
 #include <string.h>
+
+/* CI systems set the likes of POSTGRES_PASSWORD=postgres, so a variable that the config never names needs more. */
+enum { SECRET_BYTES_MIN = 8, AMBIENT_SECRET_BYTES_MIN = 16, NAME_BYTES_MAX = 64 };
+
+static bool ends_with_any(const char *text, const char *const *endings)
+{
+    for (; *endings; endings++)
+        if (g_str_has_suffix(text, *endings))
+            return true;
+    return false;
+}
 
 bool secrets_is_name(const char *name)
 {
-    static const char *const endings[] = {"apikey", "token", "secret", "password", "authorization", "cookie"};
+    static const char *const endings[] = {"key",        "token",       "secret",    "password", "passwd",
+                                          "passphrase", "auth",        "cookie",    "jwt",      "authorization",
+                                          "credential", "credentials", "signature", "bearer",   NULL};
+    static const char *const harmless[] = {"cachekey", "sortkey",   "primarykey", "partitionkey", "foreignkey",
+                                           "monkey",   "publickey", "turkey",     "hockey",       NULL};
     g_autoptr(GString) letters = g_string_new(NULL);
 
     for (; *name; name++)
         if (g_ascii_isalpha(*name))
             g_string_append_c(letters, g_ascii_tolower(*name));
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (g_str_has_suffix(letters->str, endings[i]))
-            return true;
-    return false;
+    return strcmp(letters->str, "sig") == 0 ||
+           (ends_with_any(letters->str, endings) && !ends_with_any(letters->str, harmless));
+}
+
+/* The length of the text up to one of `stops`, with each template tag taken whole. */
+static size_t span_until(const char *text, const char *stops)
+{
+    const char *end = text;
+
+    while (*end && !strchr(stops, *end)) {
+        const char *close = g_str_has_prefix(end, "{{") ? strstr(end, "}}") : NULL;
+        if (close)
+            end = close + 2;
+        else
+            end += g_str_has_prefix(end, "{{") ? strlen(end) : 1;
+    }
+    return end - text;
+}
+
+static bool is_name_character(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || c == '-';
+}
+
+/* Where the name that ends at `end` begins, if it is that of a secret; else NULL. */
+static const char *secret_name_before(const char *text, const char *end)
+{
+    const char *start = end;
+
+    while (start > text && end - start < NAME_BYTES_MAX && is_name_character(start[-1]))
+        start--;
+    g_autofree char *name = g_strndup(start, end - start);
+    return secrets_is_name(name) ? start : NULL;
+}
+
+/* If the mark at `at` brings in a secret, as in key=..., "key": "...", Key: ... or //user:...@, returns where the
+ * secret starts and sets its length. */
+static const char *secret_after(const char *text, const char *at, size_t *length)
+{
+    if (*at != '=' && *at != ':')
+        return NULL;
+    bool is_quoted = at > text && at[-1] == '"';
+    const char *name = secret_name_before(text, at - is_quoted);
+    const char *start = at + 1 + strspn(at + 1, " ");
+
+    if (g_str_has_prefix(at, "://")) {
+        *length = span_until(at + 3, "@/ \n");
+        return at[3 + *length] == '@' ? at + 3 : NULL;
+    }
+    if (!name)
+        return NULL;
+    if (*at == '=')
+        *length = span_until(start, "&#\"' \n");
+    else if (is_quoted && *start == '"')
+        *length = span_until(++start, "\"");
+    else if (!is_quoted && name > text && name[-1] == '\n')
+        *length = span_until(start, "\r\n");
+    else
+        return NULL;
+    return start;
+}
+
+static void take(GString *out, const char *secret, size_t length, struct value *taken)
+{
+    g_string_append(out, SECRET_MARK);
+    if (taken)
+        value_append_take(taken, value_new_bytes(secret, length));
+}
+
+/* Appends the text without its environment tags: all of them, or those that name a secret. */
+static void mask_tags(GString *out, const char *text, bool all, struct value *taken)
+{
+    struct env_tag tag;
+
+    for (; env_tag_find(text, &tag); text = tag.start + tag.length) {
+        g_string_append_len(out, text, tag.start - text);
+        if (all || secrets_is_name(tag.name))
+            take(out, tag.start, tag.length, taken);
+        else
+            g_string_append_len(out, tag.start, (gssize)tag.length);
+    }
+    g_string_append(out, text);
+}
+
+static void mask_secret(GString *out, const char *secret, struct value *taken)
+{
+    g_autoptr(GString) rest = g_string_new(NULL);
+
+    mask_tags(rest, secret, true, NULL);
+    if (strstr(rest->str, "{{") || strstr(rest->str, "{%"))
+        mask_tags(out, secret, true, taken);
+    else if (*secret)
+        take(out, secret, strlen(secret), taken);
+}
+
+static void mask_text(GString *out, const char *text, struct value *taken)
+{
+    g_autoptr(GString) masked = g_string_new(NULL);
+
+    for (const char *at = text; *at;) {
+        size_t length = 0;
+        const char *start = secret_after(text, at, &length);
+        if (!start) {
+            g_string_append_c(masked, *at++);
+            continue;
+        }
+        g_autofree char *secret = g_strndup(start, length);
+        g_string_append_len(masked, at, start - at);
+        mask_secret(masked, secret, taken);
+        at = start + length;
+    }
+    mask_tags(out, masked->str, false, taken);
+}
+
+static struct value *mask(const struct value *item, const char *name, bool is_secret, struct value *taken)
+{
+    const char *text = value_string(item);
+
+    if (text && strlen(text) == value_string_length(item)) {
+        g_autoptr(GString) out = g_string_new(NULL);
+        (is_secret ? mask_secret : mask_text)(out, text, taken);
+        return value_set_place(value_new_bytes(out->str, out->len), value_place(item));
+    }
+    struct value *copy = value_copy(item);
+
+    VALUE_EACH (member, item) {
+        const char *key = value_key_at(item, member_index);
+        bool is_auth_value = g_strcmp0(name, "auth") == 0 && g_strcmp0(key, "value") == 0;
+        bool holds_secret = key ? is_auth_value || secrets_is_name(key) : is_secret;
+        value_replace_take(copy, member_index, mask(member, key, holds_secret, taken));
+    }
+    return copy;
+}
+
+struct value *secrets_mask(const struct value *config, struct value *taken)
+{
+    return mask(config, NULL, false, taken);
+}
+
+void secrets_add(struct value *secrets, const char *secret)
+{
+    if (!secret || strlen(secret) < SECRET_BYTES_MIN)
+        return;
+    VALUE_EACH (known, secrets)
+        if (value_string_is(known, secret))
+            return;
+    value_append_take(secrets, value_new_string(secret));
+}
+
+static void add_written(struct value *secrets, const char *written)
+{
+    struct env_tag tag;
+
+    if (!strstr(written, "{{")) {
+        bool has_scheme = g_str_has_prefix(written, "Bearer ") || g_str_has_prefix(written, "Basic ");
+        secrets_add(secrets, has_scheme ? strchr(written, ' ') + 1 : written);
+    }
+    for (; env_tag_find(written, &tag); written = tag.start + tag.length)
+        secrets_add(secrets, g_getenv(tag.name));
+}
+
+struct value *secrets_in_config(const struct value *config)
+{
+    g_autoptr(Value) taken = value_new_list();
+    g_auto(GStrv) names = g_listenv();
+    struct value *secrets = value_new_list();
+
+    if (config)
+        value_unref(secrets_mask(config, taken));
+    VALUE_EACH (written, taken)
+        add_written(secrets, value_string(written));
+    for (char **name = names; *name; name++)
+        if (secrets_is_name(*name) && strlen(g_getenv(*name)) >= AMBIENT_SECRET_BYTES_MIN)
+            secrets_add(secrets, g_getenv(*name));
+    return secrets;
+}
+
+static struct value *hide_one_take(struct value *text, const struct value *secret)
+{
+    const char *rest = value_string(text);
+    const char *end = rest + value_string_length(text);
+    size_t length = value_string_length(secret);
+    g_autoptr(GString) out = NULL;
+
+    for (const char *found; (found = text_find(rest, end - rest, value_string(secret), length));
+         rest = found + length) {
+        if (!out)
+            out = g_string_new(NULL);
+        g_string_append(g_string_append_len(out, rest, found - rest), SECRET_MARK);
+    }
+    if (!out)
+        return text;
+    g_string_append_len(out, rest, end - rest);
+    value_unref(text);
+    return value_new_bytes(out->str, out->len);
+}
+
+static struct value *hide_all(const struct value *text, void *secrets, G_GNUC_UNUSED GError **error)
+{
+    struct value *hidden = value_ref(text);
+
+    VALUE_EACH (secret, secrets)
+        hidden = hide_one_take(hidden, secret);
+    return hidden;
+}
+
+struct value *secrets_hide(const struct value *item, const struct value *secrets)
+{
+    return value_count(secrets) ? value_map_texts(item, hide_all, (void *)secrets, NULL) : value_ref(item);
 }
 
 struct value *secrets_redact(const struct value *config)
 {
-    struct value *copy = value_is(config, VALUE_LIST) ? value_new_list() : value_copy(config);
+    g_autoptr(Value) masked = secrets_mask(config, NULL);
+    g_autoptr(Value) ambient = secrets_in_config(NULL);
 
-    VALUE_EACH (item, config) {
-        const char *key = value_key_at(config, item_index);
-        if (!key)
-            value_append_take(copy, secrets_redact(item));
-        else if (value_is(item, VALUE_STRING) && secrets_is_name(key))
-            value_set_string(copy, key, SECRET_PLACEHOLDER);
-        else
-            value_set_take(copy, key, secrets_redact(item));
-    }
-    return copy;
+    return secrets_hide(masked, ambient);
 }

@@ -1,13 +1,25 @@
-/* Tells secrets from the rest of a config or a request: by the name that they stand under, or by their own look. */
+/* Tells secrets from the rest of a config: by the name that they stand under, or that of the variable they are in. */
 #pragma once
 
 #include "core/value.h"
 
-#define SECRET_PLACEHOLDER "[REDACTED]"
-
 /* Whether a header, field or variable of this name holds a secret: apiKey, X-Auth-Token, DB_PASSWORD. */
 bool secrets_is_name(const char *name);
 
-/* A copy of any value that is fit for a report. Texts under a secret's name, credentials in URLs and raw requests, and
- * the values of the environment's secret variables are replaced by the placeholder. */
+/* A copy of a config, as it was written, with SECRET_MARK for each secret: text under a secret's name, also inside
+ * a URL, a raw request or JSON text, and {{ env.A_SECRET }}. The copy is the same whatever the environment holds. Text
+ * that a test's variables fill in is kept, since it tells one request from another.
+ *
+ * What was taken out is appended to the list `taken`, which may be NULL. */
+struct value *secrets_mask(const struct value *config, struct value *taken);
+
+/* The list of the secret values in a config (which may be NULL) and in the environment. Those so short that they could
+ * be ordinary words are left out. */
+struct value *secrets_in_config(const struct value *config);
+void secrets_add(struct value *secrets, const char *secret);
+
+/* A copy of any value, with SECRET_MARK wherever one of `secrets` occurs in its texts. */
+struct value *secrets_hide(const struct value *item, const struct value *secrets);
+
+/* A copy of a config that is fit for a report: masked, with the environment's secrets hidden too. */
 struct value *secrets_redact(const struct value *config);

@@ -331,3 +331,14 @@ char *process_describe_status(int status)
         return g_strdup_printf("was killed by signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
     return WEXITSTATUS(status) ? g_strdup_printf("exited with code %d", WEXITSTATUS(status)) : NULL;
 }
+
+char **process_environment(const struct value *variables)
+{
+    char **environment = g_get_environ();
+
+    VALUE_EACH (variable, variables) {
+        g_autoptr(Value) text = json_as_text(variable);
+        environment = g_environ_setenv(environment, value_key_at(variables, variable_index), value_string(text), true);
+    }
+    return environment;
+}

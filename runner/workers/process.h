@@ -48,3 +48,6 @@ GString *process_run(struct loop *loop, const struct process_options *options, G
 
 /* Says how a child ended, from its wait status, or returns NULL for exit code 0. */
 char *process_describe_status(int status);
+
+/* Our environment with a map of further variables, which may be NULL. */
+char **process_environment(const struct value *variables);

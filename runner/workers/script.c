@@ -4,6 +4,7 @@
  */
 #include "runner/workers/script.h"
 
+#include "core/json.h"
 #include "core/text.h"
 #include "runner/workers/process.h"
 #include "runner/workers/script_source.h"
@@ -48,6 +49,8 @@ struct crew {
     struct script_pool *pool;
     bool is_python;
     char *executable;
+    char **environment;
+    unsigned size_max;
     GQueue workers;
     GQueue waiting;
     struct event *stall;
@@ -162,6 +165,7 @@ static struct worker *worker_start(struct crew *crew, GError **error)
     const char *node[] = {crew->executable, "-e", javascript_source, NULL};
     struct worker *worker = g_new0(struct worker, 1);
     struct process_options options = {.argv = crew->is_python ? python : node,
+                                      .environment = crew->environment,
                                       .folder = crew->pool->folder,
                                       .on_message = on_message,
                                       .on_exit = on_worker_exit,
@@ -220,7 +224,7 @@ static void crew_dispatch(struct crew *crew, bool may_grow)
 {
     for (struct call *call; (call = g_queue_peek_head(&crew->waiting));) {
         struct worker *worker = crew_free_worker(crew, call);
-        bool has_room = crew->workers.length < crew->pool->concurrency;
+        bool has_room = crew->workers.length < crew->size_max;
         bool is_needed = may_grow || !crew->workers.length || crew->slow_streak >= SLOW_STREAK;
         g_autoptr(GError) error = NULL;
 
@@ -243,6 +247,7 @@ static void crew_free(void *data)
 
     g_clear_pointer(&crew->stall, event_free);
     g_free(crew->executable);
+    g_strfreev(crew->environment);
     g_free(crew);
 }
 
@@ -279,13 +284,17 @@ static char *crew_key(const struct value *message, bool is_python, const char *e
         home = g_strdup(file);
     else if (file && is_python)
         home = g_path_get_dirname(file);
-    return g_strdup_printf("%d\n%s\n%s", is_python, executable, home ? home : "");
+    g_autofree char *variables = json_print(value_get(message, "environment"), JSON_COMPACT);
+
+    return g_strdup_printf("%d %g %s\n%s\n%s", is_python, value_get_number(message, "workers", 0), variables,
+                           executable, home ? home : "");
 }
 
 static struct crew *pool_crew(struct script_pool *pool, const struct value *message, bool is_python)
 {
     const char *executable = choose_executable(message, is_python);
     g_autofree char *key = crew_key(message, is_python, executable);
+    double workers = value_get_number(message, "workers", 0);
     struct crew *crew = g_hash_table_lookup(pool->crews, key);
 
     if (crew)
@@ -293,7 +302,11 @@ static struct crew *pool_crew(struct script_pool *pool, const struct value *mess
     if (g_hash_table_size(pool->crews) % CREWS_KEPT == 0)
         g_hash_table_foreach(pool->crews, dismiss_idle_workers, NULL);
     crew = g_new0(struct crew, 1);
-    *crew = (struct crew){.pool = pool, .is_python = is_python, .executable = g_strdup(executable)};
+    *crew = (struct crew){.pool = pool,
+                          .is_python = is_python,
+                          .executable = g_strdup(executable),
+                          .environment = process_environment(value_get(message, "environment")),
+                          .size_max = workers >= 1 ? (unsigned)MIN(workers, pool->concurrency) : pool->concurrency};
     g_hash_table_insert(pool->crews, g_steal_pointer(&key), crew);
     return crew;
 }

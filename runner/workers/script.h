@@ -25,7 +25,10 @@ void script_pool_free(struct script_pool *pool);
  *   callResult    true: if the body gives a JavaScript function, that is called with the arguments too
  *   persistent    true: the file gets workers of its own. Python runs it once, not afresh for each call, and
  *                 JavaScript's calls overlap in one worker
- *   construct     the JavaScript export is a class: `function` is a method of one instance, made with these arguments
+ *   workers       a lower limit on how many serve a persistent file
+ *   environment   further variables for the workers of a persistent file
+ *   construct     the JavaScript file exports a class, as `export` if that is set: `function` is a method of one
+ *                 instance, made with these arguments
  *
  * The answer is {value} (no `value` for undefined), or {thrown: "message"} if the user's code raised or does not
  * compile. A missing interpreter, a dead worker or a timeout is a problem instead. */

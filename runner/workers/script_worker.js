@@ -45,13 +45,13 @@
     }
   }
 
-  async function callFile({ file, function: name, construct, arguments: args = [] }) {
+  async function callFile({ file, function: name, construct, export: className, arguments: args = [] }) {
     const namespace = await once(file, () => import(require('node:url').pathToFileURL(file)));
     let owner = namespace.default?.default ?? namespace.default ?? namespace;
     if (construct) {
-      const Exported = owner;
+      const Exported = className ? (namespace[className] ?? owner[className]) : owner;
       if (typeof Exported !== 'function') throw new Error(`${file} must export a class`);
-      owner = once(`${file}\n${stringify(construct)}`, () => new Exported(...construct));
+      owner = once(`${file}\n${className}\n${stringify(construct)}`, () => new Exported(...construct));
     } else if (name && name in namespace) {
       owner = namespace;
     }

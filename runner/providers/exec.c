@@ -1,0 +1,109 @@
+/* A command, given the prompt, the options and the context as its last three arguments. No shell is involved. */
+#include "core/json.h"
+#include "runner/providers/kinds.h"
+#include "runner/workers/process.h"
+#include "runner/workers/script.h"
+
+#include <string.h>
+
+struct exec {
+    struct provider provider;
+    char **words;
+    char **environment;
+    char *options;
+    GRegex *terminal_codes;
+};
+
+static void exec_cancel(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
+{
+    process_free(g_steal_pointer(&trial->provider_state));
+}
+
+static char *clean(const struct exec *exec, const GString *printed)
+{
+    g_autofree char *valid = g_utf8_make_valid(printed->str, (gssize)printed->len);
+
+    return g_regex_replace_literal(exec->terminal_codes, g_strstrip(valid), -1, 0, "", 0, NULL);
+}
+
+static void on_command_exit(const struct process_result *result, void *data)
+{
+    struct trial *trial = data;
+    const struct exec *exec = (const struct exec *)trial->provider;
+    g_autofree char *output = clean(exec, result->out);
+    g_autofree char *complaint = clean(exec, result->err);
+    g_autofree char *problem = NULL;
+
+    if (result->failure || (!*output && *complaint))
+        problem =
+            g_strchomp(g_strdup_printf("%s %s\n%s", exec->words[0],
+                                       result->failure ? result->failure : "wrote only to standard error", complaint));
+    exec_cancel(trial->provider, trial);
+    if (problem) {
+        settings_fail_trial(exec->provider.settings, trial, problem);
+        return;
+    }
+    struct value *evidence = value_new_map();
+
+    value_set_string(evidence, "output", output);
+    trial_answer_take(trial, evidence);
+}
+
+static void exec_start(struct provider *provider, struct trial *trial)
+{
+    const struct exec *exec = (const struct exec *)provider;
+    g_autoptr(Value) context = provider_script_context(trial);
+    g_autofree char *context_text = json_print(context, JSON_COMPACT);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GError) error = NULL;
+
+    if (strlen(value_string(trial->prompt)) != value_string_length(trial->prompt)) {
+        trial_fail(trial, "the prompt holds a NUL, which a command's argument cannot");
+        return;
+    }
+    g_strv_builder_addv(builder, (const char **)exec->words);
+    g_strv_builder_add_many(builder, value_string(trial->prompt), exec->options, context_text, NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    struct process_options options = {.argv = (const char *const *)argv,
+                                      .environment = exec->environment,
+                                      .folder = engine_options(trial->engine)->folder,
+                                      .timeout_ms = trial->timeout_ms ? 0 : SCRIPT_FILE_TIMEOUT_MS,
+                                      .on_exit = on_command_exit,
+                                      .data = trial};
+
+    trial->provider_state = process_start(engine_loop(trial->engine), &options, &error);
+    if (!trial->provider_state)
+        settings_fail_trial(provider->settings, trial, error->message);
+}
+
+static void exec_free(struct provider *provider)
+{
+    struct exec *exec = (struct exec *)provider;
+
+    g_strfreev(exec->words);
+    g_strfreev(exec->environment);
+    g_free(exec->options);
+    g_regex_unref(exec->terminal_codes);
+    g_free(exec);
+}
+
+struct provider *exec_new(struct settings *settings, GError **error)
+{
+    static const struct provider_type type = {.start = exec_start, .cancel = exec_cancel, .free = exec_free};
+    g_autoptr(GError) cause = NULL;
+    char **words = NULL;
+
+    if (!g_shell_parse_argv(settings->id + strlen("exec:"), NULL, &words, &cause)) {
+        fail_at(error, settings->place, "provider '%s' needs a command, with its quotes closed", settings->masked_id);
+        return NULL;
+    }
+    g_autoptr(Value) options = provider_script_options(settings, settings->config);
+    struct exec *exec = g_new0(struct exec, 1);
+
+    *exec = (struct exec){.provider.type = &type,
+                          .words = words,
+                          .environment = process_environment(settings->env),
+                          .options = json_print(options, JSON_COMPACT),
+                          .terminal_codes = g_regex_new("\\e(?:\\[[0-?]*[ -/]*[@-~]|[@-_])", G_REGEX_RAW, 0, NULL)};
+    return &exec->provider;
+}

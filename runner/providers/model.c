@@ -1,0 +1,388 @@
+#include "runner/providers/model.h"
+
+#include "core/json.h"
+#include "runner/providers/exchange.h"
+#include "runner/providers/secrets.h"
+
+#include <string.h>
+
+struct model {
+    struct provider provider;
+    const struct vendor *vendor;
+    const struct protocol *protocol;
+    char *name;
+    char *url;
+    char *masked_url;
+    struct value *key; /* as its header has it, or NULL */
+    char *unsendable;
+    struct value *config;
+    struct value *masked; /* NULL where the body holds no secret */
+};
+
+static const char *const common_keys[] = {"apiKey",     "apiKeyEnvar",  "apiKeyRequired", "apiBaseUrl", "apiHost",
+                                          "recordAs",   "headers",      "model",          "cost",       "inputCost",
+                                          "outputCost", "showThinking", "maxRetries",     NULL};
+static const char *const unsupported_keys[] = {"mcp", "functionToolCallbacks", "audio", "background", "region", NULL};
+/* These can name files and use a test's variables. */
+static const char *const expanded_keys[] = {"tools",     "functions",        "response_format", "output_format",
+                                            "reasoning", "reasoning_effort", "instructions",    NULL};
+
+static struct value *flatten(const struct value *list)
+{
+    struct value *flat = value_new_list();
+
+    VALUE_EACH (item, list) {
+        if (!value_is(item, VALUE_LIST))
+            value_append(flat, item);
+        else
+            VALUE_EACH (inner, item)
+                value_append(flat, inner);
+    }
+    return flat;
+}
+
+/* Without `vars`, it only reads the files that need none, so that a bad one is found before the run. */
+static struct value *expand(struct settings *settings, const struct value *config, const struct value *vars,
+                            GError **error)
+{
+    g_autoptr(Value) expanded = value_copy(config);
+
+    for (const char *const *key = expanded_keys; *key; key++) {
+        const struct value *setting = value_get(config, *key);
+        if (!setting)
+            continue;
+        g_autoptr(Value) filled = vars ? settings_render(settings, setting, vars, error) : value_ref(setting);
+        g_autoptr(Value) loaded = filled ? settings_load_files(settings, filled, error) : NULL;
+        /* A file can name another, as a response format does its schema. */
+        g_autoptr(Value) whole = loaded ? settings_load_files(settings, loaded, error) : NULL;
+        if (!whole)
+            return NULL;
+        value_set_take(expanded, *key, value_is(whole, VALUE_LIST) ? flatten(whole) : value_ref(whole));
+    }
+    return g_steal_pointer(&expanded);
+}
+
+static struct value *config_for_trial(const struct value *config, const struct trial *trial, GError **error)
+{
+    struct settings *settings = trial->provider->settings;
+    const struct value *own = value_get(trial->test, "promptConfig");
+    g_autoptr(Value) merged = value_copy(config);
+    g_autoptr(Value) no_vars = value_new_map();
+
+    if (!settings_refuse_keys(settings, own, unsupported_keys, error))
+        return NULL;
+    value_merge(merged, own);
+    return expand(settings, merged, trial->vars ? trial->vars : no_vars, error);
+}
+
+static struct model_call call_for(const struct trial *trial, const struct value *config)
+{
+    const struct model *model = (const struct model *)trial->provider;
+
+    return (struct model_call){model->provider.settings, model->vendor, model->name, config, trial->prompt};
+}
+
+static struct value *write_request(const struct trial *trial, const struct value *config, const char *url,
+                                   GError **error)
+{
+    const struct model *model = (const struct model *)trial->provider;
+    const struct value *custom_headers = value_get(config, "headers");
+    struct model_call call = call_for(trial, config);
+    g_autoptr(Value) request = value_new_map();
+    g_autoptr(Value) body = value_new_map();
+    struct value *headers = value_ensure(request, "headers", VALUE_MAP);
+
+    value_set_string(headers, "content-type", "application/json");
+    if (model->key)
+        exchange_set_header(headers, model->vendor->key_header ? model->vendor->key_header : "authorization",
+                            model->key);
+    VALUE_EACH (content, custom_headers)
+        exchange_set_header(headers, value_key_at(custom_headers, content_index), content);
+    value_set_string(body, "model", model->name);
+    if (!model->protocol->write(&call, body, headers, error))
+        return NULL;
+    value_set_string(request, "method", "POST");
+    value_set_string(request, "url", url);
+    value_set_take(request, "body", json_as_text(body));
+    return g_steal_pointer(&request);
+}
+
+static struct value *write_masked_request(const struct trial *trial, const struct value *request, GError **error)
+{
+    const struct model *model = (const struct model *)trial->provider;
+
+    if (model->masked) {
+        g_autoptr(Value) config = config_for_trial(model->masked, trial, error);
+        return config ? write_request(trial, config, model->masked_url, error) : NULL;
+    }
+    struct value *masked = value_copy(request);
+
+    value_set_string(masked, "url", model->masked_url);
+    return masked;
+}
+
+/* The headers that can change a reply. */
+static struct value *telling_headers(const struct value *masked)
+{
+    const struct value *headers = value_get(masked, "headers");
+    struct value *telling = value_new_map();
+
+    VALUE_EACH (content, headers) {
+        const char *name = value_key_at(headers, content_index);
+        if (!secrets_is_name(name) && !g_strv_contains(KEYS("content-type", "openai-organization"), name))
+            value_set(telling, name, content);
+    }
+    return telling;
+}
+
+static struct value *parse_lines(const char *text, size_t length)
+{
+    g_autoptr(Value) lines = value_new_list();
+
+    for (const char *end = text + length, *stop; text < end; text = stop + 1) {
+        stop = memchr(text, '\n', end - text);
+        stop = stop ? stop : end;
+        if (stop == text)
+            continue;
+        struct value *line = json_parse(text, stop - text, NULL);
+        if (!line)
+            return NULL;
+        value_append_take(lines, line);
+    }
+    return g_steal_pointer(&lines);
+}
+
+static void add_cost(struct value *evidence, const struct value *config)
+{
+    const struct value *usage = value_get(evidence, "tokenUsage");
+    double either = value_get_number(config, "cost", -1);
+    double input = value_get_number(config, "inputCost", either);
+    double output = value_get_number(config, "outputCost", either);
+
+    if (input >= 0 && output >= 0 && value_get(usage, "prompt") && value_get(usage, "completion"))
+        value_set_number(evidence, "cost",
+                         input * value_get_number(usage, "prompt", 0) +
+                             output * value_get_number(usage, "completion", 0));
+}
+
+static struct value *read_reply(const struct trial *trial, const struct http_reply *reply, GError **error)
+{
+    const struct protocol *protocol = ((const struct model *)trial->provider)->protocol;
+    const struct value *config = trial->provider_state;
+    struct model_call call = call_for(trial, config);
+    g_autoptr(Value) data = protocol->streams ? parse_lines(reply->body, reply->body_length)
+                                              : json_parse(reply->body, reply->body_length, NULL);
+    g_autoptr(Value) evidence = value_new_map();
+    const struct value *last = protocol->streams ? value_at(data, value_count(data) - 1) : data;
+    g_autofree char *complaint = NULL;
+
+    if (reply->status < 200 || reply->status > 299)
+        complaint = g_strdup_printf("API error %d", reply->status);
+    else if (value_kind(value_get(last, "error")) != VALUE_NULL)
+        complaint = g_strdup("API error");
+    else if (!data || !protocol->read(&call, data, evidence))
+        complaint = g_strdup("the reply holds no answer");
+    if (complaint) {
+        exchange_fail(error, complaint, reply->body, reply->body_length);
+        return NULL;
+    }
+    add_cost(evidence, config);
+    return g_steal_pointer(&evidence);
+}
+
+static bool worth_keeping(const struct http_reply *reply, void *trial)
+{
+    g_autoptr(Value) evidence = read_reply(trial, reply, NULL);
+
+    return evidence != NULL;
+}
+
+static void model_cancel(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
+{
+    value_unref(g_steal_pointer(&trial->provider_state));
+}
+
+/* Tokens that came from a recording were not spent, and promptfoo counts them apart. */
+static void count_as_cached(struct value *evidence)
+{
+    const struct value *total = value_get(value_get(evidence, "tokenUsage"), "total");
+
+    if (!total)
+        return;
+    struct value *usage = value_new_map();
+
+    value_set(usage, "cached", total);
+    value_set(usage, "total", total);
+    value_set_take(evidence, "tokenUsage", usage);
+}
+
+static void on_reply(const struct http_reply *reply, void *data)
+{
+    struct trial *trial = data;
+    g_autoptr(GError) error = NULL;
+    struct value *evidence = reply->problem ? NULL : read_reply(trial, reply, &error);
+
+    model_cancel(trial->provider, trial);
+    if (!evidence) {
+        settings_fail_trial(trial->provider->settings, trial, reply->problem ? reply->problem : error->message);
+        return;
+    }
+    if (reply->replayed)
+        count_as_cached(evidence);
+    value_set_bool(evidence, "cached", reply->replayed);
+    value_set_number(evidence, "latencyMs", reply->latency_ms);
+    trial_answer_take(trial, evidence);
+}
+
+static void model_start(struct provider *provider, struct trial *trial)
+{
+    const struct model *model = (const struct model *)provider;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Value) config = config_for_trial(model->config, trial, &error);
+    g_autoptr(Value) request = config ? write_request(trial, config, model->url, &error) : NULL;
+    g_autoptr(Value) masked = request ? write_masked_request(trial, request, &error) : NULL;
+
+    if (!masked) {
+        settings_fail_trial(provider->settings, trial, error->message);
+        return;
+    }
+    g_autoptr(Value) variant = telling_headers(masked);
+
+    trial->provider_state = value_ref(config);
+    exchange_start(trial, &(struct exchange){request, masked, variant, model->unsendable, worth_keeping, on_reply});
+}
+
+static void model_free(struct provider *provider)
+{
+    struct model *model = (struct model *)provider;
+
+    g_free(model->name);
+    g_free(model->url);
+    g_free(model->masked_url);
+    value_unref(model->key);
+    g_free(model->unsendable);
+    value_unref(model->config);
+    value_unref(model->masked);
+    g_free(model);
+}
+
+static char *base_url(const struct settings *settings, const struct value *config, const struct vendor *vendor)
+{
+    const char *host = value_get_string(config, "apiHost");
+    const char *url = value_get_string(config, "apiBaseUrl");
+
+    if (!host && !url)
+        host = settings_getenv(settings, vendor->host_variable);
+    for (const char *const *name = vendor->url_variables; !url && name && *name; name++)
+        url = settings_getenv(settings, *name);
+    return host ? g_strdup_printf("https://%s/v1", host) : g_strdup(url ? url : vendor->base_url);
+}
+
+/* The path goes before the query that a base URL may have. */
+static char *endpoint(const char *base, const char *path)
+{
+    const char *query = base + strcspn(base, "?");
+    const char *end = query;
+
+    while (end > base && end[-1] == '/')
+        end--;
+    return g_strdup_printf("%.*s%s%s", (int)(end - base), base, path, query);
+}
+
+static void choose_urls(struct model *model, const struct settings *settings)
+{
+    g_autofree char *base = base_url(settings, settings->config, model->vendor);
+    g_autofree char *masked_base = base_url(settings, settings->masked, model->vendor);
+    const char *recorded_as = value_get_string(settings->masked, "recordAs");
+    g_autoptr(Value) shown = value_new_string(recorded_as ? recorded_as : masked_base);
+    g_autoptr(Value) masked = secrets_mask(shown, NULL);
+
+    model->url = endpoint(base, model->protocol->path);
+    model->masked_url = endpoint(value_string(masked), model->protocol->path);
+}
+
+static void choose_key(struct model *model, struct settings *settings)
+{
+    const char *written = value_get_string(settings->config, "apiKey");
+    const char *variable = value_get_string(settings->config, "apiKeyEnvar");
+    const struct value *required = value_get(settings->config, "apiKeyRequired");
+
+    if (!variable)
+        variable = model->vendor->key_variable;
+    /* An apiKey that came out empty does not fall back to the vendor's, which may be meant for another server. */
+    const char *key = written ? written : settings_getenv(settings, variable);
+
+    secrets_add(settings->secrets, key);
+    if (key && *key)
+        model->key = value_new_format("%s%s", model->vendor->key_header ? "" : "Bearer ", key);
+    else if (required ? value_is_true(required) : !model->vendor->key_is_optional)
+        model->unsendable = written ? g_strdup("the provider's apiKey is empty")
+                                    : g_strdup_printf("there is no API key: set %s, or `apiKey` in the provider's "
+                                                      "config, or `apiKeyRequired: false`",
+                                                      variable);
+}
+
+static bool check_config(struct settings *settings, GError **error)
+{
+    const struct value *config = settings->config;
+
+    for (const char *const *key = KEYS("apiBaseUrl", "apiHost", "apiKeyEnvar"); *key; key++) {
+        if (!value_check_kind(value_get(config, *key), VALUE_STRING, *key, error))
+            return false;
+        if (value_get_is(config, *key, ""))
+            return fail_at(error, value_place(value_get(config, *key)), "%s is empty: is its variable set?", *key);
+    }
+    for (const char *const *key = KEYS("headers", "passthrough", "extra_body"); *key; key++)
+        if (!value_check_kind(value_get(config, *key), VALUE_MAP, *key, error))
+            return false;
+    if (!settings_refuse_keys(settings, config, unsupported_keys, error))
+        return false;
+    g_autoptr(Value) expanded = expand(settings, config, NULL, error);
+
+    return expanded != NULL;
+}
+
+static struct value *without_connection(const struct value *config)
+{
+    struct value *rest = value_copy(config);
+
+    value_remove(rest, "apiKey");
+    value_remove(rest, "apiBaseUrl");
+    return rest;
+}
+
+struct provider *model_new(struct settings *settings, const struct vendor *vendor, bool embeds, GError **error)
+{
+    static const struct provider_type type = {.start = model_start, .cancel = model_cancel, .free = model_free};
+    const char *name = NULL;
+    const struct protocol *protocol = vendor_choose_protocol(vendor, strchr(settings->id, ':') + 1, &name);
+    const char *fault = NULL;
+
+    if (!*name)
+        name = value_get_string(settings->config, "model");
+    if (!protocol)
+        fault = "is not supported";
+    else if (!name)
+        fault = "names no model";
+    else if (protocol->embeds != embeds)
+        fault = embeds ? "gives no embeddings" : "gives embeddings, not text";
+    if (fault)
+        fail_at(error, settings->place, "provider '%s' %s", settings->masked_id, fault);
+    if (fault || !check_config(settings, error))
+        return NULL;
+    settings_warn_of_unknown_keys(settings,
+                                  (const char *const *const[]){common_keys, protocol->keys, vendor->body_keys, NULL});
+    struct model *model = g_new0(struct model, 1);
+
+    *model = (struct model){.provider.type = &type,
+                            .vendor = vendor,
+                            .protocol = protocol,
+                            .name = g_strdup(name),
+                            .config = without_connection(settings->config),
+                            .masked = without_connection(settings->masked)};
+    if (value_equal(model->config, model->masked))
+        g_clear_pointer(&model->masked, value_unref);
+    choose_urls(model, settings);
+    choose_key(model, settings);
+    return &model->provider;
+}

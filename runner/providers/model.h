@@ -1,0 +1,51 @@
+/* Providers that ask a vendor's model over HTTP. A vendor is a table row, and a protocol a pair of functions. */
+#pragma once
+
+#include "runner/providers/provider.h"
+#include "runner/providers/settings.h"
+
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+struct model_call {
+    const struct settings *settings;
+    const struct vendor *vendor;
+    const char *model;
+    const struct value *config; /* with the prompt's own, its files loaded and its templates filled */
+    const struct value *prompt;
+};
+
+struct protocol {
+    const char *name; /* as in openai:NAME:MODEL */
+    const char *path;
+    const char *const *keys; /* the settings that it reads */
+    bool embeds;
+    bool streams; /* a reply is JSON lines, and is read as their list */
+    /* Fills in the request's body, and adds to its headers. */
+    bool (*write)(const struct model_call *call, struct value *body, struct value *headers, GError **error);
+    /* Sets {output or embedding, finishReason, tokenUsage...}. Returns false if the reply holds no answer. */
+    bool (*read)(const struct model_call *call, const struct value *reply, struct value *evidence);
+};
+
+struct vendor {
+    const char *name;
+    const char *base_url;
+    const char *key_variable;
+    const char *host_variable;
+    const char *const *url_variables;
+    const char *key_header; /* NULL for a bearer token */
+    bool key_is_optional;
+    const struct protocol *const *protocols; /* the first serves an id that names none */
+    const char *const *body_keys;            /* further settings that go into the body as they are */
+};
+
+extern const struct protocol openai_chat, openai_completion, openai_embedding, openai_responses, mistral_chat;
+extern const struct protocol ollama_chat, ollama_completion, ollama_embedding, anthropic_messages;
+
+/* The vendor that a provider's id begins with, or NULL. */
+const struct vendor *vendor_find(const char *id);
+
+/* The protocol for the rest of an id, such as "chat:gpt-4o" or "gpt-4o", and where its model's name starts. NULL if it
+ * names one that is not supported. */
+const struct protocol *vendor_choose_protocol(const struct vendor *vendor, const char *rest, const char **model);
+
+struct provider *model_new(struct settings *settings, const struct vendor *vendor, bool embeds, GError **error);

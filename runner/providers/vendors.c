@@ -1,0 +1,99 @@
+#include "runner/providers/model.h"
+#include "runner/providers/wire.h"
+
+#include <string.h>
+
+static const struct protocol *const openai_protocols[] = {&openai_chat, &openai_completion, &openai_embedding,
+                                                          &openai_responses, NULL};
+static const struct protocol *const mistral_protocols[] = {&mistral_chat, &openai_embedding, NULL};
+static const struct protocol *const ollama_protocols[] = {&ollama_completion, &ollama_chat, &ollama_embedding, NULL};
+static const struct protocol *const anthropic_protocols[] = {&anthropic_messages, NULL};
+
+/* A row without protocols speaks OpenAI's. */
+static const struct vendor vendors[] = {
+    {.name = "openai",
+     .base_url = "https://api.openai.com/v1",
+     .key_variable = "OPENAI_API_KEY",
+     .host_variable = "OPENAI_API_HOST",
+     .url_variables = KEYS("OPENAI_API_BASE_URL", "OPENAI_BASE_URL")},
+    {.name = "anthropic",
+     .base_url = "https://api.anthropic.com",
+     .key_variable = "ANTHROPIC_API_KEY",
+     .url_variables = KEYS("ANTHROPIC_BASE_URL"),
+     .key_header = "x-api-key",
+     .protocols = anthropic_protocols},
+    {.name = "ollama",
+     .base_url = "http://localhost:11434",
+     .key_variable = "OLLAMA_API_KEY",
+     .url_variables = KEYS("OLLAMA_BASE_URL"),
+     .key_is_optional = true,
+     .protocols = ollama_protocols},
+    {.name = "mistral",
+     .base_url = "https://api.mistral.ai/v1",
+     .key_variable = "MISTRAL_API_KEY",
+     .host_variable = "MISTRAL_API_HOST",
+     .url_variables = KEYS("MISTRAL_API_BASE_URL"),
+     .protocols = mistral_protocols},
+    {.name = "groq",
+     .base_url = "https://api.groq.com/openai/v1",
+     .key_variable = "GROQ_API_KEY",
+     .body_keys = KEYS("reasoning_format", "include_reasoning", "compound_custom", "search_settings")},
+    {.name = "openrouter",
+     .base_url = "https://openrouter.ai/api/v1",
+     .key_variable = "OPENROUTER_API_KEY",
+     .body_keys = KEYS("transforms", "models", "route", "provider")},
+    {.name = "xai",
+     .base_url = "https://api.x.ai/v1",
+     .key_variable = "XAI_API_KEY",
+     .body_keys = KEYS("search_parameters")},
+    {.name = "deepseek", .base_url = "https://api.deepseek.com/v1", .key_variable = "DEEPSEEK_API_KEY"},
+    {.name = "togetherai", .base_url = "https://api.together.xyz/v1", .key_variable = "TOGETHER_API_KEY"},
+    {.name = "cerebras", .base_url = "https://api.cerebras.ai/v1", .key_variable = "CEREBRAS_API_KEY"},
+    {.name = "fireworks", .base_url = "https://api.fireworks.ai/inference/v1", .key_variable = "FIREWORKS_API_KEY"},
+    {.name = "perplexity",
+     .base_url = "https://api.perplexity.ai",
+     .key_variable = "PERPLEXITY_API_KEY",
+     .body_keys = KEYS("search_domain_filter", "search_recency_filter", "return_related_questions", "return_images",
+                       "web_search_options")},
+};
+
+const struct vendor *vendor_find(const char *id)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(vendors); i++)
+        if (g_str_has_prefix(id, vendors[i].name) && id[strlen(vendors[i].name)] == ':')
+            return &vendors[i];
+    return NULL;
+}
+
+static const struct protocol *protocol_for_openai_model(const char *model)
+{
+    if (g_str_has_prefix(model, "text-embedding-"))
+        return &openai_embedding;
+    if (g_str_has_prefix(model, "gpt-3.5-turbo-instruct") || g_strv_contains(KEYS("babbage-002", "davinci-002"), model))
+        return &openai_completion;
+    if (wire_gpt_version(model) >= GPT_VERSION(5, 6) || strstr(model, "-pro") || strstr(model, "-codex"))
+        return wire_is_reasoning_model(model) ? &openai_responses : &openai_chat;
+    return &openai_chat;
+}
+
+const struct protocol *vendor_choose_protocol(const struct vendor *vendor, const char *rest, const char **model)
+{
+    static const char *const other_services[] = {
+        "agents", "agents-api", "assistant",  "chatkit",       "claude-agent-sdk", "claude-code", "codex",  "codex-sdk",
+        "image",  "live",       "moderation", "completion",    "realtime",         "responses",   "speech", "tts",
+        "video",  "voice",      "decisions",  "transcription", "codex-app-server", "embedding",   NULL};
+    const struct protocol *const *protocols = vendor->protocols ? vendor->protocols : openai_protocols;
+    g_autofree char *first = g_strndup(rest, strcspn(rest, ":"));
+    const char *name = strcmp(first, "embeddings") == 0 ? "embedding" : first;
+
+    for (const struct protocol *const *protocol = protocols; *protocol; protocol++) {
+        if (strcmp(name, (*protocol)->name) == 0) {
+            *model = rest + strlen(first) + (rest[strlen(first)] == ':');
+            return *protocol;
+        }
+    }
+    *model = rest;
+    if (g_strv_contains(other_services, name))
+        return NULL;
+    return strcmp(vendor->name, "openai") == 0 ? protocol_for_openai_model(rest) : protocols[0];
+}
