@@ -19,7 +19,7 @@ static const struct command *const commands[] = {
 
     &report_command,
 
-    // &cassette_command,
+    &cassette_command,
 
     // &api_command,
     // &lint_command,

@@ -242,8 +242,10 @@ static struct cassette *open_cassette(struct run *run, const struct suite *suite
         return NULL;
     }
     struct cassette *cassette = cassette_open(path, writable, error);
-    if (cassette)
-        g_ptr_array_add(run->cassettes, cassette);
+    if (!cassette)
+        return NULL;
+    cassette_track_use(cassette, run->options->used_recordings);
+    g_ptr_array_add(run->cassettes, cassette);
     return cassette;
 }
 

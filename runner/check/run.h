@@ -19,6 +19,7 @@ struct run_options {
     /* If set, only the claims that it accepts, as well as the filters, are run. */
     bool (*wanted)(const struct claim *claim, void *data);
     void *wanted_data;
+    GHashTable *used_recordings; /* for cassette_track_use(), or NULL */
 };
 
 /* The result is the caller's. */

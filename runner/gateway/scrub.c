@@ -5,17 +5,23 @@
 
 #include <string.h>
 
+/* Goes by the name's last word: api_key and accessToken hold secrets, but monkey and max_tokens do not. */
 static bool is_key_like(const char *name, size_t length)
 {
-    static const char *const endings[] = {"key",        "token",       "secret",   "password",      "passwd",
-                                          "pwd",        "sig",         "auth",     "authorization", "cookie",
-                                          "credential", "credentials", "signature"};
-    g_autofree char *lower = g_ascii_strdown(name, length);
+    static const char *const words[] = {"key",    "apikey",     "token",       "accesstoken", "secret", "password",
+                                        "passwd", "pwd",        "sig",         "signature",   "auth",   "authorization",
+                                        "cookie", "credential", "credentials", NULL};
+    size_t start = length;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (g_str_has_suffix(lower, endings[i]))
-            return true;
-    return false;
+    while (start && g_ascii_islower(name[start - 1]))
+        start--;
+    bool in_capitals = start == length;
+    while (in_capitals && start && g_ascii_isupper(name[start - 1]))
+        start--;
+    if (!in_capitals && start && g_ascii_isupper(name[start - 1]))
+        start--;
+    g_autofree char *word = g_ascii_strdown(name + start, length - start);
+    return g_strv_contains(words, word);
 }
 
 static void add_spelling_take(GPtrArray *secrets, char *spelling)

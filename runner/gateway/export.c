@@ -1,0 +1,70 @@
+#include "runner/gateway/export.h"
+
+#include "core/json.h"
+#include "core/text.h"
+#include "runner/gateway/protocol.h"
+#include "runner/gateway/recording.h"
+
+#include <string.h>
+
+enum { LABEL_KEY_DIGITS = 12 };
+
+char *export_label(const struct value *recording)
+{
+    g_autofree char *id = recording_id(recording);
+
+    return g_strdup_printf("%.*s%s", LABEL_KEY_DIGITS, id, strchr(id, '.'));
+}
+
+static void append_body(GString *out, const char *name, const struct value *body)
+{
+    g_autoptr(Value) parsed = json_parse(value_string(body), value_string_length(body), NULL);
+
+    g_string_append_printf(out, "%s: %zu bytes\n", name, value_string_length(body));
+    if (parsed)
+        json_append(out, parsed, JSON_PRETTY);
+    else
+        g_string_append_len(out, value_string(body), value_string_length(body));
+    if (out->str[out->len - 1] != '\n')
+        g_string_append_c(out, '\n');
+}
+
+char *export_recording(const struct value *recording)
+{
+    static const char *const fields[] = {"model", "digest", "server", "status", "content_type", "latency_us"};
+    g_autofree char *label = export_label(recording);
+    g_autofree char *date = recording_date(recording);
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    g_string_printf(out, "recording %s: %s %s\nrecorded: %s\n", label, value_get_string(recording, "method"),
+                    value_get_string(recording, "path"), date);
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        g_autoptr(Value) text = json_as_text(value_get(recording, fields[i]));
+        if (value_string_length(text))
+            g_string_append_printf(out, "%s: %s\n", fields[i], value_string(text));
+    }
+    append_body(out, "request", value_get(recording, "request"));
+    append_body(out, "reply", value_get(recording, "reply"));
+    g_string_append_c(out, '\n');
+    return text_printable(out->str, out->len);
+}
+
+struct value *export_prompt(const struct value *recording)
+{
+    g_autoptr(Value) request = recording_request(recording);
+    const struct value *messages = value_get(request, "messages");
+    const struct value *content = value_get(value_at(messages, value_count(messages) - 1), "content");
+    const struct value *prompt = content ? content : value_get(request, "prompt");
+
+    return json_as_text(prompt ? prompt : request);
+}
+
+struct value *export_answer(const struct value *recording)
+{
+    const struct value *body = value_get(recording, "reply");
+    g_autoptr(Value) response =
+        protocol_decode(value_get_string(recording, "content_type"), value_string(body), value_string_length(body));
+    g_autoptr(Value) text = protocol_text(response);
+
+    return value_ref(value_string_length(text) ? text : body);
+}

@@ -1,0 +1,15 @@
+/* Merging cassettes, a recording at a time. */
+#pragma once
+
+#include "runner/gateway/cassette.h"
+
+struct merge_counts {
+    size_t taken;     /* added or replaced */
+    size_t deleted;   /* because the other side had deleted them */
+    size_t contested; /* changed on both sides, and left as they were */
+};
+
+/* Brings into `ours` what `theirs` has changed since `base`; both are lists of recordings, and `base` may be NULL.
+ * Fails, changing nothing, if that would put two builds of one model in a cassette. */
+bool merge_into(struct cassette *ours, const struct value *theirs, const struct value *base,
+                struct merge_counts *counts, GError **error);
