@@ -423,7 +423,7 @@ static bool check_pruning(Pruning *pruning, GError **error)
 
 static int run_prune(const struct command *command, int argc, char **argv, GError **error)
 {
-    g_auto(Pruning) pruning = {.days = -1};
+    g_auto(Pruning) pruning = {.days = -1, .run.jobs = (int)g_get_num_processors()};
     const GOptionEntry options[] = {
         {"unused", 0, 0, G_OPTION_ARG_NONE, &pruning.unused,
          "What a replay does not use; the operands are then fixtures", NULL},

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 from claims import Checker
+from driven_gateway import gateways  # noqa: F401
+from real_ollama import ollama  # noqa: F401
+from upstream import upstream  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / os.environ.get("STILLTRUE", "build/stilltrue")

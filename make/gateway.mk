@@ -1,0 +1,9 @@
+# The gateway by itself, for tests/cli/driven_gateway.py.
+GATEWAY_DRIVER := $(BUILD)/tests/cli/gateway_driver
+
+test-programs: $(GATEWAY_DRIVER)
+
+$(GATEWAY_DRIVER): $(GATEWAY_DRIVER).o $(BUILD)/libstilltrue.a
+	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+-include $(GATEWAY_DRIVER).d
