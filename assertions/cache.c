@@ -45,7 +45,7 @@ struct assertion_cache *assertion_cache_new(void)
         .files = value_new_map(),
         .warned = value_new_map(),
         .regexes = new_compiled_table((GDestroyNotify)regex_free),
-        .schemas = new_compiled_table(NULL),
+        .schemas = new_compiled_table((GDestroyNotify)schema_free),
     };
     return cache;
 }
@@ -64,6 +64,45 @@ void assertion_cache_free(struct assertion_cache *cache)
     g_hash_table_unref(cache->regexes);
     g_hash_table_unref(cache->schemas);
     g_free(cache);
+}
+
+void assertion_cache_warn(struct assertion_cache *cache, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *warning = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (value_get(cache->warned, warning))
+        return;
+    value_set_bool(cache->warned, warning, true);
+    g_autofree char *printable = text_printable(warning, strlen(warning));
+    g_printerr("warning: %s\n", printable);
+}
+
+static struct value *parse_schema(const struct value *source, GError **error)
+{
+    const char *text = value_string(source);
+
+    if (!text)
+        return value_ref(source);
+    /* libyaml does not read all JSON: surrogate pairs, for one. */
+    struct value *document = json_parse(text, value_string_length(source), NULL);
+    return document ? document : yaml_parse(text, value_string_length(source), NULL, error);
+}
+
+const struct schema *assertion_cache_schema(struct assertion_cache *cache, const struct value *source, GError **error)
+{
+    g_autoptr(Value) text = json_as_text(source);
+    struct schema *schema = g_hash_table_lookup(cache->schemas, text);
+
+    if (schema)
+        return schema;
+    g_autoptr(Value) document = parse_schema(source, error);
+    schema = document ? schema_new(document, error) : NULL;
+    if (schema)
+        keep_compiled(cache->schemas, text, schema);
+    return schema;
 }
 
 const struct regex *assertion_cache_regex(struct assertion_cache *cache, const struct value *pattern, GError **error)

@@ -67,6 +67,34 @@ double check_threshold(const struct stilltrue_check *check, double otherwise)
     return value_get_number(check->assertion->source, "threshold", otherwise);
 }
 
+void check_validate_texts(struct stilltrue_check *check)
+{
+    bool usable = check_value_at(check, 0);
+
+    VALUE_EACH (item, check->value)
+        usable &= value_is(item, VALUE_STRING);
+    if (!usable)
+        check_error(check, "the value of '%s' must be text, or a list of one or more texts",
+                    check->assertion->type->name);
+}
+
+const struct value *check_value_at(const struct stilltrue_check *check, size_t index)
+{
+    if (value_is(check->value, VALUE_LIST))
+        return value_at(check->value, index);
+    return index == 0 ? check->value : NULL;
+}
+
+bool check_read_number(const struct value *written, double *number)
+{
+    const char *text = value_string(written);
+    g_autoptr(Value) read = text ? json_parse(text, value_string_length(written), NULL) : value_ref(written);
+
+    if (value_is(read, VALUE_NUMBER))
+        *number = value_number(read);
+    return value_is(read, VALUE_NUMBER);
+}
+
 const struct value *check_text(struct stilltrue_check *check)
 {
     if (value_is(check->subject, VALUE_STRING))

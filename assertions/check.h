@@ -45,6 +45,11 @@ bool check_validate(struct stilltrue_check *check);
 /* A key of the assertion as it was written. */
 const struct value *check_setting(const struct stilltrue_check *check, const char *key);
 double check_threshold(const struct stilltrue_check *check, double otherwise);
+/* For a value that is one text or a list of them: a `validate`, and each text in turn, then NULL. */
+void check_validate_texts(struct stilltrue_check *check);
+const struct value *check_value_at(const struct stilltrue_check *check, size_t index);
+/* Reads a number, or text that is one. Returns false, changing nothing, for anything else. */
+bool check_read_number(const struct value *written, double *number);
 /* The subject as text: itself, or its JSON. */
 const struct value *check_text(struct stilltrue_check *check);
 /* "output", or the path. */

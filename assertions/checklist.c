@@ -4,7 +4,6 @@
 #include "assertions/check.h"
 #include "assertions/path.h"
 #include "assertions/script_request.h"
-#include "core/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -42,15 +41,6 @@ static size_t add_keys(const char **known, size_t count, const char *const *more
     return count;
 }
 
-static void warn_of_key(const struct checklist *checklist, const char *key)
-{
-    if (value_get(checklist->cache->warned, key))
-        return;
-    g_autofree char *printable = text_printable(key, strlen(key));
-    value_set_bool(checklist->cache->warned, key, true);
-    g_printerr("warning: ignoring the unknown key '%s' of an assertion\n", printable);
-}
-
 static bool check_keys(const struct loader *loader, const struct assertion *assertion)
 {
     const struct value *source = assertion->source;
@@ -69,15 +59,19 @@ static bool check_keys(const struct loader *loader, const struct assertion *asse
             continue;
         if (nearest_word(key, known))
             return fail_unknown(loader->error, value_key_place(source, i), "key", key, known);
-        warn_of_key(loader->checklist, key);
+        assertion_cache_warn(loader->checklist->cache, "ignoring the unknown key '%s' of an assertion", key);
     }
     return true;
 }
 
 static bool check_settings(const struct value *source, GError **error)
 {
+    static const char *const forms[] = {"NFC", "NFD", "NFKC", "NFKD", NULL};
+    const struct value *form = value_get(source, "normalizeUnicode");
     const struct value *weight = value_get(source, "weight");
 
+    if (value_is(form, VALUE_STRING) && !g_strv_contains(forms, value_string(form)))
+        return fail_unknown(error, value_place(form), "normal form", value_string(form), forms);
     if (!value_check_kind(weight, VALUE_NUMBER, "weight", error))
         return false;
     if (!isfinite(value_number(weight)))
@@ -85,6 +79,23 @@ static bool check_settings(const struct value *source, GError **error)
     return value_check_kind(value_get(source, "threshold"), VALUE_NUMBER, "threshold", error) &&
            value_check_kind(value_get(source, "metric"), VALUE_STRING, "metric", error) &&
            value_check_kind(value_get(source, "transform"), VALUE_STRING, "transform", error);
+}
+
+/* Quoting a place reads its file, which is too slow for an error that each of a config's tests may have. */
+static struct place place_unless_deferred(const struct checklist *checklist, const struct value *written)
+{
+    return value_place(checklist->fixture ? written : NULL);
+}
+
+static struct value *request_for_file(const struct loader *loader, const struct value *written,
+                                      const char *python_function)
+{
+    struct value *request = script_request_for_file(value_string(written), loader->checklist->folder, python_function);
+
+    if (!request)
+        fail_at(loader->error, place_unless_deferred(loader->checklist, written),
+                "there is no Python or JavaScript file %s", value_string(written) + strlen(FILE_PREFIX));
+    return request;
 }
 
 static bool names_file(const struct value *written)
@@ -99,7 +110,7 @@ const struct value *checklist_resolve_file(const struct checklist *checklist, co
         return written;
     g_autofree char *path = g_canonicalize_filename(value_string(written) + strlen(FILE_PREFIX), checklist->folder);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-        fail_at(error, value_place(written), "there is no file %s", path);
+        fail_at(error, place_unless_deferred(checklist, written), "there is no file %s", path);
         return NULL;
     }
     return assertion_cache_file(checklist->cache, path, error);
@@ -128,8 +139,7 @@ static bool load_value(const struct loader *loader, struct assertion *assertion)
     if (value_is(written, VALUE_LIST))
         return load_list_value(loader, assertion, written);
     if (names_file(written) && script_request_names_file(value_string(written))) {
-        assertion->value_script =
-            script_request_for_file(written, loader->checklist->folder, "get_assert", loader->error);
+        assertion->value_script = request_for_file(loader, written, "get_assert");
         return assertion->value_script;
     }
     assertion->templated = check_is_template(written);
@@ -144,8 +154,7 @@ static bool load_transform(const struct loader *loader, struct assertion *assert
     if (!value_string_length(written))
         return true;
     if (names_file(written))
-        assertion->transform =
-            script_request_for_file(written, loader->checklist->folder, "get_transform", loader->error);
+        assertion->transform = request_for_file(loader, written, "get_transform");
     else
         assertion->transform = script_request_for_code("javascript", written);
     return assertion->transform;
@@ -182,12 +191,18 @@ static bool is_set(const struct value *source)
     return value_get_is(source, "type", "assert-set");
 }
 
-static void check_unsupported(struct stilltrue_check *check)
+/* In a promptfoo config, what spoils one assertion is an error of its own test, and the others still run. */
+static bool defer_error(const struct loader *loader, struct assertion *assertion)
 {
-    check_error(check, "promptfoo's assertion type '%s' is not supported", value_string(check_setting(check, "type")));
-}
+    static const struct stilltrue_assertion_type unusable = {.name = "unusable"};
 
-static const struct stilltrue_assertion_type unsupported_type = {.name = "unsupported", .check = check_unsupported};
+    if (loader->checklist->fixture)
+        return false;
+    assertion->type = &unusable;
+    assertion->problem = g_strdup((*loader->error)->message);
+    g_clear_error(loader->error);
+    return true;
+}
 
 static bool load_assertions(const struct loader *loader, const struct value *list);
 
@@ -222,13 +237,16 @@ static bool load_assertion(const struct loader *loader, const struct value *sour
         return load_set(loader, assertion);
     assertion->negated = g_str_has_prefix(value_string(type), "not-");
     const char *name = value_string(type) + (assertion->negated ? strlen("not-") : 0);
-    if (!loader->checklist->fixture && assertion_table_lacks(loader->table, name)) {
-        assertion->type = &unsupported_type;
-        return true;
-    }
-    assertion->type = assertion_table_find(loader->table, name, value_place(type), loader->error);
-    return assertion->type && check_keys(loader, assertion) && load_path(loader, assertion) &&
-           load_value(loader, assertion) && load_transform(loader, assertion) && validate_early(loader, assertion);
+    bool lacking = assertion_table_lacks(loader->table, name);
+    struct place place = lacking ? place_unless_deferred(loader->checklist, type) : value_place(type);
+    assertion->type = assertion_table_find(loader->table, name, place, loader->error);
+    if (!assertion->type)
+        return lacking && defer_error(loader, assertion);
+    if (!check_keys(loader, assertion) || !load_path(loader, assertion))
+        return false;
+    if (!load_value(loader, assertion) || !load_transform(loader, assertion))
+        return defer_error(loader, assertion);
+    return validate_early(loader, assertion);
 }
 
 static bool load_assertions(const struct loader *loader, const struct value *list)
@@ -264,7 +282,8 @@ struct checklist *checklist_load(const struct assertion_table *table, const stru
 {
     struct checklist *checklist =
         g_malloc0(sizeof *checklist + count_assertions(assertions) * sizeof(struct assertion));
-    struct loader loader = {.table = table, .checklist = checklist, .error = error};
+    GError *problem = NULL;
+    struct loader loader = {.table = table, .checklist = checklist, .error = &problem};
 
     checklist->cache = assertion_table_cache(table);
     checklist->source = value_ref(assertions);
@@ -272,6 +291,7 @@ struct checklist *checklist_load(const struct assertion_table *table, const stru
     checklist->fixture = dialect == CHECKLIST_FIXTURE;
     if (load_assertions(&loader, assertions))
         return checklist;
+    g_propagate_error(error, problem);
     checklist_free(checklist);
     return NULL;
 }
@@ -285,6 +305,7 @@ void checklist_free(struct checklist *checklist)
         value_unref(checklist->assertions[i].steps);
         value_unref(checklist->assertions[i].value_script);
         value_unref(checklist->assertions[i].transform);
+        g_free(checklist->assertions[i].problem);
     }
     value_unref(checklist->source);
     g_free(checklist);

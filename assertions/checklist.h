@@ -12,6 +12,7 @@ struct assertion {
     struct value *steps;                         /* of `at:`, or NULL */
     struct value *value_script;                  /* a script request, if a function in a file gives the value */
     struct value *transform;                     /* a script request, or NULL */
+    char *problem;                               /* why it cannot be run, or NULL */
     unsigned descendants;                        /* how many of the assertions that follow are inside this set */
     bool negated;
     bool templated;

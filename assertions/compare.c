@@ -33,11 +33,11 @@ char *compare_show(const struct value *item)
     return text_one_line(json, strlen(json), SHOWN_COLUMNS);
 }
 
-struct value *compare_normalize(const struct value *text)
+struct value *compare_normalize(const struct value *text, const char *form)
 {
-    g_autoptr(GString) composed = text_compose(value_string(text), value_string_length(text));
+    g_autoptr(GString) normal = form ? text_normalize(value_string(text), value_string_length(text), form) : NULL;
 
-    return composed ? value_new_bytes(composed->str, composed->len) : value_ref(text);
+    return normal ? value_new_bytes(normal->str, normal->len) : value_ref(text);
 }
 
 /* Where to start showing two texts, so that their first difference is in sight. */
@@ -73,8 +73,8 @@ static bool same_texts(const struct value *a, const struct value *b, unsigned ru
         return true;
     if (!(rules & COMPARE_CANONICAL))
         return false;
-    g_autoptr(Value) normal_a = compare_normalize(a);
-    g_autoptr(Value) normal_b = compare_normalize(b);
+    g_autoptr(Value) normal_a = compare_normalize(a, "NFC");
+    g_autoptr(Value) normal_b = compare_normalize(b, "NFC");
     return value_equal(normal_a, normal_b);
 }
 

@@ -17,5 +17,5 @@ char *compare_values(const struct value *actual, const struct value *expected, u
 /* The value as JSON on one line, cut short for a message. NULL gives "nothing". */
 char *compare_show(const struct value *item);
 
-/* Text in Unicode's normal form C. */
-struct value *compare_normalize(const struct value *text);
+/* See text_normalize(). A NULL form leaves the text as it is. */
+struct value *compare_normalize(const struct value *text, const char *form);

@@ -40,6 +40,10 @@ static struct value *script_value(struct stilltrue_check *check, const struct va
 
 static void on_value(struct stilltrue_check *check, const struct value *answer)
 {
+    if (value_get(answer, "thrown")) {
+        check_broken(check, "The script that gives the value threw: %s", value_get_string(answer, "thrown"));
+        return;
+    }
     check->value = script_value(check, answer, "the script that gives the value");
     if (check->value)
         run_check(check);
@@ -159,7 +163,9 @@ void grade_start(const struct checklist *checklist, const struct grade_input *in
         check_init(check, checklist, &checklist->assertions[i]);
         check->input = &grading->input;
         check->waits = &grading->waits;
-        if (check->assertion->type)
+        if (check->assertion->problem)
+            check_error(check, "%s", check->assertion->problem);
+        else if (check->assertion->type)
             start_check(check);
     }
     check_waits_release(&grading->waits);

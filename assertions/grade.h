@@ -31,6 +31,7 @@ struct grade_input {
     const struct value *vars;
     const struct value *prompt;   /* text, or NULL */
     const struct value *provider; /* {id, label, config} of the provider under test, or NULL */
+    double latency_ms;            /* for evidence that has no `latencyMs` */
     const struct assertion_host *host;
 };
 

@@ -28,19 +28,16 @@ bool script_request_names_file(const char *reference)
     return language_of(reference, &length);
 }
 
-struct value *script_request_for_file(const struct value *reference, const char *folder, const char *python_function,
-                                      GError **error)
+struct value *script_request_for_file(const char *reference, const char *folder, const char *python_function)
 {
-    const char *text = value_string(reference) + strlen(FILE_PREFIX);
+    const char *text = reference + strlen(FILE_PREFIX);
     size_t length;
     const char *language = language_of(text, &length);
     g_autofree char *name = g_strndup(text, length);
     g_autofree char *path = g_canonicalize_filename(name, folder);
 
-    if (!language || !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        fail_at(error, value_place(reference), "there is no Python or JavaScript file %s", path);
+    if (!language || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return NULL;
-    }
     struct value *request = value_new_map();
     value_set_string(request, "language", language);
     value_set_string(request, "file", path);

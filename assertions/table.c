@@ -16,9 +16,8 @@ struct assertion_table {
 };
 
 static const struct stilltrue_assertion_type *const built_in[] = {
-    text_types,
-    json_types,
-    evidence_types,
+    text_types,     json_types, evidence_types, metric_types, xml_types,
+    response_types, tool_types, script_types,   grader_types, similar_types,
 };
 
 static const char *const promptfoo_only[] = {

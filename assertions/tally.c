@@ -13,6 +13,7 @@ struct tally {
     struct value *named_sums;
     struct value *named_weights;
     struct value *components;
+    struct value *totals; /* NULL, or {tokensUsed} */
 };
 
 static struct value *new_result(const struct assertion_cache *cache, bool pass, double score,
@@ -79,11 +80,27 @@ static void add_named_scores(struct tally *tally, const struct value *result, co
     }
 }
 
+void tally_add_tokens(struct value **totals, const struct value *usage)
+{
+    VALUE_EACH (count, usage) {
+        if (!value_is(count, VALUE_NUMBER))
+            continue;
+        if (!*totals)
+            *totals = value_new_map();
+        struct value *sums = value_ensure(*totals, "tokensUsed", VALUE_MAP);
+        const char *key = value_key_at(usage, count_index);
+        if (key)
+            value_set_number(sums, key, value_get_number(sums, key, 0) + value_number(count));
+    }
+}
+
 static void add_result(struct tally *tally, const struct value *result, const char *metric, double weight)
 {
     tally->score += value_get_number(result, "score", 0) * weight;
     tally->weight += weight;
-    add_named_scores(tally, result, metric, weight);
+    /* A weight of 0 is how one measures something without scoring it, so its metric still counts. */
+    add_named_scores(tally, result, metric, weight == 0 ? 1 : weight);
+    tally_add_tokens(&tally->totals, value_get(result, "tokensUsed"));
     value_append(tally->components, result);
     if (!tally->checklist->fixture)
         VALUE_EACH (member, value_get(result, "componentResults"))
@@ -162,6 +179,9 @@ static struct value *add_up(const struct checklist *checklist, struct stilltrue_
     struct value *result = result_of_tally(&tally, threshold);
     set_named_scores(result, &tally);
     value_set_take(result, "componentResults", tally.components);
+    if (tally.totals)
+        value_merge(result, tally.totals);
+    value_unref(tally.totals);
     value_unref(tally.failure);
     value_unref(tally.problem);
     value_unref(tally.named_sums);

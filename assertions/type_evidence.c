@@ -34,8 +34,8 @@ static bool is_expected(const struct stilltrue_check *check, const struct value 
         return false;
     if (!part || !value_is(message, VALUE_STRING))
         return !part;
-    g_autoptr(Value) normal_part = compare_normalize(part);
-    g_autoptr(Value) normal_message = compare_normalize(message);
+    g_autoptr(Value) normal_part = compare_normalize(part, "NFC");
+    g_autoptr(Value) normal_message = compare_normalize(message, "NFC");
     return strstr(value_string(normal_message), value_string(normal_part));
 }
 

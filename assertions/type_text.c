@@ -11,9 +11,20 @@
 
 enum { CONTEXT_BYTES = 40 };
 
-static bool normalizes(const struct stilltrue_check *check)
+static void check_equals(struct stilltrue_check *check);
+static void check_contains(struct stilltrue_check *check);
+
+/* promptfoo normalises only on request, and only for two types. */
+static const char *normal_form(const struct stilltrue_check *check)
 {
-    return check->checklist->fixture || value_is_true(check_setting(check, "normalizeUnicode"));
+    const struct stilltrue_assertion_type *type = check->assertion->type;
+
+    if (check->checklist->fixture)
+        return "NFC";
+    if (type->check != check_equals && type->check != check_contains)
+        return NULL;
+    const struct value *request = check_setting(check, "normalizeUnicode");
+    return value_is_true(request) ? "NFC" : value_string(request);
 }
 
 static bool is_container(const struct value *item)
@@ -24,15 +35,16 @@ static bool is_container(const struct value *item)
 static char *difference_by_promptfoo(struct stilltrue_check *check)
 {
     const struct value *text = check_text(check);
-    unsigned rules = normalizes(check) ? COMPARE_CANONICAL : 0;
 
     if (is_container(check->value) || value_is(check->value, VALUE_NULL)) {
         g_autoptr(Value) parsed = json_parse(value_string(text), value_string_length(text), NULL);
 
         return compare_values(parsed ? parsed : text, check->value, COMPARE_SIGNED_ZERO);
     }
-    g_autoptr(Value) expected = json_as_text(check->value);
-    return compare_values(text, expected, rules);
+    g_autoptr(Value) written = json_as_text(check->value);
+    g_autoptr(Value) expected = compare_normalize(written, normal_form(check));
+    g_autoptr(Value) actual = compare_normalize(text, normal_form(check));
+    return compare_values(actual, expected, 0);
 }
 
 static void check_equals(struct stilltrue_check *check)
@@ -53,7 +65,7 @@ static void check_equals(struct stilltrue_check *check)
 /* The form in which a needle and a text are compared. */
 static struct value *prepare(const struct stilltrue_check *check, const struct value *text, bool lower)
 {
-    g_autoptr(Value) prepared = normalizes(check) ? compare_normalize(text) : value_ref(text);
+    g_autoptr(Value) prepared = compare_normalize(text, normal_form(check));
 
     if (!lower)
         return g_steal_pointer(&prepared);

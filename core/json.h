@@ -9,6 +9,9 @@
 
 struct value *json_parse(const char *text, size_t length, GError **error);
 
+/* Whether the text was refused for its depth, and so may be JSON all the same. */
+bool json_error_is_limit(const GError *error);
+
 /* Reads a file. Each value gets its place, and so does an error. */
 struct value *json_load(const char *path, GError **error);
 

@@ -7,6 +7,8 @@
 #include <cJSON.h>
 #include <string.h>
 
+#define TOO_DEEP "nested deeper than the limit of 256 levels"
+
 /* While it passes through cJSON, and in keys, NUL is this overlong form, which valid UTF-8 never holds. */
 #define HIDDEN_NUL "\xC0\x80"
 
@@ -195,7 +197,7 @@ static bool scan(struct reader *reader, GError **error)
         note_token(reader);
         if (c == '[' || c == '{') {
             if (++depth > VALUE_DEPTH_MAX)
-                return invalid(reader, reader->cursor, "nested deeper than the limit of 256 levels", error);
+                return invalid(reader, reader->cursor, TOO_DEEP, error);
             reader->cursor++;
         } else if (!(c == '"' ? scan_string(reader, error) : scan_literal(reader, error))) {
             return false;
@@ -335,4 +337,9 @@ struct value *json_load_lines(const char *path, GError **error)
         line += length + 1;
     }
     return g_steal_pointer(&list);
+}
+
+bool json_error_is_limit(const GError *error)
+{
+    return strstr(error->message, TOO_DEEP);
 }

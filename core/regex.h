@@ -9,9 +9,12 @@
 /* What one attempt to match may spend. */
 enum { REGEX_STEPS_MAX = 10 * 1000 * 1000, REGEX_MEMORY_KIB_MAX = 256 * 1024 };
 
-enum regex_mode {
-    REGEX_PLAIN,
-    REGEX_UNICODE, /* the `u` flag: code points, \p{...} and \u{...} */
+enum regex_flag {
+    REGEX_PLAIN = 0,
+    REGEX_UNICODE = 1 << 0,     /* u: code points, \p{...} and \u{...} */
+    REGEX_IGNORE_CASE = 1 << 1, /* i */
+    REGEX_MULTILINE = 1 << 2,   /* m */
+    REGEX_DOT_ALL = 1 << 3,     /* s */
 };
 
 /* The errors of regex_new(). */
@@ -24,9 +27,13 @@ enum regex_error {
 
 typedef struct regex Regex;
 
-struct regex *regex_new(const char *pattern, size_t length, enum regex_mode mode, GError **error);
+struct regex *regex_new(const char *pattern, size_t length, unsigned flags, GError **error);
 void regex_free(struct regex *regex);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Regex, regex_free)
 
 /* Sets `*found` to whether the pattern matches anywhere in the text. Fails if a limit was reached first. */
 bool regex_test(const struct regex *regex, const char *text, size_t length, bool *found, GError **error);
+
+/* As JavaScript's replace(): the first match, or every one if `global`. The replacement may use $&, $1 to $9 and $$. */
+GString *regex_replace(const struct regex *regex, const char *text, size_t length, const char *replacement, bool global,
+                       GError **error);

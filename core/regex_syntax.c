@@ -7,13 +7,20 @@
 enum { GROUP_DEPTH_MAX = 200, CALLOUTS_MAX = 255, END = -1 };
 
 #define SPACES "\\t-\\r \\x{a0}\\x{1680}\\x{2000}-\\x{200a}\\x{2028}\\x{2029}\\x{202f}\\x{205f}\\x{3000}\\x{feff}"
+/* Spelled out, because ignoring case makes PCRE2's own \d, \w and \b go beyond ASCII. */
+#define WORD "0-9A-Z_a-z"
+#define BOUNDARY "(?-i:(?<=[" WORD "])(?![" WORD "])|(?<![" WORD "])(?=[" WORD "]))"
+#define NOT_LINE_END "[^\\n\\r\\x{2028}\\x{2029}]"
 /* The last range is left open: its end depends on the mode. */
+#define NON_DIGITS "\\x00-/:-"
+#define NON_WORD "\\x00-/:-@\\[-\\^`{-\\x{17e}\\x{180}-\\x{2129}\\x{212b}-"
 #define NON_SPACES                                                                                                     \
     "\\x00-\\x08\\x0e-\\x1f!-\\x{9f}\\x{a1}-\\x{167f}\\x{1681}-\\x{1fff}\\x{200b}-\\x{2027}\\x{202a}-\\x{202e}"        \
     "\\x{2030}-\\x{205e}\\x{2060}-\\x{2fff}\\x{3001}-\\x{fefe}\\x{ff00}-"
 
 struct translation {
     const int *at; /* code units, or code points in Unicode mode, followed by END */
+    unsigned flags;
     bool unicode;
     GString *out;
     GPtrArray *group_names; /* an item for each capturing group; NULL if it has no name */
@@ -178,14 +185,17 @@ static bool read_escaped_character(struct translation *self, bool in_class, int 
 /* If an escape such as \d is next, reads it and appends what stands for it inside a class. */
 static bool read_set(struct translation *self, GString *out)
 {
+    static const char letters[] = "dwsDWS";
+    static const char *const members[] = {"0-9", WORD, SPACES, NON_DIGITS, NON_WORD, NON_SPACES};
     int letter = self->at[0] == '\\' ? self->at[1] : END;
 
-    if (is_one_of(letter, "dDwW")) {
-        g_string_append_printf(out, "\\%c", letter);
-    } else if (letter == 's') {
-        g_string_append(out, SPACES);
-    } else if (letter == 'S') {
-        g_string_append(out, self->unicode ? NON_SPACES "\\x{10ffff}" : NON_SPACES "\\x{ffff}");
+    if (is_one_of(letter, letters)) {
+        /* These two are left out of NON_WORD, since PCRE2 takes them for another case of s and k. */
+        if (letter == 'W' && !(self->flags & REGEX_IGNORE_CASE))
+            g_string_append(out, "\\x{17f}\\x{212a}");
+        g_string_append(out, members[strchr(letters, letter) - letters]);
+        if (g_ascii_isupper(letter))
+            g_string_append(out, self->unicode ? "\\x{10ffff}" : "\\x{ffff}");
     } else if (self->unicode && is_one_of(letter, "pP") && self->at[2] == '{') {
         const int *after = self->at + 3;
         g_autofree char *name = read_name(&after, '}', "_=");
@@ -370,7 +380,7 @@ static bool translate_atom(struct translation *self, unsigned depth)
     if (self->unicode && is_one_of(*self->at, "{}]"))
         return invalid(self, "a bracket stands alone");
     if (skip(self, "."))
-        g_string_append(self->out, "[^\\n\\r\\x{2028}\\x{2029}]");
+        g_string_append(self->out, self->flags & REGEX_DOT_ALL ? "[^]" : NOT_LINE_END);
     else
         append_literal(self->out, *self->at++);
     return true;
@@ -379,7 +389,15 @@ static bool translate_atom(struct translation *self, unsigned depth)
 /* Reads what cannot be repeated and needs no more than a new spelling. */
 static bool translate_mark(struct translation *self)
 {
-    static const char *const marks[][2] = {{"|", "|"}, {"^", "\\A"}, {"$", "\\z"}, {"\\b", "\\b"}, {"\\B", "\\B"}};
+    bool multiline = self->flags & REGEX_MULTILINE;
+    bool caseless = self->flags & REGEX_IGNORE_CASE;
+    const char *const marks[][2] = {
+        {"|", "|"},
+        {"^", multiline ? "(?<!" NOT_LINE_END ")" : "\\A"},
+        {"$", multiline ? "(?!" NOT_LINE_END ")" : "\\z"},
+        {"\\b", caseless ? BOUNDARY : "\\b"},
+        {"\\B", caseless ? "(?!" BOUNDARY ")" : "\\B"},
+    };
 
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         if (skip(self, marks[i][0])) {
@@ -431,14 +449,15 @@ static int *decode(const char *pattern, size_t length, bool unicode)
     return codes;
 }
 
-char *regex_translate(const char *pattern, size_t length, enum regex_mode mode, GPtrArray *lookbehinds, GError **error)
+char *regex_translate(const char *pattern, size_t length, unsigned flags, GPtrArray *lookbehinds, GError **error)
 {
-    g_autofree int *codes = decode(pattern, length, mode == REGEX_UNICODE);
+    g_autofree int *codes = decode(pattern, length, flags & REGEX_UNICODE);
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GPtrArray) group_names = g_ptr_array_new_with_free_func(g_free);
     struct translation self = {
         .at = codes,
-        .unicode = mode == REGEX_UNICODE,
+        .flags = flags,
+        .unicode = flags & REGEX_UNICODE,
         .out = out,
         .group_names = group_names,
         .lookbehinds = lookbehinds,

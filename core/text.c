@@ -64,8 +64,10 @@ GString *text_fold(const char *text, size_t length)
     return folded;
 }
 
-GString *text_compose(const char *text, size_t length)
+GString *text_normalize(const char *text, size_t length, const char *form)
 {
+    int options =
+        (strchr(form, 'D') ? UTF8PROC_DECOMPOSE : UTF8PROC_COMPOSE) | (strchr(form, 'K') ? UTF8PROC_COMPAT : 0);
     size_t ascii = 0;
     utf8proc_uint8_t *mapped;
 
@@ -73,10 +75,10 @@ GString *text_compose(const char *text, size_t length)
         ascii++;
     if (ascii == length)
         return NULL;
-    utf8proc_ssize_t size = utf8proc_map((const utf8proc_uint8_t *)text, length, &mapped, UTF8PROC_COMPOSE);
-    GString *composed = size < 0 ? NULL : g_string_new_len((char *)mapped, size);
+    utf8proc_ssize_t size = utf8proc_map((const utf8proc_uint8_t *)text, length, &mapped, options);
+    GString *normal = size < 0 ? NULL : g_string_new_len((char *)mapped, size);
     free(mapped);
-    return composed;
+    return normal;
 }
 
 guint16 *text_utf16(const char *text, size_t length, size_t *count)

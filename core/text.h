@@ -18,8 +18,9 @@ GString *text_lower(const char *text, size_t length);
 /* Compatibility-normalised and case-folded, for look-ups that should ignore how a word was typed. */
 GString *text_fold(const char *text, size_t length);
 
-/* Unicode's normal form C. NULL if the text is ASCII, and so in that form already, or is not valid UTF-8. */
-GString *text_compose(const char *text, size_t length);
+/* In the normal form "NFC", "NFD", "NFKC" or "NFKD". NULL if the text is ASCII, and so in that form already, or is not
+ * valid UTF-8. */
+GString *text_normalize(const char *text, size_t length, const char *form);
 
 /* The UTF-16 units that JavaScript would see. */
 guint16 *text_utf16(const char *text, size_t length, size_t *count);

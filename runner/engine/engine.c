@@ -199,6 +199,8 @@ static void start_grading(struct trial *trial)
         .test = trial->test,
         .vars = trial->vars,
         .prompt = value_is(trial->prompt, VALUE_STRING) ? trial->prompt : NULL,
+        .provider = trial->provider_description,
+        .latency_ms = trial->latency_ms,
         .host = &progress->host.callbacks,
     };
     grade_start(trial->checklist, &progress->grading, on_graded, trial);

@@ -12,7 +12,8 @@ struct provider;
 struct trial {
     /* Set by the owner, and borrowed until `done`. */
     struct provider *provider;
-    const struct checklist *checklist; /* NULL to gather evidence only */
+    const struct value *provider_description; /* {id, label, config}, for assertions; or NULL */
+    const struct checklist *checklist;        /* NULL to gather evidence only */
     const struct value *test;
     const struct value *vars;
     const struct value *prompt; /* text; for a mellea provider, the probe: see runner/providers/mellea.h */

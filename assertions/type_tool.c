@@ -1,0 +1,194 @@
+/* The types that look at a model's tool calls. */
+#include "assertions/cache.h"
+#include "assertions/check.h"
+#include "assertions/compare.h"
+#include "assertions/fields.h"
+#include "assertions/types.h"
+#include "core/json.h"
+
+#include <string.h>
+
+static const struct value *list_of_calls(const struct value *output)
+{
+    return value_get(output, "tool_calls") ? value_get(output, "tool_calls") : output;
+}
+
+/* OpenAI's, Google's and Anthropic's ways to write a call. */
+static const char *called_name(const struct value *call)
+{
+    const struct value *function =
+        value_get(call, "function") ? value_get(call, "function") : value_get(call, "functionCall");
+
+    return value_get_string(function ? function : call, "name");
+}
+
+/* `names` is a map, used as a set. */
+static void gather_names(struct value *names, const struct value *output)
+{
+    const struct value *calls = list_of_calls(output);
+
+    if (value_is(calls, VALUE_LIST)) {
+        VALUE_EACH (call, calls)
+            if (called_name(call))
+                value_set_bool(names, called_name(call), true);
+    } else if ((value_get_is(calls, "type", "tool_use") || value_get(calls, "functionCall")) && called_name(calls)) {
+        value_set_bool(names, called_name(calls), true);
+    }
+}
+
+static bool gather_names_from_json(struct value *names, const char *text, size_t length)
+{
+    g_autoptr(Value) parsed = json_parse(text, length, NULL);
+
+    gather_names(names, parsed);
+    return parsed;
+}
+
+static struct value *called_names(const struct value *text)
+{
+    struct value *names = value_new_map();
+
+    if (gather_names_from_json(names, value_string(text), value_string_length(text)))
+        return names;
+    /* Anthropic's replies mix prose with a line of JSON for each call. */
+    g_auto(GStrv) lines = g_strsplit(value_string(text), "\n", -1);
+    for (size_t i = 0; lines[i]; i++)
+        gather_names_from_json(names, lines[i], strlen(lines[i]));
+    return names;
+}
+
+static void validate_names(struct stilltrue_check *check)
+{
+    g_autoptr(Value) names = fields_of(check->value);
+
+    if (!value_count(names))
+        check_error(check, "'tool-call-f1' needs the name of at least one tool");
+    check_validate_texts(check);
+}
+
+static void check_tool_call_f1(struct stilltrue_check *check)
+{
+    g_autoptr(Value) called = called_names(check_text(check));
+    g_autoptr(Value) listed = fields_of(check->value);
+    g_autoptr(Value) wanted = value_new_map();
+    double threshold = check_threshold(check, 1);
+    double shared = 0;
+
+    VALUE_EACH (name, listed) {
+        shared += value_get(called, value_string(name)) && !value_get(wanted, value_string(name));
+        value_set_bool(wanted, value_string(name), true);
+    }
+    double score = 2 * shared / (double)(value_count(called) + value_count(wanted));
+    if (!check_passes(check, score >= threshold)) {
+        g_autofree char *expected = compare_show(listed);
+        g_autofree char *actual = compare_show(check->subject);
+
+        check_expected(check, "call %s with an F1 of %g, but it has %.3f: %s", expected, threshold, score, actual);
+    }
+    check->score = score;
+}
+
+/* Returns NULL if the provider has no usable tools, which decides the check. */
+static struct value *provider_tools(struct stilltrue_check *check)
+{
+    const struct value *written = value_get(value_get(check->input->provider, "config"), "tools");
+    g_autoptr(GError) error = NULL;
+    const struct value *listed = checklist_resolve_file(check->checklist, written, &error);
+    g_autoptr(Value) tools = value_new_list();
+
+    for (size_t i = 0; i < value_count(listed) && !error; i++) {
+        const struct value *tool = checklist_resolve_file(check->checklist, value_at(listed, i), &error);
+
+        if (value_is(tool, VALUE_LIST))
+            VALUE_EACH (member, tool)
+                value_append(tools, member);
+        else
+            value_append(tools, tool);
+    }
+    if (error)
+        check_error(check, "%s", error->message);
+    else if (!value_count(tools))
+        check_broken(check, "The provider's config has no list of tools to check the calls against");
+    else
+        return g_steal_pointer(&tools);
+    return NULL;
+}
+
+static const struct value *find_function(const struct value *tools, const char *name)
+{
+    VALUE_EACH (tool, tools)
+        if (value_get_is(value_get(tool, "function"), "name", name))
+            return value_get(tool, "function");
+    return NULL;
+}
+
+/* Returns what is wrong with the call, or NULL. */
+static char *fault_of_call(struct stilltrue_check *check, const struct value *tools, const struct value *call)
+{
+    const char *name = value_get_string(value_get(call, "function"), "name");
+    const struct value *text = value_get(value_get(call, "function"), "arguments");
+    const struct value *function = find_function(tools, name);
+    g_autoptr(Value) arguments = json_parse(value_string(text), value_string_length(text), NULL);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *mismatch = NULL;
+
+    if (!function)
+        return g_strdup_printf("there is no tool '%s'", name);
+    if (!arguments)
+        return g_strdup_printf("the arguments of '%s' are not JSON", name);
+    if (!value_get(function, "parameters"))
+        return NULL;
+    const struct schema *schema =
+        assertion_cache_schema(check->checklist->cache, value_get(function, "parameters"), &error);
+    if (!schema || !schema_validate(schema, arguments, &mismatch, &error))
+        check_error(check, "in the tool '%s', %s", name, error->message);
+    return mismatch ? g_strdup_printf("in the call of '%s', %s", name, mismatch) : NULL;
+}
+
+static bool are_openai_calls(const struct value *calls)
+{
+    VALUE_EACH (call, calls) {
+        const struct value *function = value_get(call, "function");
+
+        if (!value_get_string(function, "name") || !value_get_string(function, "arguments"))
+            return false;
+    }
+    return value_is(calls, VALUE_LIST) && value_count(calls);
+}
+
+static void check_valid_tools_call(struct stilltrue_check *check)
+{
+    const struct value *calls = list_of_calls(check->subject);
+    g_autofree char *fault = NULL;
+
+    if (!are_openai_calls(calls)) {
+        check_decide(check, false, "be a list of tool calls", NULL);
+        return;
+    }
+    g_autoptr(Value) tools = provider_tools(check);
+    if (!tools)
+        return;
+    for (size_t i = 0; i < value_count(calls) && !fault; i++)
+        fault = fault_of_call(check, tools, value_at(calls, i));
+    if (!check_passes(check, !fault))
+        check_expected(check, "be valid tool calls, but %s", fault ? fault : "it is");
+}
+
+const struct stilltrue_assertion_type tool_types[] = {
+    {
+        .abi = STILLTRUE_ABI,
+        .name = "tool-call-f1",
+        .summary = "the tools that were called are the named ones, with an F1 of `threshold` (1)",
+        .value_kinds = STILLTRUE_TEXT | STILLTRUE_LIST,
+        .keys = KEYS("threshold"),
+        .validate = validate_names,
+        .check = check_tool_call_f1,
+    },
+    {
+        .abi = STILLTRUE_ABI,
+        .name = "is-valid-openai-tools-call",
+        .summary = "the output is tool calls that fit the `tools` of the provider's config",
+        .check = check_valid_tools_call,
+    },
+    {0},
+};
