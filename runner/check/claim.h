@@ -30,7 +30,7 @@ const struct claim *claim_run_claim(const struct claim_run *run);
 
 /* Judges one finished trial by the rules for a plain claim. The result has these members of a claim in the JSON
  * report: outcome, evidence, observed, reason, raised, problem, failures, model, and details (the evidence). */
-struct value *claim_judge(const struct claim *claim, const struct trial *trial);
+struct value *claim_judge(const struct trial *trial);
 
 /* Ends the run with a result that has at least outcome, evidence and observed. NULL means that it was interrupted. */
 void claim_run_finish_take(struct claim_run *run, struct value *result);

@@ -48,7 +48,7 @@ static void on_sample_done(struct trial *trial)
     else if (sampling->stand_in)
         observation_init_rehearsed(sample->observation, trial);
     else
-        observation_init_sampled(sample->observation, claim_run_claim(sampling->run), trial);
+        observation_init_sampled(sample->observation, trial);
     probe_trial_clear(&sample->probe);
     g_free(sample);
     if (--sampling->trials_pending == 0)

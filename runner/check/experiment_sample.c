@@ -79,11 +79,11 @@ static char *find_empty_path(const struct trial *trial)
     return NULL;
 }
 
-void observation_init_sampled(struct observation *observation, const struct claim *claim, const struct trial *trial)
+void observation_init_sampled(struct observation *observation, const struct trial *trial)
 {
     const struct value *calls = value_get(trial->evidence, "calls");
 
-    observation->judgment = claim_judge(claim, trial);
+    observation->judgment = claim_judge(trial);
     if (observation_is(observation, "error"))
         return;
     g_autofree char *problem = why_no_evidence(trial);

@@ -13,7 +13,7 @@ struct observation {
 
 /* Notes only the requests of a trial with stand-in replies. */
 void observation_init_rehearsed(struct observation *observation, const struct trial *trial);
-void observation_init_sampled(struct observation *observation, const struct claim *claim, const struct trial *trial);
+void observation_init_sampled(struct observation *observation, const struct trial *trial);
 void observation_clear(struct observation *observation);
 
 bool observation_is(const struct observation *observation, const char *outcome);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { OBSERVED_COLUMNS = 400, VALUE_COLUMNS = 240, REASON_COLUMNS = 80 };
+enum { OBSERVED_COLUMNS = 2000, VALUE_COLUMNS = 240, REASON_COLUMNS = 80 };
 
 static void append_part(GString *text, const char *part)
 {
@@ -64,7 +64,7 @@ static struct value *without_accidents(const GString *text)
     return value_new_string(steady);
 }
 
-/* The exception, then what the failed assertions saw, then what the others saw. */
+/* The exception, then what each assertion saw. */
 static struct value *observe(const struct trial *trial)
 {
     const struct value *raised = value_get(trial->evidence, "raised");
@@ -79,13 +79,11 @@ static struct value *observe(const struct trial *trial)
     }
     if (trial->log.overrun)
         append_part(text, "a call beyond the scripted replies");
-    for (int passed = 0; passed <= 1; passed++) {
-        VALUE_EACH (component, value_get(trial->grade, "componentResults")) {
-            g_autofree char *part = value_get_bool(component, "pass") == passed ? describe_component(component) : NULL;
-            if (part && !value_get(parts, part)) {
-                value_set_bool(parts, part, true);
-                append_part(text, part);
-            }
+    VALUE_EACH (component, value_get(trial->grade, "componentResults")) {
+        g_autofree char *part = describe_component(component);
+        if (part && !value_get(parts, part)) {
+            value_set_bool(parts, part, true);
+            append_part(text, part);
         }
     }
     if (!value_count(parts) && value_get(trial->evidence, "output")) {
@@ -144,33 +142,32 @@ static bool list_failures(const struct trial *trial, struct value *result)
     return true;
 }
 
-static char *describe_syntax_error(const struct claim *claim, const struct value *syntax)
+static char *describe_syntax_error(const struct value *job, const struct value *syntax)
 {
     const char *part = value_get_is(syntax, "part", "setup") ? "setup" : "probe";
-    const struct value *source = value_get(g_str_equal(part, "setup") ? claim->fixture->source : claim->test, part);
     g_autoptr(GError) error = NULL;
 
-    fail_at(&error, value_place(source ? source : claim->test), "line %g of the %s is not valid Python: %s",
+    fail_at(&error, value_place(value_get(job, part)), "line %g of the %s is not valid Python: %s",
             value_get_number(syntax, "line", 1), part, value_get_string(syntax, "message"));
     return g_strdup(error->message);
 }
 
-static char *find_problem(const struct claim *claim, const struct trial *trial)
+static char *find_problem(const struct trial *trial)
 {
     if (trial->problem)
         return g_strdup(trial->problem);
     if (value_get(trial->evidence, "syntax"))
-        return describe_syntax_error(claim, value_get(trial->evidence, "syntax"));
+        return describe_syntax_error(trial->prompt, value_get(trial->evidence, "syntax"));
     VALUE_EACH (component, value_get(trial->grade, "componentResults"))
         if (value_get_bool(component, "error"))
             return g_strdup(value_get_string(component, "reason"));
     return value_get_bool(trial->grade, "error") ? g_strdup(value_get_string(trial->grade, "reason")) : NULL;
 }
 
-struct value *claim_judge(const struct claim *claim, const struct trial *trial)
+struct value *claim_judge(const struct trial *trial)
 {
     struct value *result = value_new_map();
-    g_autofree char *problem = find_problem(claim, trial);
+    g_autofree char *problem = find_problem(trial);
     const struct value *raised = value_get(trial->evidence, "raised");
 
     value_set_string(result, "outcome", "error");

@@ -201,7 +201,7 @@ static void on_plain_claim_done(struct trial *trial)
 {
     struct probe_trial *probe = (struct probe_trial *)trial;
 
-    claim_run_finish_take(probe->run, trial->interrupted ? NULL : claim_judge(probe->run->claim, trial));
+    claim_run_finish_take(probe->run, trial->interrupted ? NULL : claim_judge(trial));
     probe_trial_clear(probe);
     g_free(probe);
 }

@@ -12,7 +12,7 @@
 
 #include <stdio.h>
 
-enum { REPORT_FORMAT = 1, RUN_DIGEST_DIGITS = 16 };
+enum { RUN_DIGEST_DIGITS = 16 };
 
 typedef struct check {
     /* From the command line. */
@@ -81,8 +81,7 @@ static bool parse_arguments(struct check *check, const struct command *command, 
         {"accept", 0, 0, G_OPTION_ARG_NONE, &check->accept, "Make this run the baseline", NULL},
         {"strict", 0, 0, G_OPTION_ARG_NONE, &check->strict, "Exit 100 unless every entry is verified", NULL},
         {"shard", 0, 0, G_OPTION_ARG_FILENAME, &check->shard_text, "Run part I of N, split by entry", "I/N"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &check->outputs,
-         "Write a report: .json, .html, .md, .xml (JUnit), .csv or .jsonl", "FILE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &check->outputs, REPORT_OUTPUT_HELP, "FILE"},
         {0},
     };
     g_autofree GOptionEntry *shared = run_option_entries(&check->options);
@@ -250,7 +249,7 @@ static struct value *make_report(const struct check *check, const struct value *
     GTimeSpan elapsed_ms = g_date_time_difference(now, check->started) / G_TIME_SPAN_MILLISECOND;
     struct value *report = value_new_map();
 
-    value_set_number(report, "format", REPORT_FORMAT);
+    value_set_number(report, "format", REPORT_VERSION);
     value_set_string(report, "command", "check");
     value_set(report, "mellea", value_get(check->run, "mellea"));
     value_set(report, "versions", value_get(check->run, "versions"));
@@ -260,8 +259,7 @@ static struct value *make_report(const struct check *check, const struct value *
     value_set_take(report, "against", describe_before(check, before));
     value_set_string(report, "kb", check->document ? document_path(check->document) : NULL);
     value_set_bool(report, "strict", check->strict);
-    value_set_bool(report, "whole",
-                   suite_covers(check->suite, "") && !check->options.filters && check->shard.count == 1);
+    value_set_bool(report, "whole", suite_covers(check->suite, "") && !check->options.filters);
     value_set_bool(report, "accepted", false);
     value_set_bool(report, "interrupted", interrupted);
     value_set_number(report, "exit", interrupted ? EXIT_INTERRUPTED : verdict_exit_code(entries));
