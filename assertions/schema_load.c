@@ -96,10 +96,18 @@ static const struct keyword {
     {"writeOnly", FLAG, false},
 };
 
+enum pass {
+    PASS_FORM,      /* is each keyword's value of the right shape? */
+    PASS_ADDRESSES, /* that, and where each $id is */
+    PASS_APPLIED,   /* over the schemas that validation can reach: not the definitions that nothing uses */
+};
+
 struct loader {
-    struct schema *schema; /* NULL to check the form alone */
-    GHashTable *bases;     /* each map that was visited, to its address */
-    GHashTable *ids;       /* address to schema */
+    enum pass pass;
+    struct schema *schema;
+    GHashTable *applied;
+    GHashTable *bases; /* each map that was visited, to its address */
+    GHashTable *ids;   /* address to schema */
     GPtrArray *referrers;
     GPtrArray *strangers; /* maps with an unknown keyword */
     GHashTable *named;    /* every value that a reference leads to or through */
@@ -221,6 +229,10 @@ static char *resolve_address(const char *base, const char *reference, char **fra
 /* Returns the base for what is inside the schema. */
 static const char *record_address(const struct loader *loader, const struct value *node, const char *base)
 {
+    const char *known = g_hash_table_lookup(loader->bases, node);
+
+    if (known)
+        return known;
     const char *id = value_get_string(node, "$id");
     g_autofree char *fragment = NULL;
     char *address = id ? resolve_address(base, id, &fragment) : NULL;
@@ -254,23 +266,26 @@ static bool visit_keyword(const struct loader *loader, const struct keyword *key
 
 static bool visit(const struct loader *loader, const struct value *node, const char *base)
 {
-    if (value_is(node, VALUE_BOOL) || (loader->schema && g_hash_table_contains(loader->bases, node)))
+    bool applies = loader->pass == PASS_APPLIED;
+
+    if (value_is(node, VALUE_BOOL) || (applies && !g_hash_table_add(loader->applied, (void *)node)))
         return true;
     if (!value_is(node, VALUE_MAP))
         return fail(loader->error, "a schema must be a map, true or false, not %s", value_kind_name(value_kind(node)));
-    if (loader->schema)
+    if (loader->pass != PASS_FORM)
         base = record_address(loader, node, base);
     VALUE_EACH (item, node) {
         const struct keyword *keyword = find_keyword(value_key_at(node, item_index));
+        bool defines = keyword && keyword->shape == NAMED_SCHEMAS && !keyword->constrains;
 
-        if (keyword && !visit_keyword(loader, keyword, item, base))
+        if (keyword && !(applies && defines) && !visit_keyword(loader, keyword, item, base))
             return false;
-        if (loader->schema && !keyword)
+        if (applies && !keyword)
             g_ptr_array_add(loader->strangers, (void *)node);
-        if (loader->schema && keyword && keyword->constrains && value_get(node, "$ref"))
+        if (applies && keyword && keyword->constrains && value_get(node, "$ref"))
             loader->schema->ignored_keyword = keyword->name;
     }
-    return !loader->schema || prepare(loader, node);
+    return !applies || prepare(loader, node);
 }
 
 static const struct value *follow_pointer(const struct loader *loader, const struct value *node, const char *pointer)
@@ -332,9 +347,12 @@ static bool check_strangers(const struct loader *loader, const struct value *nod
     return true;
 }
 
-static bool load(const struct loader *loader)
+static bool load(struct loader *loader)
 {
     g_hash_table_insert(loader->ids, g_strdup(DEFAULT_BASE "#"), loader->schema->document);
+    if (!visit(loader, loader->schema->document, DEFAULT_BASE))
+        return false;
+    loader->pass = PASS_APPLIED;
     if (!visit(loader, loader->schema->document, DEFAULT_BASE))
         return false;
     for (unsigned i = 0; i < loader->referrers->len; i++)
@@ -354,7 +372,8 @@ struct schema *schema_new(const struct value *document, GError **error)
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) referrers = g_ptr_array_new();
     g_autoptr(GPtrArray) strangers = g_ptr_array_new();
-    struct loader loader = {schema, bases, ids, referrers, strangers, named, error};
+    g_autoptr(GHashTable) applied = g_hash_table_new(NULL, NULL);
+    struct loader loader = {PASS_ADDRESSES, schema, applied, bases, ids, referrers, strangers, named, error};
 
     schema->document = value_ref(document);
     schema->targets = g_hash_table_new(NULL, NULL);
@@ -379,5 +398,5 @@ const char *schema_ignored_keyword(const struct schema *schema)
 
 bool schema_is_well_formed(const struct value *candidate)
 {
-    return visit(&(struct loader){0}, candidate, NULL);
+    return visit(&(struct loader){.pass = PASS_FORM}, candidate, NULL);
 }

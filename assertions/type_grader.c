@@ -83,18 +83,21 @@ static void on_rubric_reply(struct stilltrue_check *check, const struct value *e
     give_reason(check, verdict, reply);
 }
 
+static void validate_rubric(struct stilltrue_check *check)
+{
+    bool has_own_prompt = check->input && grader_option(check, "rubricPrompt");
+
+    if (!value_string_length(check->value) && !value_count(check->value) && !has_own_prompt)
+        check_error(check, "'llm-rubric' needs a rubric as its value");
+}
+
 static void check_llm_rubric(struct stilltrue_check *check)
 {
-    const struct value *rubric_prompt = grader_option(check, "rubricPrompt");
     g_autoptr(Value) materials = value_new_map();
 
-    if (!value_string_length(check->value) && !value_count(check->value) && !rubric_prompt) {
-        check_error(check, "'llm-rubric' needs a rubric as its value");
-        return;
-    }
     value_set_take(materials, "rubric", check->value ? json_as_text(check->value) : value_new_string(""));
     value_set(materials, "output", check_text(check));
-    grader_ask(check, rubric_instructions, materials, rubric_prompt, on_rubric_reply);
+    grader_ask(check, rubric_instructions, materials, grader_option(check, "rubricPrompt"), on_rubric_reply);
 }
 
 static struct value *new_materials(struct stilltrue_check *check, const char *standard_key,
@@ -226,6 +229,7 @@ const struct stilltrue_assertion_type grader_types[] = {
         .summary = "a grading model finds that the output meets the rubric",
         .value_kinds = STILLTRUE_TEXT | STILLTRUE_LIST | STILLTRUE_MAP | STILLTRUE_ABSENT,
         .keys = KEYS("provider", "threshold"),
+        .validate = validate_rubric,
         .check = check_llm_rubric,
     },
     {
