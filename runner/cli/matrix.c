@@ -37,8 +37,7 @@ static int run_matrix(const struct command *command, int argc, char **argv, GErr
 {
     g_auto(Survey) survey = {0};
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &survey.outputs,
-         "Write the matrix to a file; the format follows the extension", "FILE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &survey.outputs, REPORT_OUTPUT_HELP, "FILE"},
         {0},
     };
     g_autofree GOptionEntry *shared = run_option_entries(&survey.options);

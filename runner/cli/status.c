@@ -5,6 +5,16 @@
 #include "runner/cli/command.h"
 #include "runner/kb/history.h"
 
+#include <string.h>
+
+/* "03/04/2026" is unclear, and "never" is not. */
+static bool has_unclear_date(const struct value *entry)
+{
+    const char *validated = value_get_string(entry, "validated");
+
+    return validated && strpbrk(validated, G_CSET_DIGITS) && !value_is(value_get(entry, "age"), VALUE_NUMBER);
+}
+
 static void add_age(struct table *table, const struct value *entry)
 {
     const struct value *age = value_get(entry, "age");
@@ -12,7 +22,7 @@ static void add_age(struct table *table, const struct value *entry)
     int days = (int)value_number(age);
 
     if (!value_is(age, VALUE_NUMBER))
-        table_add(table, style, value_get_string(entry, "validated") ? "unknown" : "-");
+        table_add(table, style, has_unclear_date(entry) ? "unknown" : "-");
     else if (days < -1)
         table_add(table, style, "in the future");
     else if (days <= 0)
@@ -73,7 +83,7 @@ static void print_status(const struct value *status, int max_age_days)
         add_row(table, entry);
         if (!value_get_string(entry, "fixture"))
             value_append(uncovered, value_get(entry, "id"));
-        if (value_get_string(entry, "validated") && !value_is(value_get(entry, "age"), VALUE_NUMBER))
+        if (has_unclear_date(entry))
             value_append(unclear, value_get(entry, "id"));
         if (value_get_bool(entry, "stale"))
             value_append(stale, value_get(entry, "id"));

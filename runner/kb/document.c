@@ -202,6 +202,17 @@ static bool touches(struct field field, struct span line)
     return field.present && field.whole.start <= line.end && field.whole.end >= line.start;
 }
 
+/* A stamp brings separators with it. */
+static void append_without_separators(GString *kept, const char *text, const char *end)
+{
+    while (text < end) {
+        gunichar code = text_next(&text, end);
+
+        if (!g_unichar_isspace(code) && !g_utf8_strchr("|;·•", -1, code))
+            g_string_append_unichar(kept, code);
+    }
+}
+
 static char *digest_entry(const struct document *document, const struct document_entry *entry)
 {
     g_autofree char *text = unstamped_text(document, entry);
@@ -214,14 +225,10 @@ static char *digest_entry(const struct document *document, const struct document
         size_t start = MAX(line->text.start, origin);
         size_t before = kept->len;
 
-        if (touches(entry->fields.date, line->text) || touches(entry->fields.verdict, line->text)) {
-            /* A stamp brings separators with it. */
-            for (size_t offset = start; offset < line->content.end; offset++)
-                if (g_ascii_isalnum(text[offset - origin]))
-                    g_string_append_c(kept, text[offset - origin]);
-        } else if (!line->filler) {
+        if (touches(entry->fields.date, line->text) || touches(entry->fields.verdict, line->text))
+            append_without_separators(kept, text + start - origin, text + line->content.end - origin);
+        else if (!line->filler)
             g_string_append_len(kept, text + start - origin, line->content.end - start);
-        }
         if (kept->len > before)
             g_string_append_c(kept, '\n');
     }

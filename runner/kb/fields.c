@@ -19,14 +19,17 @@
     ",?" GAP "\\d{4}|" MONTH GAP "(?:" DAY ",?" GAP ")?\\d{4}|\\d{4}-\\d\\d|\\d{8})(?!\\d)" TIME
 /* What stands in for a date, such as "never": the words up to a remark, a separator or the next label. */
 #define NO_DATE "(?:" SPACE "?(?![*_]*\\w[\\w-]{0,40}[*_]*:|·|•)[^\\s|(;<\\\\](?:[^\\s|(;<\\\\]){0,40}+){0,8}"
-#define DATE_LABEL OPENING "(?<word>Last(?:[-_]|" GAP "|\u2011|\u2013)?validated)(?:" COLON "|" CLOSING " *\\|)"
+#define DATE_LABEL OPENING "(?<word>Last(?:[-_]|" GAP "|\u2011|\u2013)?validated)"
+/* Before a date, the colon may be missing, or be the bar of a table. */
+#define BEFORE_DATE                                                                                                    \
+    "(?:" COLON "|" CLOSING "(?:" SPACE "*+(?:[-|=]|\u2013|\u2014|on))?)" SPACE "*+\\n?" SPACE "*+[*_`\"'[]{0,3}"
 #define VERSION "[0-9](?:[0-9a-z.+!-]*[0-9a-z])?"
 #define VERDICT                                                                                                        \
     "(?:verified|resolved|regressed|error|disputed|inconclusive|untested)" GAP "on" GAP "mellea" GAP VERSION "(?:" GAP \
     "\\(models?" GAP "[^()|]{1,2000}\\))?"
 
 static const char date_pattern[] =
-    DATE_LABEL "(?|" GAP "*+[*_`\"'[]{0,3}(?<value>" DATE ")|" SPACE "*+(?<value>" NO_DATE "))";
+    DATE_LABEL "(?|" BEFORE_DATE "(?<value>" DATE ")|" COLON SPACE "*+(?<value>" NO_DATE "))";
 static const char verdict_pattern[] = OPENING "(?<word>Verdict)" COLON GAP "*(?<value>" VERDICT ")";
 static const char citation_pattern[] =
     OPENING "(?|(?<word>Refs?|Verified)" COLON "(?<value>)|(?<word>Status)" COLON GAP "*(?<value>(?i)empirically))";
@@ -192,6 +195,8 @@ bool field_parse_date(const char *text, size_t length, GDate *date)
     size_t count = 0;
     unsigned month = 0;
 
+    if (g_ascii_strncasecmp(copy, "pre-", strlen("pre-")) == 0)
+        return false;
     for (char *c = copy; *c && count < (month ? 2 : 3);) {
         if (g_ascii_isdigit(*c)) {
             numbers[count++] = strtoul(c, &c, 10);

@@ -10,8 +10,6 @@
 
 #include <string.h>
 
-enum { REPORT_FORMAT = 1 };
-
 bool survey_start(struct survey *survey, const char *const *paths, GError **error)
 {
     if (!run_options_check(&survey->options, error) ||
@@ -152,7 +150,7 @@ struct value *survey_report(const struct value *columns, const GPtrArray *claims
     struct value *report = value_new_map();
     g_autoptr(Value) unchanged = value_new_list();
 
-    value_set_number(report, "format", REPORT_FORMAT);
+    value_set_number(report, "format", REPORT_VERSION);
     value_set_string(report, "command", "matrix");
     value_set_number(report, "exit", exit_code);
     struct value *heads = value_ensure(report, "columns", VALUE_LIST);
