@@ -62,7 +62,7 @@ static bool start_entry(struct document *document, const char *id, size_t index,
                 "%s is here a second time; it first starts on line %u", id, entry->line);
         return fail_hint(error, "give each entry a number of its own");
     }
-    entry = &g_new0(struct entry, 1)->public;
+    entry = g_malloc0(sizeof(struct entry));
     entry->id = g_strdup(id);
     entry->title = markup_plain(document->text->str + title_start, line->content.end - title_start);
     entry->line = index + 1;
