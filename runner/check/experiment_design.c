@@ -105,13 +105,13 @@ static bool load_arm(struct arm *arm, const struct value *test, GError **error)
     if (!source)
         return fail_at(error, value_place(arms), "the arm '%s' is missing", arm->name);
     arm->vars = value_get(source, "vars");
-    arm->probe = value_get(source, "probe");
+    arm->probe = value_get(value_get(source, "probe") ? source : test, "probe");
     if (!value_check_kind(source, VALUE_MAP, "an arm", error) ||
         !value_check_keys(source, (const char *[]){"vars", "probe", NULL}, error) ||
         !value_check_kind(arm->vars, VALUE_MAP, "vars", error) ||
         !value_check_kind(arm->probe, VALUE_STRING, "probe", error))
         return false;
-    if (!arm->probe && !value_get(test, "probe"))
+    if (!arm->probe)
         return fail_at(error, value_place(source), "neither the arm '%s' nor its claim has a probe", arm->name);
     return true;
 }

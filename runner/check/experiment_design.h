@@ -11,7 +11,7 @@ enum experiment_kind {
     EXPERIMENT_ONCE,
 };
 
-/* The pointers are borrowed from the test, and NULL where the arm has nothing of its own. */
+/* The pointers are borrowed from the test, and may be NULL. An experiment without `arms` has one empty arm. */
 struct arm {
     const char *name;
     const struct value *vars;

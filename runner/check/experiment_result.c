@@ -16,7 +16,7 @@ struct tally {
     size_t errors[ARMS_MAX];
     const struct observation *error; /* the first, with its sample and arm */
     const struct value *error_sample;
-    const char *error_arm;
+    size_t error_arm;
     const struct observation *example; /* the first success, or else the first that ran */
     const struct value *model;         /* with the date of the oldest recording */
     const struct value *other_model;
@@ -63,24 +63,31 @@ static void tally_sample(struct tally *tally, size_t arm, const struct observati
     tally_source(tally, observation->judgment);
 }
 
+static void tally_error(struct tally *tally, size_t arm, const struct observation *observation,
+                        const struct value *sample)
+{
+    tally->errors[arm]++;
+    if (tally->error)
+        return;
+    tally->error = observation;
+    tally->error_sample = sample;
+    tally->error_arm = arm;
+}
+
 static struct tally tally_rows(const struct experiment *experiment, const struct row *rows)
 {
     struct tally tally = {.evidence = "none"};
 
-    VALUE_EACH (sample, experiment->samples) {
+    for (size_t row = 0; row < value_count(experiment->samples); row++) {
         for (size_t arm = 0; arm < experiment->arm_count; arm++) {
-            const struct observation *observation = &rows[sample_index].arms[arm];
+            const struct observation *observation = &rows[row].arms[arm];
 
-            if (observation_is(observation, "error")) {
-                tally.errors[arm]++;
-                if (tally.error)
-                    continue;
-                tally.error = observation;
-                tally.error_sample = sample;
-                tally.error_arm = experiment->arms[arm].name;
-            } else if (observation->judgment) {
+            if (!observation->judgment)
+                continue;
+            if (observation_is(observation, "error"))
+                tally_error(&tally, arm, observation, value_at(experiment->samples, row));
+            else
                 tally_sample(&tally, arm, observation);
-            }
         }
     }
     return tally;
@@ -99,7 +106,8 @@ static char *find_problem(const struct experiment *experiment, const struct tall
     if (tally->error) {
         struct place place = value_place(tally->error_sample);
         g_autofree char *file = g_path_get_basename(place.file ? place.file : "the fixture");
-        g_autofree char *arm = experiment->arm_count > 1 ? g_strconcat(", ", tally->error_arm, NULL) : g_strdup("");
+        const char *name = experiment->arms[tally->error_arm].name;
+        g_autofree char *arm = experiment->arm_count > 1 ? g_strconcat(", ", name, NULL) : g_strdup("");
         return g_strdup_printf("the sample at %s:%u%s: %s", file, place.line, arm,
                                value_get_string(tally->error->judgment, "problem"));
     }
@@ -211,6 +219,16 @@ static void set_interval(struct value *map, struct interval interval)
     value_set_number(map, "high", round(interval.high * scale) / scale);
 }
 
+/* Reports show the claim's probe unless the result has one. */
+static void set_probes_of_arms(struct value *result, const struct arm *arms)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (size_t i = 0; i < ARMS_MAX; i++)
+        g_string_append_printf(text, "# %s\n%s\n", arms[i].name, value_string(arms[i].probe));
+    value_set_string(result, "probe", text->str);
+}
+
 /* Starts a result with all that does not depend on the decision. */
 static struct value *result_new(const struct experiment *experiment, const struct tally *tally)
 {
@@ -221,6 +239,8 @@ static struct value *result_new(const struct experiment *experiment, const struc
     value_set_string(result, "evidence", tally->evidence);
     if (tally->model)
         value_set(result, "model", tally->model);
+    if (experiment->arms[0].probe != experiment->arms[1].probe)
+        set_probes_of_arms(result, experiment->arms);
     value_set_string(summary, "kind", kind_names[experiment->kind]);
     for (size_t i = 0; i < experiment->arm_count; i++) {
         struct value *arm = value_append_take(value_ensure(summary, "arms", VALUE_LIST), value_new_map());

@@ -1,12 +1,30 @@
-"""Experiments, with real mellea and a model server whose answers the test controls."""
+"""Experiments, with real mellea and a model server whose answers the test controls.
+
+Importing mellea is most of a run's cost, so each test runs several claims at once.
+"""
 
 import json
 
 import pytest
-from upstream import MODEL, Reply, upstream  # noqa: F401
+from upstream import MODEL, Reply
 
-ASK = """m.instruct(f"{vars.get('arm', 'plain')} {vars['n']}").value"""
-ARMS = {"treatment": {"vars": {"arm": "treatment"}}, "control": {"vars": {"arm": "control"}}}
+# The model says yes to the first `yes` samples of an arm.
+ASK = """m.instruct(f"{vars['arm']} {vars['n']} {vars['yes']}").value"""
+
+
+def answer(request):
+    arm, number, yes = request.prompt.split()
+    return f"{'yes' if int(number) < int(yes) else 'no'} to {arm}"
+
+
+def arms(treatment, control, names=("treatment", "control")):
+    return {
+        "treatment": {"vars": {"arm": names[0], "yes": treatment}},
+        "control": {"vars": {"arm": names[1], "yes": control}},
+    }
+
+
+ARMS = arms(9, 0)
 SAME_ARMS = {"treatment": {"vars": {"unused": 1}}, "control": {}}
 
 
@@ -14,32 +32,25 @@ def numbers(count):
     return [{"n": n} for n in range(count)]
 
 
-def say_yes(**below):
-    """A model that says yes to the samples below a number, which is given for each arm."""
-
-    def text(request):
-        arm, number = request.prompt.split()
-        return f"{'yes' if int(number) < below[arm] else 'no'} to {arm}"
-
-    return text
-
-
-def write_fixture(project, **keys):
-    claim = {"id": "trial", "probe": ASK, "assert": [{"type": "contains", "value": "yes"}]} | keys
-    project.write("fixtures/kb.yaml", {"entry": "KB1", "tests": [{k: v for k, v in claim.items() if v is not None}]})
+def experiment(id, count, yes=0, **keys):
+    says_yes = [{"type": "contains", "value": "yes"}]
+    return {
+        "id": id,
+        "samples": numbers(count),
+        "vars": {"arm": id, "yes": yes},
+        "probe": ASK,
+        "assert": says_yes,
+    } | keys
 
 
 @pytest.fixture
-def check(project, mellea_python, upstream):
-    """Writes the fixture, if it is given keys, runs it, and returns the claim's result."""
+def check(checker, upstream):
+    upstream.text = answer
 
-    def run(mode="live", exit=0, **keys):
-        if keys:
-            write_fixture(project, **keys)
-        source = ["--upstream", upstream.url, "--model", MODEL] if mode != "replay" else []
-        done = project.run("check", "--python", mellea_python, "--mode", mode, *source, "-o", "r.json", exit=exit)
-        entry = project.json("r.json")["entries"][0]
-        return entry["claims"][0] | {"verdict": entry["verdict"], "stdout": done.stdout}
+    def run(*tests, mode="live", exit=0):
+        checker.fixture("KB1", *tests)
+        source = [] if mode == "replay" else ["--upstream", upstream.url, "--model", MODEL]
+        return checker.run("--mode", mode, *source, exit=exit)
 
     return run
 
@@ -53,178 +64,161 @@ def seeds(upstream):
 
 
 def test_comparison_is_recorded_and_replays_with_counts_and_intervals(check, upstream):
-    upstream.text = say_yes(treatment=9, control=3)
-    recorded = check("record", samples=numbers(10), arms=ARMS)
-    replayed = check("replay")
+    gain = experiment("gain", 10, arms=arms(9, 3))
+    recorded = check(gain, mode="record").claims["gain"]
+    run = check(gain, mode="replay")
+    replayed = run.claims["gain"]
 
     assert len(upstream.calls) == 20
     assert (recorded["evidence"], replayed["evidence"]) == ("live", "replayed")
-    assert (replayed["outcome"], replayed["verdict"], replayed["model"]["name"]) == ("holds", "verified", MODEL)
+    assert (replayed["outcome"], run.verdicts["KB1"], replayed["model"]["name"]) == ("holds", "verified", MODEL)
     assert replayed["experiment"] == recorded["experiment"]
     assert counts(replayed) == [(9, 10, 0), (3, 10, 0)]
-    assert replayed["experiment"]["difference"] == pytest.approx(
-        {"estimate": 0.6, "low": 0.1705, "high": 0.8090}, abs=1e-4
-    )
+    difference = {"estimate": 0.6, "low": 0.1705, "high": 0.8090}
+    assert replayed["experiment"]["difference"] == pytest.approx(difference, abs=1e-4)
     assert "treatment 9/10, control 3/10" in replayed["observed"]
     assert replayed["samples"][-1] == {
         "arm": "control",
         "vars": {"n": 9},
-        "seed": seeds(upstream)["control 9"],
+        "seed": seeds(upstream)["control 9 3"],
         "success": False,
         "replies": ["no to control"],
     }
 
 
 @pytest.mark.once
-@pytest.mark.parametrize(
-    ("treatment", "control", "outcome", "verdict", "exit"),
-    [
-        (3, 2, "inconclusive", "inconclusive", 0),
-        (0, 0, "inconclusive", "inconclusive", 0),
-        (0, 4, "fails", "disputed", 100),
-    ],
-)
-def test_comparison_that_shows_no_gain_is_not_verified(check, upstream, treatment, control, outcome, verdict, exit):
-    upstream.text = say_yes(treatment=treatment, control=control)
-    claim = check(samples=numbers(4), arms=ARMS, exit=exit)
-    assert (claim["outcome"], claim["verdict"]) == (outcome, verdict)
+def test_outcome_follows_the_interval_and_not_the_counts(check):
+    run = check(
+        experiment("small-gain", 3, arms=arms(2, 1)),
+        experiment("zero-against-zero", 2, arms=arms(0, 0)),
+        experiment("loss", 3, arms=arms(0, 3)),
+        experiment("above-min", 4, yes=4, rate={"min": 0.5}),
+        experiment("perhaps-above-min", 4, yes=4, rate={"min": 0.6}),
+        experiment("above-max", 4, yes=4, rate={"max": 0.5}),
+        experiment("once", 2, yes=1, rate="at-least-once"),
+        experiment("never", 2, yes=0, rate="at-least-once"),
+        exit=100,
+    )
+    assert run.outcomes == {
+        "small-gain": "inconclusive",
+        "zero-against-zero": "inconclusive",
+        "loss": "fails",
+        "above-min": "holds",
+        "perhaps-above-min": "inconclusive",
+        "above-max": "fails",
+        "once": "holds",
+        "never": "inconclusive",
+    }
+    assert run.claims["above-max"]["failures"] == ["expected it at most 50%, found 4/4, 95% interval 0.510 to 1.000"]
 
 
 @pytest.mark.once
-@pytest.mark.parametrize(
-    ("rate", "successes", "outcome"),
-    [
-        ({"min": 0.5}, 4, "holds"),
-        ({"min": 0.6}, 4, "inconclusive"),
-        ({"max": 0.5}, 4, "fails"),
-        ("at-least-once", 1, "holds"),
-        ("at-least-once", 0, "inconclusive"),
-    ],
-)
-def test_one_arm_is_decided_on_its_rate(check, upstream, rate, successes, outcome):
-    upstream.text = say_yes(plain=successes)
-    claim = check(samples=numbers(4), rate=rate, exit=100 if outcome == "fails" else 0)
-    assert (claim["outcome"], counts(claim)) == (outcome, [(successes, 4, 0)])
-
-
 def test_seed_belongs_to_the_sample_so_a_new_row_records_only_itself(check, upstream):
-    check("fill", samples=numbers(2), arms=ARMS)
-    check("fill", samples=[{"n": 7}, *reversed(numbers(2))], arms=ARMS)
+    check(experiment("rows", 2, arms=arms(0, 0)), mode="fill")
+    check(experiment("rows", 2, arms=arms(0, 0), samples=[{"n": 7}, {"n": 1}, {"n": 0}]), mode="fill")
 
     sent = seeds(upstream)
     assert len(upstream.calls) == 6
     assert len(set(sent.values())) == 3
-    assert all(sent[f"treatment {n}"] == sent[f"control {n}"] for n in (0, 1, 7))
+    assert all(sent[f"treatment {n} 0"] == sent[f"control {n} 0"] for n in (0, 1, 7))
 
 
-def test_arm_overrides_sample_which_overrides_claim(check, upstream):
-    check(
-        vars={"a": "claim", "b": "claim", "c": "claim"},
-        samples=[{"b": "sample", "c": "sample"}],
-        probe="m.instruct(' '.join(vars[name] for name in 'abc')).value",
-        arms={"treatment": {"vars": {"c": "arm"}}, "control": {"probe": "m.instruct('its own probe').value"}},
-    )
-    assert set(seeds(upstream)) == {"claim sample arm", "its own probe"}
-
-
-@pytest.mark.once
-def test_samples_files_give_what_the_inline_list_gives(project, check, upstream):
-    samples = [{"n": "1", "arm": "café,"}, {"n": "2", "arm": "{{x"}]
-    project.write("fixtures/in/rows.CSV", '\ufeffarm;n\r\ncafé,;1\r\n\r\n"{{x";2\r\n'.encode())
+def test_vars_come_from_the_claim_then_the_sample_then_the_arm(project, check, upstream):
+    upstream.text = lambda request: request.prompt
+    samples = [{"b": "café,", "c": "1"}, {"b": "{{x", "c": "2"}]
+    project.write("fixtures/in/rows.CSV", '\ufeffc;b\r\n1;café,\r\n\r\n2;"{{x"\r\n'.encode())
     project.write("fixtures/in/rows.jsonl", "\n".join(map(json.dumps, samples)))
-    keys = {"rate": "at-least-once", "probe": "m.chat(vars['arm'] + vars['n']).content"}
+    keys = {
+        "vars": {"a": "claim", "b": "claim", "c": "claim"},
+        "probe": "m.chat(' '.join(vars[name] for name in 'abc')).content",
+        "arms": {"treatment": {"vars": {"c": "arm"}}, "control": {"probe": "m.chat(vars['c']).content"}},
+    }
+    sources = {"inline": samples, "csv": "in/rows.CSV", "jsonl": "file://in/rows.jsonl"}
+    claims = check(*(experiment(id, 0, samples=source, **keys) for id, source in sources.items())).claims
 
-    inline = check("record", samples=samples, **keys)
-    for source in ["in/rows.CSV", "file://in/rows.jsonl"]:
-        assert check("replay", samples=source, **keys)["samples"] == inline["samples"]
-    assert set(seeds(upstream)) == {"café,1", "{{x2"}
+    replies = [sample["replies"] for sample in claims["inline"]["samples"]]
+    assert replies == [["claim café, arm"], ["1"], ["claim {{x arm"], ["2"]]
+    assert "# control\nm.chat(vars['c'])" in claims["inline"]["probe"]
+    assert claims["csv"]["samples"] == claims["jsonl"]["samples"] == claims["inline"]["samples"]
 
 
 def test_identical_requests_fail_without_sampling(check, upstream):
-    claim = check(samples=numbers(3), arms=SAME_ARMS, exit=100)
+    claim = check(experiment("same", 3, arms=SAME_ARMS), exit=100).claims["same"]
     assert (claim["outcome"], claim["reason"], claim["evidence"]) == ("fails", "identical requests", "scripted")
+    assert "rehearse: false" in claim["observed"]
     assert upstream.calls == []
 
 
 @pytest.mark.once
-def test_arms_that_differ_only_in_a_later_sample_are_sampled(check, upstream):
-    claim = check(samples=numbers(2), arms=ARMS, probe="m.instruct(vars['arm'] if vars['n'] else 'same').value")
-    assert counts(claim) == [(0, 2, 0), (0, 2, 0)]
+def test_model_is_sampled_when_a_rehearsal_cannot_settle_it(check):
+    later_sample = f"{ASK} if vars['n'] else m.instruct('same 0 0').value"
+    needs_real_reply = f"{ASK}.split()[2]"
+    later_call = f"{ASK} if m.instruct(f\"first {{vars['n']}} 0\").value == 'no to first' else ''"
+    claims = check(
+        experiment("later-sample", 2, arms=ARMS, probe=later_sample),
+        experiment("needs-real-reply", 2, arms=SAME_ARMS, probe=needs_real_reply),
+        experiment("later-call", 3, arms=ARMS, probe=later_call, rehearse=False),
+        exit=100,
+    ).claims
+
+    assert counts(claims["later-sample"]) == [(1, 2, 0), (0, 2, 0)]
+    assert claims["needs-real-reply"]["reason"] == "identical requests"
+    assert claims["needs-real-reply"]["evidence"] == "live"
+    assert claims["later-call"]["outcome"] == "holds"
 
 
 @pytest.mark.once
-def test_identical_requests_fail_after_sampling_if_the_probe_cannot_be_rehearsed(check, upstream):
-    upstream.text = lambda request: json.dumps({"answer": "yes"})
-    claim = check(samples=numbers(2), arms=SAME_ARMS, probe=f"import json; json.loads({ASK})['answer']", exit=100)
-    assert (claim["reason"], len(upstream.calls)) == ("identical requests", 4)
+def test_identical_replies_or_repeated_inputs_never_hold(check):
+    unheard = {"arms": arms(8, 9, names=("same", "same"))}
+    unheard_by_many = {"arms": arms(99, 98, names=("same", "same"))}
+    run = check(
+        experiment("many", 16, **unheard_by_many),
+        experiment("few", 2, **unheard),
+        experiment("biased-probe", 3, probe=f"{ASK} if vars['yes'] == 8 else ({ASK} and '')", **unheard),
+        experiment("one-prompt", 3, arms=ARMS, probe=f"vars['n'] = 0; {ASK}"),
+        exit=100,
+    )
+    assert run.outcomes == {"many": "fails"} | dict.fromkeys(["few", "biased-probe", "one-prompt"], "inconclusive")
+    assert all("no effect" in run.claims[id]["observed"] for id in ["many", "few", "biased-probe"])
+    assert "not independent" in run.claims["one-prompt"]["observed"]
+    assert counts(run.claims["biased-probe"]) == counts(run.claims["one-prompt"]) == [(3, 3, 0), (0, 3, 0)]
 
 
-@pytest.mark.once
-def test_arms_that_part_only_after_a_real_reply_can_skip_the_rehearsal(check, upstream):
-    upstream.text = lambda request: "yes" if request.prompt == "treatment" else "again"
-    probe = "m.instruct(vars['arm']).value if m.instruct(str(vars['n'])).value == 'again' else ''"
-    assert "rehearse: false" in check(samples=numbers(3), arms=ARMS, probe=probe, exit=100)["observed"]
-    assert check(samples=numbers(3), arms=ARMS, probe=probe, rehearse=False)["outcome"] == "holds"
+def test_what_goes_wrong_is_not_a_sample_and_the_rest_decide_nothing(check, upstream):
+    refusal = Reply({"error": "too long"}, status=400)
+    upstream.text = lambda request: refusal if request.prompt == "refused 2 9" else answer(request)
+    low = {"rate": {"max": 0.5}}
+    divide = {"probe": f"{ASK}; 1 / vars['n']"}
+    claims = check(
+        experiment("refused", 4, yes=9, rate={"min": 0.3}),
+        experiment("no-call", 4, probe="'no'", **low),
+        experiment("raises", 4, **divide, **low),
+        experiment("raises-another", 4, **divide, **low, **{"assert": [{"type": "raises", "value": "KeyError"}]}),
+        experiment("misspelt", 4, **low, **{"assert": [{"type": "equals", "at": "calls[0].txet", "value": "yes"}]}),
+        experiment(
+            "expected",
+            2,
+            rate="at-least-once",
+            **divide,
+            **{"assert": [{"type": "raises", "value": "ZeroDivisionError"}]},
+        ),
+        exit=101,
+    ).claims
 
-
-@pytest.mark.once
-@pytest.mark.parametrize(("count", "outcome", "exit"), [(16, "fails", 100), (4, "inconclusive", 0)])
-def test_identical_replies_are_no_effect(check, upstream, count, outcome, exit):
-    upstream.text = lambda request: ["yes", "no"][int(request.prompt.split()[1]) % 2]
-    claim = check(samples=numbers(count), arms=ARMS, exit=exit)
-    assert claim["outcome"] == outcome
-    assert claim["experiment"]["note"].startswith("no effect")
-
-
-@pytest.mark.once
-def test_probe_that_favours_an_arm_earns_nothing_from_identical_replies(check, upstream):
-    upstream.text = lambda request: "same"
-    claim = check(samples=numbers(3), arms=ARMS, probe=f"{ASK}; 'yes' if vars['arm'] == 'treatment' else 'no'")
-    assert (counts(claim), claim["outcome"]) == ([(3, 3, 0), (0, 3, 0)], "inconclusive")
-
-
-def test_one_prompt_with_many_seeds_decides_nothing(check, upstream):
-    upstream.text = lambda request: "yes" if request.prompt == "treatment" else "no"
-    claim = check(samples=numbers(3), arms=ARMS, probe="m.instruct(vars['arm']).value")
-    assert (counts(claim), claim["outcome"]) == ([(3, 3, 0), (0, 3, 0)], "inconclusive")
-    assert "not independent" in claim["observed"]
-
-
-def test_error_is_not_a_sample_and_the_rest_decide_nothing(check, upstream):
-    upstream.text = say_yes(plain=9)
-    upstream.handler = lambda request: Reply({"error": "too long"}, status=400) if request.prompt == "plain 2" else None
-    claim = check(samples=numbers(5), rate={"min": 0.3}, exit=101)
-    assert (claim["outcome"], counts(claim)) == ("error", [(4, 4, 1)])
-    assert claim["problem"].startswith("the sample at kb.yaml:")
+    assert (claims["refused"]["outcome"], counts(claims["refused"])) == ("error", [(3, 3, 1)])
+    assert claims["refused"]["problem"].startswith("the sample at kb1.yaml:")
+    assert "the probe called no model" in claims["no-call"]["problem"]
+    assert "the probe raised ZeroDivisionError" in claims["raises"]["problem"]
+    assert "the probe raised ZeroDivisionError" in claims["raises-another"]["problem"]
+    assert "calls[0].txet selects nothing" in claims["misspelt"]["problem"]
+    assert (claims["expected"]["outcome"], counts(claims["expected"])) == ("holds", [(1, 2, 0)])
 
 
 @pytest.mark.once
 def test_missing_recording_is_met_once_and_says_how_to_record(check):
-    claim = check("replay", samples=numbers(30), arms=ARMS, exit=101)
+    claim = check(experiment("new", 30, arms=ARMS), mode="replay", exit=101).claims["new"]
     assert counts(claim) == [(0, 0, 1), (0, 0, 1)]
     assert "--mode fill" in claim["problem"]
-
-
-@pytest.mark.once
-@pytest.mark.parametrize(
-    ("keys", "problem"),
-    [
-        ({"probe": "'no'"}, "the probe called no model"),
-        ({"probe": f"{ASK}; 1 / 0"}, "the probe raised ZeroDivisionError"),
-        ({"probe": f"{ASK}; 1 / 0", "assert": [{"type": "raises", "value": "KeyError"}]}, "raised ZeroDivisionError"),
-        ({"assert": [{"type": "equals", "at": "calls[0].txet", "value": "yes"}]}, "calls[0].txet selects nothing"),
-    ],
-)
-def test_broken_probe_is_no_evidence_of_a_low_rate(check, keys, problem):
-    claim = check(samples=numbers(4), rate={"max": 0.5}, exit=101, **keys)
-    assert problem in claim["problem"]
-
-
-@pytest.mark.once
-def test_expected_exception_is_a_success(check, upstream):
-    upstream.text = lambda request: request.prompt.split()[1]
-    keys = {"probe": f"1 / int({ASK})", "assert": [{"type": "raises", "value": "ZeroDivisionError"}]}
-    assert counts(check(samples=numbers(3), rate="at-least-once", **keys)) == [(1, 3, 0)]
 
 
 @pytest.mark.parametrize(
@@ -258,5 +252,7 @@ def test_expected_exception_is_a_success(check, upstream):
 )
 def test_unsound_experiment_is_refused(project, keys, message):
     project.write("fixtures/twice.csv", "n\n1\n2\n1\n")
-    write_fixture(project, **{"samples": numbers(2), "arms": ARMS} | keys)
+    test = experiment("trial", 2, arms=ARMS) | keys
+    test = {key: value for key, value in test.items() if value is not None}
+    project.write("fixtures/kb1.yaml", {"entry": "KB1", "tests": [test]})
     assert message in project.run("check", exit=1).stderr

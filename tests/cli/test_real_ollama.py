@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from conftest import BINARY, ROOT
-from real_ollama import MODEL, add_random_model, ollama, serving  # noqa: F401
+from real_ollama import MODEL, add_random_model, serving
 
 pytestmark = pytest.mark.once
 

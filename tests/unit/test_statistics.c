@@ -13,7 +13,7 @@ TEST(wilson_matches_reference_values)
         struct proportion input;
         double low, high;
     } examples[] = {
-        {{0, 10}, 0, 0.2775},  {{18, 20}, 0.6990, 0.9721},  {{10, 10}, 0.7225, 1},
+        {{0, 10}, 0, 0.2775},      {{18, 20}, 0.6990, 0.9721},  {{10, 10}, 0.7225, 1},
         {{1, 29}, 0.0061, 0.1718}, {{81, 263}, 0.2553, 0.3662}, {{0, 0}, 0, 1},
     };
 
@@ -56,10 +56,10 @@ TEST(a_rate_is_decided_by_its_whole_interval)
         double min, max;
         enum decision decision;
     } examples[] = {
-        {{18, 20}, 0.69, 1, DECISION_HOLDS},   {{18, 20}, 0.8, 1, DECISION_INCONCLUSIVE},
-        {{18, 20}, 0.98, 1, DECISION_FAILS},   {{0, 10}, 0, 0.3, DECISION_HOLDS},
+        {{18, 20}, 0.69, 1, DECISION_HOLDS},      {{18, 20}, 0.8, 1, DECISION_INCONCLUSIVE},
+        {{18, 20}, 0.98, 1, DECISION_FAILS},      {{0, 10}, 0, 0.3, DECISION_HOLDS},
         {{0, 10}, 0, 0.2, DECISION_INCONCLUSIVE}, {{18, 20}, 0, 0.5, DECISION_FAILS},
-        {{50, 100}, 0.4, 0.6, DECISION_HOLDS}, {{0, 0}, 0, 0.5, DECISION_INCONCLUSIVE},
+        {{50, 100}, 0.4, 0.6, DECISION_HOLDS},    {{0, 0}, 0, 0.5, DECISION_INCONCLUSIVE},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++)
