@@ -24,10 +24,21 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     return options, check_arguments
 
 
+def run_to_its_end(command: list[str]) -> int:
+    """Unlike subprocess.call(), this lets an interrupted run stop its workers and close its cassettes."""
+    with subprocess.Popen(command) as process:
+        try:
+            return process.wait()
+        except KeyboardInterrupt:
+            process.terminate()
+            process.wait()
+            raise
+
+
 def record(options: argparse.Namespace, check_arguments: list[str]) -> int:
     check = [options.stilltrue, "check", "--mode", options.mode, *check_arguments]
     if options.upstream:
-        return subprocess.call([*check, "--upstream", options.upstream, "--model", options.model])
+        return run_to_its_end([*check, "--upstream", options.upstream, "--model", options.model])
 
     with ollama_server.serve(ollama_server.cache_folder() / "home") as server:
         model = options.model or ollama_models.obtain_best(server)
@@ -36,7 +47,7 @@ def record(options: argparse.Namespace, check_arguments: list[str]) -> int:
             ollama_models.create(server, model, [f"FROM {model}", f"PARAMETER num_thread {options.threads}"])
         ollama_models.check_chat_template(server, model)
         print(f"recording from {model}", file=sys.stderr)
-        return subprocess.call([*check, "--upstream", server.url, "--model", model])
+        return run_to_its_end([*check, "--upstream", server.url, "--model", model])
 
 
 def main() -> int:

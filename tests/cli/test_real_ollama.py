@@ -109,3 +109,9 @@ def test_record_script_says_what_to_install(project):
     done = record_script(project, path=str(project.path))
     assert done.returncode == 1
     assert "install Ollama, or install micromamba" in done.stderr
+
+
+def test_record_script_needs_the_name_of_an_upstream_model(project, upstream):
+    done = record_script(project, "--upstream", upstream.url)
+    assert "--upstream needs --model" in done.stderr
+    assert upstream.requests == []
