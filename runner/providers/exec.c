@@ -1,8 +1,8 @@
 /* A command, given the prompt, the options and the context as its last three arguments. No shell is involved. */
 #include "core/json.h"
 #include "runner/providers/kinds.h"
-#include "runner/workers/process.h"
 #include "runner/workers/script.h"
+#include "runner/workers/warden.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ struct exec {
 
 static void exec_cancel(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
 {
-    process_free(g_steal_pointer(&trial->provider_state));
+    warden_free_process(script_pool_warden(engine_scripts(trial->engine)), g_steal_pointer(&trial->provider_state));
 }
 
 static char *clean(const struct exec *exec, const GString *printed)
@@ -71,7 +71,7 @@ static void exec_start(struct provider *provider, struct trial *trial)
                                       .on_exit = on_command_exit,
                                       .data = trial};
 
-    trial->provider_state = process_start(engine_loop(trial->engine), &options, &error);
+    trial->provider_state = warden_start_process(script_pool_warden(engine_scripts(trial->engine)), &options, &error);
     if (!trial->provider_state)
         settings_fail_trial(provider->settings, trial, error->message);
 }

@@ -35,6 +35,8 @@ static void script_file_start(struct provider *provider, struct trial *trial)
     g_autoptr(Value) request = value_copy(script->request);
     struct value *arguments = value_ensure(request, "arguments", VALUE_LIST);
 
+    if (!value_get_number(request, "timeoutMs", 0))
+        value_set_number(request, "timeoutMs", (double)trial->timeout_ms);
     value_append(arguments, trial->prompt);
     if (script->is_python)
         value_append(arguments, script->options);

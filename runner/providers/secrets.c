@@ -1,5 +1,6 @@
 #include "runner/providers/secrets.h"
 
+#include "core/json.h"
 #include "core/text.h"
 #include "runner/gateway/gateway.h"
 #include "runner/providers/env_tag.h"
@@ -17,6 +18,26 @@ static bool ends_with_any(const char *text, const char *const *endings)
     return false;
 }
 
+static char *letters_of(const char *name)
+{
+    GString *letters = g_string_new(NULL);
+
+    for (; *name; name++)
+        if (g_ascii_isalpha(*name))
+            g_string_append_c(letters, g_ascii_tolower(*name));
+    return g_string_free(letters, false);
+}
+
+/* A test may well be about a `password`, or have an `answer_key`. */
+static bool is_name_even_in_data(const char *name)
+{
+    static const char *const endings[] = {"apikey",      "secretkey",   "accesskey",    "apitoken", "authtoken",
+                                          "accesstoken", "bearertoken", "clientsecret", NULL};
+    g_autofree char *letters = letters_of(name);
+
+    return ends_with_any(letters, endings);
+}
+
 bool secrets_is_name(const char *name)
 {
     static const char *const endings[] = {"key",        "token",       "secret",    "password", "passwd",
@@ -24,13 +45,9 @@ bool secrets_is_name(const char *name)
                                           "credential", "credentials", "signature", "bearer",   NULL};
     static const char *const harmless[] = {"cachekey", "sortkey",   "primarykey", "partitionkey", "foreignkey",
                                            "monkey",   "publickey", "turkey",     "hockey",       NULL};
-    g_autoptr(GString) letters = g_string_new(NULL);
+    g_autofree char *letters = letters_of(name);
 
-    for (; *name; name++)
-        if (g_ascii_isalpha(*name))
-            g_string_append_c(letters, g_ascii_tolower(*name));
-    return strcmp(letters->str, "sig") == 0 ||
-           (ends_with_any(letters->str, endings) && !ends_with_any(letters->str, harmless));
+    return strcmp(letters, "sig") == 0 || (ends_with_any(letters, endings) && !ends_with_any(letters, harmless));
 }
 
 /* The length of the text up to one of `stops`, with each template tag taken whole. */
@@ -143,29 +160,68 @@ static void mask_text(GString *out, const char *text, struct value *taken)
     mask_tags(out, masked->str, false, taken);
 }
 
-static struct value *mask(const struct value *item, const char *name, bool is_secret, struct value *taken)
-{
-    const char *text = value_string(item);
+/* Which part of a config a value is in. */
+enum region { REGION_OUTLINE, REGION_SETTINGS, REGION_DATA };
 
-    if (text && strlen(text) == value_string_length(item)) {
-        g_autoptr(GString) out = g_string_new(NULL);
-        (is_secret ? mask_secret : mask_text)(out, text, taken);
-        return value_set_place(value_new_bytes(out->str, out->len), value_place(item));
-    }
-    struct value *copy = value_copy(item);
+static enum region region_under(enum region region, const char *key)
+{
+    static const char *const data_keys[] = {"vars",   "value",        "prompts",        "description", "metadata",
+                                            "assert", "rubricPrompt", "providerOutput", NULL};
+
+    if (!key || region == REGION_SETTINGS)
+        return region;
+    if (strcmp(key, "provider") == 0 || (region == REGION_OUTLINE && strcmp(key, "config") == 0))
+        return REGION_SETTINGS;
+    return g_strv_contains(data_keys, key) ? REGION_DATA : region;
+}
+
+static struct value *mask_scalar(const struct value *item, enum region region, bool is_secret, struct value *taken)
+{
+    g_autoptr(Value) text = value_is(item, VALUE_NUMBER) && is_secret ? json_as_text(item) : value_ref(item);
+    const char *written = value_string(text);
+
+    if (!written || strlen(written) != value_string_length(text) || (!is_secret && !strpbrk(written, "=:{")))
+        return value_ref(item);
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    if (is_secret)
+        mask_secret(out, written, taken);
+    else if (region == REGION_DATA)
+        mask_tags(out, written, false, taken);
+    else
+        mask_text(out, written, taken);
+    if (strcmp(out->str, written) == 0)
+        return value_ref(item);
+    return value_set_place(value_new_bytes(out->str, out->len), value_place(item));
+}
+
+static bool holds_secret(const struct value *map, const char *key, enum region region)
+{
+    if (region == REGION_DATA)
+        return is_name_even_in_data(key);
+    return secrets_is_name(key) || (strcmp(key, "value") == 0 && value_get_is(map, "type", "api_key"));
+}
+
+static struct value *mask(const struct value *item, enum region region, bool is_secret, struct value *taken)
+{
+    struct value *changed = NULL;
 
     VALUE_EACH (member, item) {
         const char *key = value_key_at(item, member_index);
-        bool is_auth_value = g_strcmp0(name, "auth") == 0 && g_strcmp0(key, "value") == 0;
-        bool holds_secret = key ? is_auth_value || secrets_is_name(key) : is_secret;
-        value_replace_take(copy, member_index, mask(member, key, holds_secret, taken));
+        g_autoptr(Value) masked =
+            mask(member, region_under(region, key), key ? holds_secret(item, key, region) : is_secret, taken);
+
+        if (masked == member)
+            continue;
+        changed = changed ? changed : value_copy(item);
+        value_replace_take(changed, member_index, g_steal_pointer(&masked));
     }
-    return copy;
+    return changed ? changed : mask_scalar(item, region, is_secret, taken);
 }
 
 struct value *secrets_mask(const struct value *config, struct value *taken)
 {
-    return mask(config, NULL, false, taken);
+    return mask(config, REGION_OUTLINE, false, taken);
 }
 
 void secrets_add(struct value *secrets, const char *secret)

@@ -8,7 +8,8 @@ bool secrets_is_name(const char *name);
 
 /* A copy of a config, as it was written, with SECRET_MARK for each secret: text under a secret's name, also inside
  * a URL, a raw request or JSON text, and {{ env.A_SECRET }}. The copy is the same whatever the environment holds. Text
- * that a test's variables fill in is kept, since it tells one request from another.
+ * that a test's variables fill in is kept, since it tells one request from another. In prompts, variables and
+ * assertions only names that leave no doubt count, such as apiKey.
  *
  * What was taken out is appended to the list `taken`, which may be NULL. */
 struct value *secrets_mask(const struct value *config, struct value *taken);

@@ -342,3 +342,8 @@ char **process_environment(const struct value *variables)
     }
     return environment;
 }
+
+int process_id(const struct process *process)
+{
+    return process->pid;
+}

@@ -51,3 +51,6 @@ char *process_describe_status(int status);
 
 /* Our environment with a map of further variables, which may be NULL. */
 char **process_environment(const struct value *variables);
+
+/* The id of the child and of its group, or 0 once it has ended. */
+int process_id(const struct process *process);

@@ -6,8 +6,8 @@
 
 #include "core/json.h"
 #include "core/text.h"
-#include "runner/workers/process.h"
 #include "runner/workers/script_source.h"
+#include "runner/workers/warden.h"
 
 #include <string.h>
 
@@ -59,6 +59,7 @@ struct crew {
 
 struct script_pool {
     struct loop *loop;
+    struct warden *warden;
     char *folder;
     unsigned concurrency;
     GHashTable *crews;
@@ -89,7 +90,7 @@ static const char *crew_language(const struct crew *crew)
 static void worker_free(struct worker *worker)
 {
     g_queue_remove(&worker->crew->workers, worker);
-    process_free(worker->process);
+    warden_free_process(worker->crew->pool->warden, worker->process);
     g_free(worker);
 }
 
@@ -173,7 +174,7 @@ static struct worker *worker_start(struct crew *crew, GError **error)
     g_autoptr(GError) cause = NULL;
 
     worker->crew = crew;
-    worker->process = process_start(crew->pool->loop, &options, &cause);
+    worker->process = warden_start_process(crew->pool->warden, &options, &cause);
     if (worker->process) {
         g_queue_push_tail(&crew->workers, worker);
         return worker;
@@ -316,10 +317,16 @@ struct script_pool *script_pool_new(struct loop *loop, const char *folder, unsig
     struct script_pool *pool = g_new0(struct script_pool, 1);
 
     pool->loop = loop;
+    pool->warden = warden_new(loop);
     pool->folder = g_canonicalize_filename(folder ? folder : ".", NULL);
     pool->concurrency = MAX(concurrency, 1);
     pool->crews = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, crew_free);
     return pool;
+}
+
+struct warden *script_pool_warden(const struct script_pool *pool)
+{
+    return pool->warden;
 }
 
 static void crew_stop(G_GNUC_UNUSED void *key, void *value, void *data)
@@ -347,6 +354,7 @@ void script_pool_free(struct script_pool *pool)
     while (unanswered.length)
         call_finish(g_queue_pop_head(&unanswered), NULL, stopped);
     g_hash_table_unref(pool->crews);
+    warden_free(pool->warden);
     g_free(pool->folder);
     g_free(pool);
 }

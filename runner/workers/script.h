@@ -12,6 +12,8 @@ enum { SCRIPT_BODY_TIMEOUT_MS = 60 * 1000, SCRIPT_FILE_TIMEOUT_MS = 300 * 1000 }
 struct script_pool *script_pool_new(struct loop *loop, const char *folder, unsigned concurrency);
 /* Answers every waiting call with a problem first. */
 void script_pool_free(struct script_pool *pool);
+/* For other processes that run the user's code. They must be freed before the pool. */
+struct warden *script_pool_warden(const struct script_pool *pool);
 
 /* The request is {language: "python" | "javascript", arguments: [...]}, and either
  *

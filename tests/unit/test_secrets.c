@@ -1,0 +1,74 @@
+#include "tests/unit/unit.h"
+
+#include "core/json.h"
+#include "core/yaml.h"
+#include "runner/providers/secrets.h"
+
+TEST(names_of_secrets)
+{
+    static const char *const secret[] = {"apiKey", "X-Auth-Token", "Authorization", "DB_PASSWORD", "key", "sig", NULL};
+    static const char *const plain[] = {"max_tokens", "apiKeyEnvar", "prompt_cache_key", "author", "keyName", "", NULL};
+
+    for (const char *const *name = secret; *name; name++)
+        assert_true(secrets_is_name(*name));
+    for (const char *const *name = plain; *name; name++)
+        assert_false(secrets_is_name(*name));
+}
+
+static struct value *parse(const char *yaml)
+{
+    return yaml_parse(yaml, strlen(yaml), NULL, NULL);
+}
+
+TEST(masking_keeps_all_but_the_secrets)
+{
+    static const char *const cases[][2] = {
+        {"{apiKey: s, model: m}", "{apiKey: '[redacted]', model: m}"},
+        {"{password: 123456, max_tokens: 5}", "{password: '[redacted]', max_tokens: 5}"},
+        {"{auth: {type: api_key, value: s}}", "{auth: {type: api_key, value: '[redacted]'}}"},
+        {"{properties: {password: {type: string}}}", "{properties: {password: {type: string}}}"},
+        {"{token: '{{ user }}:{{ env.A }}'}", "{token: '{{ user }}:[redacted]'}"},
+        {"'http://h/{{ env.A_TOKEN }}/{{ env.PATH }}'", "'http://h/[redacted]/{{ env.PATH }}'"},
+        {"'http://me:s@h/?q=1&api_key={{ env.A }}&r=2'", "'http://[redacted]@h/?q=1&api_key=[redacted]&r=2'"},
+        {"'http://h:80/a@b'", "'http://h:80/a@b'"},
+        {"\"GET / HTTP/1.1\\nCookie: a=b\\nHost: h\"", "\"GET / HTTP/1.1\\nCookie: [redacted]\\nHost: h\""},
+        {"'{\"secret\": \"s\", \"q\": \"{{q}}\"}'", "'{\"secret\": \"[redacted]\", \"q\": \"{{q}}\"}'"},
+        {"'Name the key: C major'", "'Name the key: C major'"},
+        {"{vars: {answer_key: password=a, api_key: s}}", "{vars: {answer_key: password=a, api_key: '[redacted]'}}"},
+        {"{assert: [{value: {key: a}, provider: {config: {key: s}}}]}",
+         "{assert: [{value: {key: a}, provider: {config: {key: '[redacted]'}}}]}"},
+        {"'key={{ open'", "'key={{ open'"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Value) config = parse(cases[i][0]);
+        g_autoptr(Value) expected = parse(cases[i][1]);
+        g_autoptr(Value) masked = secrets_mask(config, NULL);
+        g_autofree char *got = json_print(masked, JSON_COMPACT);
+        g_autofree char *wanted = json_print(expected, JSON_COMPACT);
+        assert_string_equal(got, wanted);
+    }
+}
+
+TEST(hiding_leaves_words_that_only_happen_to_be_secrets)
+{
+    g_setenv("POSTGRES_PASSWORD", "postgres", true);
+    g_setenv("SOME_TOKEN", "long-enough-to-be-one", true);
+    g_autoptr(Value) config = parse("{apiKey: ollama, headers: {Authorization: Bearer 0123456789}}");
+    g_autoptr(Value) secrets = secrets_in_config(config);
+    g_autoptr(Value) row = parse("{token: ollama postgres 0123456789 long-enough-to-be-one}");
+    g_autoptr(Value) hidden = secrets_hide(row, secrets);
+
+    assert_string_equal(value_get_string(hidden, "token"), "ollama postgres [redacted] [redacted]");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_of_secrets),
+        cmocka_unit_test(masking_keeps_all_but_the_secrets),
+        cmocka_unit_test(hiding_leaves_words_that_only_happen_to_be_secrets),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
