@@ -24,7 +24,7 @@ static const struct command *const commands[] = {
     // &api_command,
     // &lint_command,
 
-    // &eval_command,
+    &eval_command,
 
     &assertions_command,
     // clang-format on

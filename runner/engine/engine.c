@@ -70,14 +70,22 @@ struct script_pool *engine_scripts(struct engine *engine)
     return engine->scripts;
 }
 
+void engine_set_concurrency(struct engine *engine, unsigned concurrency)
+{
+    engine->options.concurrency = concurrency;
+}
+
 struct route *trial_route(struct trial *trial)
 {
     struct engine *engine = trial->engine;
 
     if (!engine->gateway)
         engine->gateway = gateway_new(engine->loop);
-    if (!trial->progress->route)
-        trial->progress->route = route_open(engine->gateway, &trial->route);
+    if (trial->progress->route)
+        return trial->progress->route;
+    if (engine->options.complete_route)
+        engine->options.complete_route(&trial->route, engine->options.route_data);
+    trial->progress->route = route_open(engine->gateway, &trial->route);
     return trial->progress->route;
 }
 

@@ -17,6 +17,9 @@ struct engine_options {
     /* Fills templates in assertion values and provider configs; NULL where there are none. */
     struct value *(*render)(const struct value *text, const struct value *vars, void *data, GError **error);
     void *render_data;
+    /* If set, it has the last word on a route that is about to open: a cache need not be opened before that. */
+    void (*complete_route)(struct route_options *route, void *data);
+    void *route_data;
 };
 
 struct engine *engine_new(struct loop *loop, const struct engine_options *options);
@@ -27,6 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 struct loop *engine_loop(const struct engine *engine);
 const struct engine_options *engine_options(const struct engine *engine);
 struct script_pool *engine_scripts(struct engine *engine);
+void engine_set_concurrency(struct engine *engine, unsigned concurrency);
 
 /* Queues a trial. Trials start in order, `concurrency` at a time. */
 void engine_submit(struct engine *engine, struct trial *trial);

@@ -2,6 +2,7 @@
 
 #include "reports/wording.h"
 #include "runner/cli/command.h"
+#include "runner/eval/totals.h"
 #include "runner/kb/verdict.h"
 
 #include <string.h>
@@ -188,7 +189,8 @@ static bool merge_eval(struct value *whole, const struct value *shards, GError *
         value_set_take(whole, "regressions", join_lists(shards, "regressions"));
     keep_earliest(results, parts, "timestamp");
     keep_longest(value_set_take(results, "stats", value_copy(value_get(results, "stats"))), stats, "durationMs");
-    return fail(error, "shards of eval cannot be merged yet");
+    totals_recompute(whole);
+    return true;
 }
 
 struct value *merge_reports(const struct value *reports, GError **error)

@@ -25,6 +25,7 @@ struct warden *script_pool_warden(const struct script_pool *pool);
  *   timeoutMs
  *   executable    the interpreter, in place of $PROMPTFOO_PYTHON, python3 or node
  *   callResult    true: if the body gives a JavaScript function, that is called with the arguments too
+ *   orValue       true: a JavaScript export that is a list is the answer itself
  *   persistent    true: the file gets workers of its own. Python runs it once, not afresh for each call, and
  *                 JavaScript's calls overlap in one worker
  *   workers       a lower limit on how many serve a persistent file

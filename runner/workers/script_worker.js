@@ -45,7 +45,7 @@
     }
   }
 
-  async function callFile({ file, function: name, construct, export: className, arguments: args = [] }) {
+  async function callFile({ file, function: name, construct, export: className, orValue, arguments: args = [] }) {
     const namespace = await once(file, () => import(require('node:url').pathToFileURL(file)));
     let owner = namespace.default?.default ?? namespace.default ?? namespace;
     if (construct) {
@@ -56,6 +56,7 @@
       owner = namespace;
     }
     const found = name ? owner[name] : owner;
+    if (orValue && Array.isArray(found)) return found;
     if (typeof found !== 'function') {
       throw new Error(name ? `${file} has no function ${name}` : `${file} must export a function`);
     }

@@ -1,0 +1,142 @@
+#include "reports/report.h"
+#include "runner/eval/earlier.h"
+#include "runner/eval/recordings.h"
+#include "runner/eval/settings.h"
+#include "runner/eval/sweep.h"
+#include "runner/suite/dotenv.h"
+
+enum { CONCURRENCY_USUAL = 4 };
+
+typedef struct evaluation {
+    struct config *config;
+    struct value *settings;
+    GPtrArray *outputs; /* NULL-terminated */
+    struct value *earlier;
+    struct recordings recordings;
+    struct loop *loop;
+    struct engine *engine;
+    struct plan *plan;
+} Evaluation;
+
+static void evaluation_clear(struct evaluation *evaluation)
+{
+    plan_free(evaluation->plan);
+    g_clear_pointer(&evaluation->engine, engine_free);
+    g_clear_pointer(&evaluation->loop, loop_free);
+    recordings_clear(&evaluation->recordings);
+    g_clear_pointer(&evaluation->outputs, g_ptr_array_unref);
+    value_unref(evaluation->earlier);
+    value_unref(evaluation->settings);
+    config_free(evaluation->config);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evaluation, evaluation_clear)
+
+static bool load_config(struct evaluation *evaluation, const struct value *flags, GError **error)
+{
+    /* A virtual environment often has this name too. */
+    if (g_file_test(".env", G_FILE_TEST_IS_REGULAR) && !dotenv_load(".env", false, error))
+        return false;
+    if (!dotenv_load_named(value_get(flags, "envPath"), error))
+        return false;
+    evaluation->config = config_load(value_get(flags, "config"), error);
+    evaluation->settings = evaluation->config ? settings_combine(flags, evaluation->config, error) : NULL;
+    return evaluation->settings && config_override(evaluation->config, evaluation->settings, error);
+}
+
+static bool prepare_outputs(struct evaluation *evaluation, GError **error)
+{
+    const char *against = value_get_string(evaluation->settings, "against");
+
+    evaluation->outputs = g_ptr_array_new();
+    VALUE_EACH (path, value_get(evaluation->settings, "output"))
+        g_ptr_array_add(evaluation->outputs, (char *)value_string(path));
+    g_ptr_array_add(evaluation->outputs, NULL);
+    if (value_get_bool(evaluation->settings, "share"))
+        command_print_problem("warning", "results are never shared; -o FILE.html writes a page that can be");
+    return report_check_outputs((const char *const *)evaluation->outputs->pdata, "eval", error) &&
+           (!against || (evaluation->earlier = earlier_load(against, error)));
+}
+
+static struct value *render(const struct value *text, const struct value *vars, void *templates, GError **error)
+{
+    return templates_render(templates, text, vars, error);
+}
+
+static bool make_plan(struct evaluation *evaluation, GError **error)
+{
+    struct engine_options options = {
+        .concurrency = (unsigned)value_get_number(evaluation->settings, "maxConcurrency", CONCURRENCY_USUAL),
+        .folder = evaluation->config->folder,
+        .grader = value_get(evaluation->settings, "grader"),
+        .render = render,
+        .render_data = evaluation->config->templates,
+        .complete_route = recordings_complete_route,
+        .route_data = &evaluation->recordings,
+    };
+
+    evaluation->loop = loop_new();
+    evaluation->engine = engine_new(evaluation->loop, &options);
+    evaluation->plan = plan_new(evaluation->config, evaluation->settings, evaluation->engine, error);
+    return evaluation->plan != NULL;
+}
+
+static void add_regressions(const struct evaluation *evaluation, struct value *report)
+{
+    size_t unmatched;
+
+    value_set_take(report, "regressions",
+                   earlier_regressions(evaluation->earlier, value_get(report, "results"), &unmatched));
+    if (unmatched == 0)
+        return;
+    g_autofree char *message = g_strdup_printf("%s has nothing to compare with %zu of this run's cases",
+                                               value_get_string(evaluation->settings, "against"), unmatched);
+    command_print_problem("warning", message);
+}
+
+static int run_and_report(struct evaluation *evaluation, GError **error)
+{
+    bool prints_table = settings_allow(evaluation->settings, "table");
+    struct sweep_options options = {
+        .route = evaluation->recordings.route,
+        .keeps_rows = prints_table || evaluation->earlier || evaluation->outputs->pdata[0],
+        .shows_progress =
+            settings_allow(evaluation->settings, "progressBar") && settings_allow(evaluation->settings, "showProgressBar"),
+    };
+    g_autoptr(Value) report = sweep_run(evaluation->plan, &options, error);
+
+    if (!report)
+        return EXIT_USAGE;
+    if (evaluation->earlier)
+        add_regressions(evaluation, report);
+    bool written = report_write_outputs(report, (const char *const *)evaluation->outputs->pdata, error);
+    report_print(report, prints_table);
+    return written ? (int)value_get_number(report, "exit", EXIT_USAGE) : EXIT_USAGE;
+}
+
+static int run_eval(const struct command *command, int argc, char **argv, GError **error)
+{
+    g_autoptr(Value) flags = settings_from_flags(command, argc, argv, error);
+    g_auto(Evaluation) evaluation = {0};
+
+    if (!flags || !load_config(&evaluation, flags, error) ||
+        !recordings_init(&evaluation.recordings, evaluation.settings, evaluation.config->path, argv, error))
+        return EXIT_USAGE;
+    if (!make_plan(&evaluation, error))
+        return loop_interrupted(evaluation.loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
+    return prepare_outputs(&evaluation, error) ? run_and_report(&evaluation, error) : EXIT_USAGE;
+}
+
+const struct command eval_command = {
+    .name = "eval",
+    .operands = "",
+    .summary = "Run a promptfoo config, with promptfoo's flags and exit codes",
+    .examples = "  stilltrue eval -c promptfooconfig.yaml -o results.json report.html\n"
+                "  stilltrue eval --mode fill                     record the replies beside the config\n"
+                "  stilltrue eval --mode replay                   run from those alone, with no key\n"
+                "  stilltrue eval --repeat 10 --min-pass-rate 0.8\n"
+                "  stilltrue eval --against last-night.json\n"
+                "\n"
+                "The exit code is 0, 100 if a test fails or is an error, or 1 for a bad config or an empty selection.\n",
+    .run = run_eval,
+};

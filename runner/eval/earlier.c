@@ -1,0 +1,174 @@
+#include "runner/eval/earlier.h"
+
+#include "core/json.h"
+#include "reports/wording.h"
+#include "runner/suite/sheet.h"
+
+#include <string.h>
+
+/* The repeats of one case in one column. */
+struct outcomes {
+    const struct value *row; /* the first that did not pass, or else the first */
+    unsigned passed;
+    unsigned runs;
+};
+
+struct value *earlier_load(const char *path, GError **error)
+{
+    g_autoptr(Value) report = json_load(path, error);
+    const struct value *results = value_get(report, "results");
+    bool is_whole = value_is(value_get(results, "results"), VALUE_LIST) && value_is(value_get(results, "prompts"), VALUE_LIST);
+
+    VALUE_EACH (row, value_get(results, "results")) {
+        double column = value_get_number(row, "promptIdx", -1);
+        is_whole &= value_is(value_get(row, "success"), VALUE_BOOL) && column >= 0 &&
+                    column < (double)value_count(value_get(results, "prompts"));
+    }
+    if (report && !is_whole) {
+        fail(error, "%s is not the JSON report of an eval", path);
+        fail_hint(error, "write one with 'stilltrue eval -o FILE.json'");
+    }
+    return is_whole ? value_ref(results) : NULL;
+}
+
+char *earlier_case_key(const struct value *description, const struct value *vars)
+{
+    const char *text = value_string(description);
+    GString *key = g_string_new(text && !g_str_has_prefix(text, SHEET_ROW_NAME) ? text : "");
+    g_autoptr(Value) sorted = value_is(vars, VALUE_MAP) ? value_copy(vars) : value_new_map();
+
+    value_sort_keys(sorted);
+    json_append(key, sorted, JSON_COMPACT);
+    return g_string_free(key, false);
+}
+
+static bool agree_on(const struct value *a, const struct value *b, const char *key)
+{
+    return value_equal(value_get(a, key), value_get(b, key));
+}
+
+/* For each column of now, the index of the earlier one, or -1. */
+static int *pair_columns(const struct value *before, const struct value *now)
+{
+    enum { BY_BOTH, BY_PROMPT, BY_PROVIDER, BY_BEING_LEFT, WAYS };
+    int *partners = g_new(int, value_count(now));
+    g_autofree bool *taken = g_new0(bool, value_count(before));
+    size_t paired = 0;
+
+    for (size_t i = 0; i < value_count(now); i++)
+        partners[i] = -1;
+    for (int way = 0; way < WAYS; way++) {
+        VALUE_EACH (column, now) {
+            for (size_t i = 0; i < value_count(before) && partners[column_index] < 0; i++) {
+                bool same_prompt = agree_on(column, value_at(before, i), "label");
+                bool same_provider = agree_on(column, value_at(before, i), "provider");
+                bool are_last = paired + 1 == value_count(before) && paired + 1 == value_count(now);
+                const bool fits[WAYS] = {same_prompt && same_provider, same_prompt, same_provider, are_last};
+
+                if (taken[i] || !fits[way])
+                    continue;
+                taken[i] = true;
+                partners[column_index] = (int)i;
+                paired++;
+            }
+        }
+    }
+    return partners;
+}
+
+/* Tests that differ only in their assertions are told apart where possible. */
+static char *row_key(const struct value *row, int column, bool with_assertions)
+{
+    const struct value *test = value_get(row, "testCase");
+    g_autofree char *name = earlier_case_key(value_get(test, "description"), value_get(row, "vars"));
+    GString *key = g_string_new(NULL);
+
+    g_string_printf(key, "%d %d %s", with_assertions, column, name);
+    VALUE_EACH (assertion, with_assertions ? value_get(test, "assert") : NULL) {
+        g_string_append(key, text_of(assertion, "type"));
+        append_value_text(key, value_get(assertion, "value"));
+    }
+    return g_string_free(key, false);
+}
+
+/* Returns the outcomes if the row is the first of them. */
+static struct outcomes *count_row_take(GHashTable *table, char *key, const struct value *row)
+{
+    struct outcomes *outcomes = g_hash_table_lookup(table, key);
+
+    if (outcomes)
+        g_free(key);
+    else
+        g_hash_table_insert(table, key, outcomes = g_new0(struct outcomes, 1));
+    if (!outcomes->row || (outcomes->passed == outcomes->runs && !value_get_bool(row, "success")))
+        outcomes->row = row;
+    outcomes->passed += value_get_bool(row, "success");
+    return ++outcomes->runs == 1 ? outcomes : NULL;
+}
+
+static int column_of(const struct value *row)
+{
+    return (int)value_get_number(row, "promptIdx", 0);
+}
+
+static struct value *describe(const struct outcomes *outcomes)
+{
+    if (outcomes->runs == 1)
+        return value_new_string(eval_row_outcome(outcomes->row));
+    return value_new_format("%u of %u passed", outcomes->passed, outcomes->runs);
+}
+
+static struct value *new_regression(const struct outcomes *before, const struct outcomes *now,
+                                    const struct value *column)
+{
+    struct value *regression = value_new_map();
+    g_autofree char *title = eval_row_title(now->row);
+
+    value_set(regression, "testIdx", value_get(now->row, "testIdx"));
+    value_set(regression, "promptIdx", value_get(now->row, "promptIdx"));
+    value_set_string(regression, "description", title);
+    value_set(regression, "provider", value_get(column, "provider"));
+    value_set(regression, "prompt", value_get(column, "label"));
+    value_set_take(regression, "before", describe(before));
+    value_set_take(regression, "now", describe(now));
+    value_set(regression, "reason", eval_row_reason(now->row));
+    return regression;
+}
+
+static const struct outcomes *find_earlier(GHashTable *earlier, const struct value *row, int column)
+{
+    g_autofree char *exact = row_key(row, column, true);
+    g_autofree char *loose = g_hash_table_contains(earlier, exact) ? NULL : row_key(row, column, false);
+
+    return g_hash_table_lookup(earlier, loose ? loose : exact);
+}
+
+struct value *earlier_regressions(const struct value *before, const struct value *now, size_t *unmatched)
+{
+    g_autofree int *partners = pair_columns(value_get(before, "prompts"), value_get(now, "prompts"));
+    g_autoptr(GHashTable) earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GPtrArray) cases = g_ptr_array_new();
+    struct value *regressions = value_new_list();
+
+    VALUE_EACH (row, value_get(before, "results")) {
+        count_row_take(earlier, row_key(row, column_of(row), true), row);
+        count_row_take(earlier, row_key(row, column_of(row), false), row);
+    }
+    VALUE_EACH (row, value_get(now, "results")) {
+        struct outcomes *first = count_row_take(current, row_key(row, column_of(row), true), row);
+        if (first)
+            g_ptr_array_add(cases, first);
+    }
+    *unmatched = 0;
+    for (size_t i = 0; i < cases->len; i++) {
+        const struct outcomes *outcomes = cases->pdata[i];
+        int column = column_of(outcomes->row);
+        const struct outcomes *old = find_earlier(earlier, outcomes->row, partners[column]);
+
+        *unmatched += !old;
+        if (old && (guint64)outcomes->passed * old->runs < (guint64)old->passed * outcomes->runs)
+            value_append_take(regressions, new_regression(old, outcomes, value_at(value_get(now, "prompts"), column)));
+    }
+    return regressions;
+}
