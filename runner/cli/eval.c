@@ -100,8 +100,8 @@ static int run_and_report(struct evaluation *evaluation, GError **error)
     struct sweep_options options = {
         .route = evaluation->recordings.route,
         .keeps_rows = prints_table || evaluation->earlier || evaluation->outputs->pdata[0],
-        .shows_progress =
-            settings_allow(evaluation->settings, "progressBar") && settings_allow(evaluation->settings, "showProgressBar"),
+        .shows_progress = settings_allow(evaluation->settings, "progressBar") &&
+                          settings_allow(evaluation->settings, "showProgressBar"),
     };
     g_autoptr(Value) report = sweep_run(evaluation->plan, &options, error);
 
@@ -131,12 +131,13 @@ const struct command eval_command = {
     .name = "eval",
     .operands = "",
     .summary = "Run a promptfoo config, with promptfoo's flags and exit codes",
-    .examples = "  stilltrue eval -c promptfooconfig.yaml -o results.json report.html\n"
-                "  stilltrue eval --mode fill                     record the replies beside the config\n"
-                "  stilltrue eval --mode replay                   run from those alone, with no key\n"
-                "  stilltrue eval --repeat 10 --min-pass-rate 0.8\n"
-                "  stilltrue eval --against last-night.json\n"
-                "\n"
-                "The exit code is 0, 100 if a test fails or is an error, or 1 for a bad config or an empty selection.\n",
+    .examples =
+        "  stilltrue eval -c promptfooconfig.yaml -o results.json report.html\n"
+        "  stilltrue eval --mode fill                     record the replies beside the config\n"
+        "  stilltrue eval --mode replay                   run from those alone, with no key\n"
+        "  stilltrue eval --repeat 10 --min-pass-rate 0.8\n"
+        "  stilltrue eval --against last-night.json\n"
+        "\n"
+        "The exit code is 0, 100 if a test fails or is an error, or 1 for a bad config or an empty selection.\n",
     .run = run_eval,
 };

@@ -97,10 +97,11 @@ static void make_prompt(struct cell *cell)
 
     add_provider_config(cell, value_get(prompt, "config"));
     if (!value_get(prompt, "function")) {
-        g_autoptr(Value) text = prefix || suffix ? value_set_place(value_new_format("%s%s%s", prefix ? prefix : "",
-                                                                                    value_string(raw), suffix ? suffix : ""),
-                                                                   value_place(raw))
-                                                 : value_ref(raw);
+        g_autoptr(Value) text = prefix || suffix
+                                    ? value_set_place(value_new_format("%s%s%s", prefix ? prefix : "",
+                                                                       value_string(raw), suffix ? suffix : ""),
+                                                      value_place(raw))
+                                    : value_ref(raw);
         render_prompt(cell, text);
         return;
     }
@@ -108,7 +109,8 @@ static void make_prompt(struct cell *cell)
     struct value *context = value_append_take(arguments, value_new_map());
     value_set(context, "vars", cell->trial.vars);
     value_set(context, "provider", column_of(cell)->target->shown);
-    value_set_take(context, "config", value_get(prompt, "config") ? value_ref(value_get(prompt, "config")) : value_new_map());
+    value_set_take(context, "config",
+                   value_get(prompt, "config") ? value_ref(value_get(prompt, "config")) : value_new_map());
     call_script_take(cell, value_get(prompt, "function"), arguments, on_prompt_made);
 }
 
@@ -117,7 +119,8 @@ static void load_variables(struct cell *cell);
 static void on_variable_made(const struct value *answer, const char *problem, void *data)
 {
     struct cell *cell = data;
-    g_autofree char *what = g_strdup_printf("the script of the variable '%s'", value_key_at(cell->vars, cell->next_step));
+    g_autofree char *what =
+        g_strdup_printf("the script of the variable '%s'", value_key_at(cell->vars, cell->next_step));
     const struct value *result = take_result(cell, what, answer, problem);
     const struct value *output = value_get(result, "output");
 
@@ -267,7 +270,10 @@ static void remember_turn(struct cell *cell, struct value *conversation)
     struct value *turn = value_append_take(conversation, value_new_map());
 
     value_set(turn, "prompt", parsed ? parsed : cell->prompt);
-    value_set(turn, "input", value_get(last, "content") ? value_get(last, "content") : last ? last : value_get(turn, "prompt"));
+    value_set(turn, "input",
+              value_get(last, "content") ? value_get(last, "content")
+              : last                     ? last
+                                         : value_get(turn, "prompt"));
     value_set(turn, "output", value_get(cell->trial.evidence, "output"));
     value_set_take(turn, "metadata", metadata ? value_ref(metadata) : value_new_map());
 }
@@ -316,8 +322,8 @@ static void on_scored(const struct value *answer, const char *problem, void *dat
     if (value_is(value_get(result, "pass"), VALUE_BOOL) && value_is(value_get(result, "score"), VALUE_NUMBER))
         replace_take(&cell->trial.grade, config_overlay(cell->trial.grade, result));
     else
-        cell->trial.problem = g_strconcat("assertScoringFunction failed: ",
-                                          error ? error->message : "it must return 'pass' and 'score'", NULL);
+        cell->trial.problem = g_strconcat(
+            "assertScoringFunction failed: ", error ? error->message : "it must return 'pass' and 'score'", NULL);
     end(cell);
 }
 
@@ -355,7 +361,8 @@ static struct provider *choose_provider(const struct cell *cell, const struct ta
     static const struct provider_type type = {.start = give_written_output};
     static const struct provider written_output = {.type = &type, .id = "providerOutput"};
 
-    return coerce_truth(value_get(cell->test, "providerOutput")) ? (struct provider *)&written_output : target->provider;
+    return coerce_truth(value_get(cell->test, "providerOutput")) ? (struct provider *)&written_output
+                                                                 : target->provider;
 }
 
 const struct target *cell_target(const struct cell *cell)

@@ -17,7 +17,8 @@ struct value *earlier_load(const char *path, GError **error)
 {
     g_autoptr(Value) report = json_load(path, error);
     const struct value *results = value_get(report, "results");
-    bool is_whole = value_is(value_get(results, "results"), VALUE_LIST) && value_is(value_get(results, "prompts"), VALUE_LIST);
+    bool is_whole =
+        value_is(value_get(results, "results"), VALUE_LIST) && value_is(value_get(results, "prompts"), VALUE_LIST);
 
     VALUE_EACH (row, value_get(results, "results")) {
         double column = value_get_number(row, "promptIdx", -1);

@@ -34,9 +34,9 @@ static double read_call(struct reader *reader, const char *name)
         double (*of_one)(double);
         double (*of_two)(double, double);
     } functions[] = {
-        {"min", NULL, fmin},  {"max", NULL, fmax},    {"mean", NULL, add},    {"sum", NULL, add},
-        {"pow", NULL, pow},   {"sqrt", sqrt, NULL},   {"abs", fabs, NULL},    {"exp", exp, NULL},
-        {"log", log, NULL},   {"round", round, NULL}, {"floor", floor, NULL}, {"ceil", ceil, NULL},
+        {"min", NULL, fmin}, {"max", NULL, fmax},    {"mean", NULL, add},    {"sum", NULL, add},
+        {"pow", NULL, pow},  {"sqrt", sqrt, NULL},   {"abs", fabs, NULL},    {"exp", exp, NULL},
+        {"log", log, NULL},  {"round", round, NULL}, {"floor", floor, NULL}, {"ceil", ceil, NULL},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
@@ -62,7 +62,8 @@ static double read_operand(struct reader *reader)
     }
     if (g_ascii_isdigit(*reader->cursor) || *reader->cursor == '.')
         return g_ascii_strtod(reader->cursor, (char **)&reader->cursor);
-    g_autofree char *name = g_strndup(reader->cursor, strspn(reader->cursor, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"));
+    g_autofree char *name =
+        g_strndup(reader->cursor, strspn(reader->cursor, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"));
 
     reader->cursor += strlen(name);
     reader->failed |= !*name;

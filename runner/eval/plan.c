@@ -197,7 +197,8 @@ static bool describe_providers(struct plan *plan, GError **error)
 
 static bool load_plugins(struct plan *plan, GError **error)
 {
-    g_autoptr(Value) plugins = config_join(value_get(plan->config->root, "plugins"), value_get(plan->settings, "plugins"));
+    g_autoptr(Value) plugins =
+        config_join(value_get(plan->config->root, "plugins"), value_get(plan->settings, "plugins"));
 
     VALUE_EACH (plugin, plugins) {
         if (!value_check_kind(plugin, VALUE_STRING, "a plugin", error))
@@ -233,7 +234,8 @@ static struct value *transform_vars(const struct plan *plan, const struct value 
     struct value *context = value_append_take(arguments, value_new_map());
     value_ensure(context, "prompt", VALUE_MAP);
     value_set_string(context, "uuid", uuid);
-    g_autoptr(Value) result = request ? source_call(plan->engine, request, arguments, value_place(written), error) : NULL;
+    g_autoptr(Value) result =
+        request ? source_call(plan->engine, request, arguments, value_place(written), error) : NULL;
     if (result && !value_is(result, VALUE_MAP))
         fail_at(error, value_place(written), "transformVars must return a map, not %s",
                 value_kind_name(value_kind(result)));
@@ -312,7 +314,8 @@ static bool choose_columns(const struct plan *plan, struct planned_test *planned
         planned->column_count += planned->runs_in[i];
     }
     /* Providers from the command line need not be those that the tests have in mind. */
-    return (value_get(plan->settings, "providers") || check_references(providers, plan->descriptions, "provider", error)) &&
+    return (value_get(plan->settings, "providers") ||
+            check_references(providers, plan->descriptions, "provider", error)) &&
            check_references(prompts, plan->prompts, "prompt", error);
 }
 
@@ -414,7 +417,8 @@ static void digest_value(const struct plan *plan, GChecksum *checksum, const str
 char *plan_digest(const struct plan *plan)
 {
     enum { DIGITS = 16 };
-    static const char *const deciding[] = {"repeat", "minPassRate", "passRateThreshold", "failedTestExitCode", "grader"};
+    static const char *const deciding[] = {"repeat", "minPassRate", "passRateThreshold", "failedTestExitCode",
+                                           "grader"};
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(Value) compares = value_new_bool(value_get(plan->settings, "against"));
 

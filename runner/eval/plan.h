@@ -40,8 +40,8 @@ struct plan {
     struct value *defaults;
     struct value *tests; /* those that are selected, without the defaults */
     struct shard shard;
-    size_t rows;    /* in this shard */
-    bool is_serial; /* a case may depend on the outputs of those before it */
+    size_t rows;         /* in this shard */
+    bool is_serial;      /* a case may depend on the outputs of those before it */
     bool has_lone_tests; /* some test asks to run while no other does */
 };
 

@@ -43,7 +43,8 @@ static void use_cache(struct recordings *recordings, const struct value *setting
     recordings->route.mode = MODE_LIVE;
     recordings->route.max_age_s = (gint64)value_get_number(settings, "cacheTtl", CACHE_AGE_MAX_S);
     if (settings_allow(settings, "cache"))
-        recordings->cache_path = folder ? g_build_filename(folder, "stilltrue.sqlite", NULL) : folders_cache("eval.sqlite");
+        recordings->cache_path =
+            folder ? g_build_filename(folder, "stilltrue.sqlite", NULL) : folders_cache("eval.sqlite");
 }
 
 bool recordings_init(struct recordings *recordings, const struct value *settings, const char *config_path, char **argv,
@@ -60,7 +61,8 @@ bool recordings_init(struct recordings *recordings, const struct value *settings
         return false;
     if (recordings->route.mode == MODE_LIVE)
         return true;
-    g_autofree char *path = named ? file_beside(value_place(named).file, value_string(named)) : usual_cassette(config_path);
+    g_autofree char *path =
+        named ? file_beside(value_place(named).file, value_string(named)) : usual_cassette(config_path);
     recordings->route.record_command = recordings->record_command = command_to_record(argv);
     recordings->route.cassette = cassette_open(path, recordings->route.mode != MODE_REPLAY, error);
     return recordings->route.cassette != NULL;

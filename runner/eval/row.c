@@ -39,7 +39,8 @@ static void add_response(struct value *row, const struct cell *cell)
 {
     const struct value *evidence = cell->trial.evidence;
     const struct value *own = value_get(evidence, "metadata");
-    g_autoptr(Value) metadata = config_overlay(value_get(cell->test, "metadata"), value_is(own, VALUE_MAP) ? own : NULL);
+    g_autoptr(Value) metadata =
+        config_overlay(value_get(cell->test, "metadata"), value_is(own, VALUE_MAP) ? own : NULL);
 
     if (evidence)
         value_set(row, "response", evidence);

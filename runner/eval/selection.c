@@ -112,7 +112,9 @@ static struct value *by_earlier_outcome(const struct selector *selector, const s
 {
     g_autoptr(Value) earlier = earlier_load(value_get_string(selector->settings, key), selector->error);
     g_autoptr(GHashTable) cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const char *unwanted = strcmp(key, "filterFailingOnly") == 0 ? "error" : strcmp(key, "filterErrorsOnly") == 0 ? "fail" : "";
+    const char *unwanted = strcmp(key, "filterFailingOnly") == 0  ? "error"
+                           : strcmp(key, "filterErrorsOnly") == 0 ? "fail"
+                                                                  : "";
 
     if (!earlier)
         return NULL;

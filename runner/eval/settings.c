@@ -8,15 +8,15 @@
 
 enum setting_kind {
     SETTING_TEXT,
-    SETTING_ANY,      /* text on the command line */
-    SETTING_COUNT,    /* a whole number from `least` to `most` */
-    SETTING_NUMBER,   /* any number in that range */
-    SETTING_ON,       /* the flag sets it to true */
-    SETTING_OFF,      /* the flag sets it to false */
-    SETTING_LIST,     /* the flag may be repeated */
-    SETTING_WORDS,    /* the same, and it takes all the words that follow */
-    SETTING_PAIRS,    /* a map, from KEY=VALUE */
-    SETTING_REFUSED,  /* promptfoo's, and not supported */
+    SETTING_ANY,     /* text on the command line */
+    SETTING_COUNT,   /* a whole number from `least` to `most` */
+    SETTING_NUMBER,  /* any number in that range */
+    SETTING_ON,      /* the flag sets it to true */
+    SETTING_OFF,     /* the flag sets it to false */
+    SETTING_LIST,    /* the flag may be repeated */
+    SETTING_WORDS,   /* the same, and it takes all the words that follow */
+    SETTING_PAIRS,   /* a map, from KEY=VALUE */
+    SETTING_REFUSED, /* promptfoo's, and not supported */
 };
 
 struct setting {
@@ -45,19 +45,21 @@ static const struct setting table[] = {
     {"maxConcurrency", SETTING_COUNT, "max-concurrency", 'j', "N", "Cases to run at once (default: 4)", 1,
      CONCURRENCY_MAX},
     {"repeat", SETTING_COUNT, "repeat", 0, "N", "Run each test N times", 1, REPEAT_MAX},
-    {"minPassRate", SETTING_NUMBER, "min-pass-rate", 0, "RATE", "Let a test pass if this share of its repeats do, such as 0.8",
-     0, 1},
+    {"minPassRate", SETTING_NUMBER, "min-pass-rate", 0, "RATE",
+     "Let a test pass if this share of its repeats do, such as 0.8", 0, 1},
     {"against", SETTING_TEXT, "against", 0, "FILE", "List what regressed since that JSON report", 0, 0},
     {"delay", SETTING_COUNT, "delay", 0, "MS", "Run one case at a time, and wait after each real call", 0, G_MAXINT},
     {"cache", SETTING_OFF, "no-cache", 0, NULL, "Neither read nor write the 14-day cache", 0, 0},
-    {"mode", SETTING_TEXT, "mode", 0, "MODE", "Use recordings instead of the cache: replay, fill, record or live", 0, 0},
-    {"cassette", SETTING_TEXT, "cassette", 0, "FILE", "The recordings (default: cassettes/NAME.sqlite by the config)", 0,
+    {"mode", SETTING_TEXT, "mode", 0, "MODE", "Use recordings instead of the cache: replay, fill, record or live", 0,
      0},
+    {"cassette", SETTING_TEXT, "cassette", 0, "FILE", "The recordings (default: cassettes/NAME.sqlite by the config)",
+     0, 0},
     {"shard", SETTING_TEXT, "shard", 0, "I/N", "Run the Ith of N parts; `stilltrue report` merges them", 0, 0},
     {"filterPattern", SETTING_TEXT, "filter-pattern", 0, "REGEX", "Only tests whose description matches", 0, 0},
     {"filterMetadata", SETTING_LIST, "filter-metadata", 0, "KEY=VALUE", "Only tests with such metadata", 0, 0},
     {"filterFirstN", SETTING_COUNT, "filter-first-n", 'n', "N", "Only the first N tests", 0, G_MAXINT},
-    {"filterRange", SETTING_TEXT, "filter-range", 0, "START:END", "Only those tests, counted from 0, without END", 0, 0},
+    {"filterRange", SETTING_TEXT, "filter-range", 0, "START:END", "Only those tests, counted from 0, without END", 0,
+     0},
     {"filterSample", SETTING_COUNT, "filter-sample", 0, "N", "Only N tests, chosen at random", 0, G_MAXINT},
     {"filterSampleSeed", SETTING_COUNT, "filter-sample-seed", 0, "N", "Make that choice repeatable", 0, G_MAXUINT32},
     {"filterFailing", SETTING_TEXT, "filter-failing", 0, "FILE", "Only tests that did not pass in that report", 0, 0},
@@ -113,8 +115,9 @@ static const char *const variables[][2] = {
 
 /* Switches of promptfoo that would change what is sent or judged. */
 static const char *const refused_variables[] = {
-    "PROMPTFOO_DISABLE_TEMPLATING",       "PROMPTFOO_DISABLE_TEMPLATE_ENV_VARS", "PROMPTFOO_DISABLE_JSON_AUTOESCAPE",
-    "PROMPTFOO_DISABLE_VAR_EXPANSION",    "PROMPTFOO_DISABLE_CONVERSATION_VAR",  "PROMPTFOO_DISABLE_REF_PARSER",
+    "PROMPTFOO_DISABLE_TEMPLATING",           "PROMPTFOO_DISABLE_TEMPLATE_ENV_VARS",
+    "PROMPTFOO_DISABLE_JSON_AUTOESCAPE",      "PROMPTFOO_DISABLE_VAR_EXPANSION",
+    "PROMPTFOO_DISABLE_CONVERSATION_VAR",     "PROMPTFOO_DISABLE_REF_PARSER",
     "PROMPTFOO_DISABLE_MULTIMEDIA_AS_BASE64",
 };
 
@@ -136,8 +139,8 @@ static const struct setting *find_by_word(const char *word, const char **attache
 {
     for (size_t i = 0; word[0] == '-' && word[1] && i < TABLE_ROWS; i++) {
         size_t length = table[i].flag ? strlen(table[i].flag) : 0;
-        bool is_long = word[1] == '-' && length && strncmp(word + 2, table[i].flag, length) == 0 &&
-                       strchr("=", word[2 + length]);
+        bool is_long =
+            word[1] == '-' && length && strncmp(word + 2, table[i].flag, length) == 0 && strchr("=", word[2 + length]);
 
         *attached = is_long ? (word[2 + length] ? word + 3 + length : NULL) : (word[2] ? word + 2 : NULL);
         if (is_long || word[1] == table[i].letter)

@@ -119,7 +119,8 @@ static void add_to_gate(struct totals *totals, const struct value *row, size_t c
 
     if (!gate) {
         gate = g_new(struct gate, 1);
-        *gate = (struct gate){key, eval_row_title(row), first_test, column, 0, 0, value_get_number(row, "minPassRate", 1)};
+        *gate =
+            (struct gate){key, eval_row_title(row), first_test, column, 0, 0, value_get_number(row, "minPassRate", 1)};
         g_ptr_array_add(totals->gates, gate);
         g_hash_table_insert(totals->gates_by_key, &gate->key, gate);
     }
@@ -242,7 +243,8 @@ static struct value *new_pass_rate(const struct gate *gate, const struct value *
 static double exit_code(const struct totals *totals, const struct value *report)
 {
     const struct value *options = value_get(report, "runtimeOptions");
-    bool passed = totals->ungated_passes * 100 >= totals->ungated_rows * value_get_number(options, "passRateThreshold", 100);
+    bool passed =
+        totals->ungated_passes * 100 >= totals->ungated_rows * value_get_number(options, "passRateThreshold", 100);
 
     for (size_t i = 0; i < totals->gates->len; i++)
         passed &= gate_is_met(totals->gates->pdata[i]);

@@ -1,6 +1,5 @@
 #include "runner/suite/coerce.h"
 
-#include "core/json.h"
 #include "core/text.h"
 
 #include <math.h>
@@ -85,6 +84,22 @@ struct value *coerce_text(const struct value *item)
 
     coerce_append_text(text, item);
     return value_new_bytes(text->str, text->len);
+}
+
+static struct value *without_spellings(const struct value *item)
+{
+    struct value *copy = value_spelling(item) ? value_new_number(value_number(item)) : value_copy(item);
+
+    VALUE_EACH (part, item)
+        value_replace_take(copy, part_index, without_spellings(part));
+    return copy;
+}
+
+char *coerce_json(const struct value *item, enum json_style style)
+{
+    g_autoptr(Value) plain = without_spellings(item);
+
+    return json_print(plain, style);
 }
 
 bool coerce_identical(const struct value *a, const struct value *b)

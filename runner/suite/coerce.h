@@ -1,7 +1,7 @@
 /* How JavaScript converts and compares values, which templates and configs inherit. NULL stands for `undefined`. */
 #pragma once
 
-#include "core/value.h"
+#include "core/json.h"
 
 bool coerce_truth(const struct value *item);
 double coerce_number(const struct value *item);
@@ -11,6 +11,9 @@ bool coerce_is_present(const struct value *item);
 /* String(item): a list is its items between commas, and a map is "[object Object]". */
 void coerce_append_text(GString *out, const struct value *item);
 struct value *coerce_text(const struct value *item);
+
+/* JSON.stringify(item): unlike json_print(), it rounds an integer that is too large for a double. */
+char *coerce_json(const struct value *item, enum json_style style);
 
 /* == and ===. Lists and maps equal only themselves. */
 bool coerce_equal(const struct value *a, const struct value *b);

@@ -10,11 +10,19 @@
 #include <string.h>
 
 static const char *const config_keys[] = {
-    "description", "tags",         "providers",       "targets",            "prompts",        "tests",
-    "scenarios",   "defaultTest",  "evaluateOptions", "commandLineOptions", "outputPath",     "env",
-    "plugins",     "metadata",     "sharing",         "writeLatestResults", "derivedMetrics", "assertionTemplates",
-    "extensions",  "redteam",      "nunjucksFilters", "tracing",            "definitions",    "$schema",
-    "basePath",    NULL,
+    "description",     "tags",
+    "providers",       "targets",
+    "prompts",         "tests",
+    "scenarios",       "defaultTest",
+    "evaluateOptions", "commandLineOptions",
+    "outputPath",      "env",
+    "plugins",         "metadata",
+    "sharing",         "writeLatestResults",
+    "derivedMetrics",  "assertionTemplates",
+    "extensions",      "redteam",
+    "nunjucksFilters", "tracing",
+    "definitions",     "$schema",
+    "basePath",        NULL,
 };
 static const char *const list_keys[] = {"prompts", "providers", "tests", "scenarios", "plugins", NULL};
 static const char *const map_keys[] = {"evaluateOptions", "commandLineOptions", "env", "tags", NULL};
@@ -201,7 +209,8 @@ static void merge_list(struct value *root, const char *key, const struct value *
     bool is_prompts = strcmp(key, "prompts") == 0;
     bool drops_repeats = is_prompts || strcmp(key, "providers") == 0;
     const struct value *earlier = value_get(root, key);
-    g_autoptr(Value) items = is_prompts && value_is(member, VALUE_MAP) ? labelled_prompts(member) : config_as_list(member);
+    g_autoptr(Value) items =
+        is_prompts && value_is(member, VALUE_MAP) ? labelled_prompts(member) : config_as_list(member);
     g_autoptr(Value) added = value_set_place(value_new_list(), value_place(member));
 
     VALUE_EACH (item, items)

@@ -14,8 +14,8 @@ struct config {
     struct templates *templates;
 
     struct value *secrets; /* the values of the secret variables that were filled in */
-    struct value *env;    /* what the templates see */
-    struct value *warned; /* the unknown keys that have had their warning */
+    struct value *env;     /* what the templates see */
+    struct value *warned;  /* the unknown keys that have had their warning */
 };
 
 /* `paths` is a list of files, folders and globs, or NULL for the promptfooconfig of the working folder, if there is

@@ -100,7 +100,7 @@ static struct value *read_variable(const char *path, GError **error)
     }
     if (source_has_extension(path, ".yaml .yml")) {
         g_autoptr(Value) loaded = yaml_load(path, error);
-        g_autofree char *json = loaded ? json_print(loaded, JSON_COMPACT) : NULL;
+        g_autofree char *json = loaded ? coerce_json(loaded, JSON_COMPACT) : NULL;
         return json ? value_new_string(json) : NULL;
     }
     g_autoptr(GString) text = file_read_text(path, error);
@@ -265,8 +265,7 @@ static const struct form *find_form(struct filler *filler, const struct value *t
     return form;
 }
 
-struct value *filler_render(struct filler *filler, const struct value *prompt, const struct value *vars,
-                            GError **error)
+struct value *filler_render(struct filler *filler, const struct value *prompt, const struct value *vars, GError **error)
 {
     const struct form *form = find_form(filler, prompt);
     struct templates *templates = filler->config->templates;
@@ -274,7 +273,7 @@ struct value *filler_render(struct filler *filler, const struct value *prompt, c
     g_autoptr(Value) structure = form->json ? templates_render_all(templates, form->json, vars, NULL) : NULL;
 
     if (structure) {
-        g_autofree char *json = json_print(structure, JSON_PRETTY);
+        g_autofree char *json = coerce_json(structure, JSON_PRETTY);
         return value_new_string(json);
     }
     g_autoptr(Value) rendered_vars = render_vars(filler, vars, error);

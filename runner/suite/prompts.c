@@ -46,8 +46,8 @@ static void add_whole_file(const struct entry *entry, const char *text, size_t l
 static void add_piece(const struct entry *entry, const char *start, const char *end)
 {
     g_autoptr(Value) text = coerce_trim(start, end - start);
-    g_autofree char *label =
-        g_strconcat(entry->label ? entry->label : "", entry->label ? ": " : "", entry->name, ": ", value_string(text), NULL);
+    g_autofree char *label = g_strconcat(entry->label ? entry->label : "", entry->label ? ": " : "", entry->name, ": ",
+                                         value_string(text), NULL);
 
     if (value_string_length(text))
         add_prompt(entry, value_string(text), value_string_length(text), label);
@@ -124,7 +124,7 @@ static bool add_structure(struct config *config, const struct entry *entry, cons
     g_autoptr(Value) parsed =
         is_json ? json_parse(text->str, text->len, NULL) : yaml_parse(text->str, text->len, entry->place.file, NULL);
     g_autoptr(Value) whole = parsed ? value_map_texts(parsed, include_file, config->folder, error) : NULL;
-    g_autofree char *json = whole ? json_print(whole, JSON_COMPACT) : NULL;
+    g_autofree char *json = whole ? coerce_json(whole, JSON_COMPACT) : NULL;
 
     if (parsed && !whole)
         return false;

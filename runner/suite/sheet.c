@@ -52,8 +52,18 @@ static struct value *split_choices(const char *text)
 static double default_threshold(const char *type)
 {
     static const char *const three_quarters[] = {
-        "answer-relevance", "classifier", "context-faithfulness", "context-recall", "context-relevance", "cost",
-        "latency",          "levenshtein", "perplexity",          "perplexity-score", "rouge-n",         "starts-with",
+        "answer-relevance",
+        "classifier",
+        "context-faithfulness",
+        "context-recall",
+        "context-relevance",
+        "cost",
+        "latency",
+        "levenshtein",
+        "perplexity",
+        "perplexity-score",
+        "rouge-n",
+        "starts-with",
         NULL,
     };
 

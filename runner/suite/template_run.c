@@ -258,7 +258,8 @@ static struct value *call_function(struct rendering *rendering, const struct nod
     const struct node *macro = rendering->macros ? g_hash_table_lookup(rendering->macros, call.name) : NULL;
 
     if (macro)
-        return run_macro(rendering, macro, &call, (struct scope){&rendering->top, NULL, true, caller, rendering->scope});
+        return run_macro(rendering, macro, &call,
+                         (struct scope){&rendering->top, NULL, true, caller, rendering->scope});
     if (strcmp(call.name, "range") == 0)
         return make_range(&call);
     for (const struct scope *scope = rendering->scope; scope && strcmp(call.name, "caller") == 0; scope = scope->outer)
@@ -358,7 +359,8 @@ static double calculate(const char *mark, double a, double b)
     }
 }
 
-static struct value *operate(struct rendering *rendering, const char *mark, const struct value *a, const struct value *b)
+static struct value *operate(struct rendering *rendering, const char *mark, const struct value *a,
+                             const struct value *b)
 {
     g_autoptr(Value) text = mark[0] == '~' ? coerce_text(a) : NULL;
 

@@ -173,7 +173,7 @@ static void scan_regex(struct scanner *scanner)
         scanner_fail(scanner, "a regular expression is never closed");
         return;
     }
-    size_t flag_count = strspn(c + 1, "gimy");
+    size_t flag_count = strspn(c + 1, "gim");
     set_token_take(scanner, TOKEN_REGEX, value_new_list());
     value_append_take(scanner->token, value_new_bytes(source, c - source));
     value_append_take(scanner->token, value_new_bytes(c + 1, flag_count));

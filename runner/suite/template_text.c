@@ -234,7 +234,11 @@ static struct value *replace_matches(const struct call *call, const struct value
 
     if (!text || !rendering_spend(call->rendering, STEPS_A_COMPILATION))
         return NULL;
-    GString *out = regex_replace_all_PLACEHOLDER(source, flags, text, replacement, &error);
+    unsigned options = (strchr(flags, 'i') ? REGEX_IGNORE_CASE : 0) | (strchr(flags, 'm') ? REGEX_MULTILINE : 0);
+    g_autoptr(Regex) regex = regex_new(source, strlen(source), options, &error);
+    GString *out = regex ? regex_replace(regex, value_string(text), value_string_length(text), replacement,
+                                         strchr(flags, 'g'), &error)
+                         : NULL;
     return out ? finish(out) : rendering_fail(call->rendering, "%s", error->message);
 }
 
@@ -385,7 +389,7 @@ static struct value *dump(const struct call *call)
         return NULL;
     append_spaces(call, step, fmin(floor(value_number(spacing)), INDENT_MAX));
     g_string_truncate(step, INDENT_MAX);
-    g_autofree char *json = json_print(call->input, step->len ? JSON_PRETTY : JSON_COMPACT);
+    g_autofree char *json = coerce_json(call->input, step->len ? JSON_PRETTY : JSON_COMPACT);
     GString *out = g_string_new(NULL);
     for (const char *c = json; *c;) {
         g_string_append_c(out, *c);

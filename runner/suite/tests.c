@@ -9,14 +9,26 @@
 #include <string.h>
 
 static const char *const test_keys[] = {
-    "vars",     "assert",    "description", "options",        "threshold",             "metadata",
-    "provider", "providers", "prompts",     "providerOutput", "assertScoringFunction", NULL,
+    "vars",    "assert",         "description",           "options", "threshold", "metadata", "provider", "providers",
+    "prompts", "providerOutput", "assertScoringFunction", NULL,
 };
 /* Any other option is a setting for the provider. */
 static const char *const option_keys[] = {
-    "transform",     "postprocess", "transformVars", "prefix",      "suffix",
-    "provider",      "rubricPrompt", "repeat",       "minPassRate", "storeOutputAs",
-    "disableVarExpansion", "disableDefaultAsserts", "disableConversationVar", "runSerially", NULL,
+    "transform",
+    "postprocess",
+    "transformVars",
+    "prefix",
+    "suffix",
+    "provider",
+    "rubricPrompt",
+    "repeat",
+    "minPassRate",
+    "storeOutputAs",
+    "disableVarExpansion",
+    "disableDefaultAsserts",
+    "disableConversationVar",
+    "runSerially",
+    NULL,
 };
 
 static struct value *load_vars_files(const struct value *references, GError **error)
