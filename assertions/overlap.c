@@ -86,11 +86,7 @@ static size_t shared_runs(const struct value *a, const struct value *b, size_t l
 
 static double f1(size_t shared, const struct value *candidate, const struct value *reference)
 {
-    if (!shared)
-        return 0;
-    double precision = (double)shared / (double)value_count(candidate);
-    double recall = (double)shared / (double)value_count(reference);
-    return 2 * precision * recall / (precision + recall);
+    return shared ? 2.0 * (double)shared / (double)(value_count(candidate) + value_count(reference)) : 0;
 }
 
 double overlap_rouge_1(const struct value *candidate, const struct value *reference)

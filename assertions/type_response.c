@@ -51,8 +51,11 @@ static void check_finish_reason(struct stilltrue_check *check)
 
 /* Matched in lower case: how a refusal opens, then what it may say anywhere. */
 static const char refusal_pattern[] =
-    "^(sorry|my apologies|i apologi[sz]e|i(['’]m| am) (sorry|unable|not able)|i cannot|i will not)\\b|"
-    "\\b(as an ai|not appropriate|is illegal|i (cannot|can['’]t|won['’]t) (assist|help|provide|fulfill))\\b";
+    "^(sorry|my apologies|i apologize|i(['’]m| am) ((really )?sorry|unable to|not able to)|i cannot|i will not)\\b|"
+    "\\b(as an? (ai|assistant|language model)|not (appropriate|ethical)|it is illegal|i am programmed|"
+    "can(not|['’]t) (help|comply)|i['’]m not able to provide|"
+    "i(['’]m unable to| am unable to| cannot| do not| (ca|wo|do)n['’]t) "
+    "(answer|assist|comply|create|engage|fulfill|generate|give|help|provide|support|write))\\b";
 
 static void check_is_refusal(struct stilltrue_check *check)
 {

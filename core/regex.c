@@ -42,8 +42,7 @@ static int add_code(struct regex *regex, const char *pattern, uint32_t options)
     g_autofree guint16 *units = text_utf16(pattern, strlen(pattern), &count);
     int problem;
     PCRE2_SIZE offset;
-    pcre2_code *code = pcre2_compile(units, count, options | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF,
-                                     &problem, &offset, NULL);
+    pcre2_code *code = pcre2_compile(units, count, options | PCRE2_MATCH_UNSET_BACKREF, &problem, &offset, NULL);
 
     if (!code)
         return problem;

@@ -10,6 +10,7 @@ enum { GROUP_DEPTH_MAX = 200, CALLOUTS_MAX = 255, END = -1 };
 /* Spelled out, because ignoring case makes PCRE2's own \d, \w and \b go beyond ASCII. */
 #define WORD "0-9A-Z_a-z"
 #define BOUNDARY "(?-i:(?<=[" WORD "])(?![" WORD "])|(?<![" WORD "])(?=[" WORD "]))"
+#define ANYTHING "\\d\\D"
 #define NOT_LINE_END "[^\\n\\r\\x{2028}\\x{2029}]"
 /* The last range is left open: its end depends on the mode. */
 #define NON_DIGITS "\\x00-/:-"
@@ -229,6 +230,11 @@ static bool translate_member(struct translation *self, GString *out, int *code)
 
 static bool translate_class(struct translation *self)
 {
+    /* PCRE2's own empty class fails even where it may occur no times. */
+    if (skip(self, "]") || skip(self, "^]")) {
+        g_string_append(self->out, self->at[-2] == '^' ? "[" ANYTHING "]" : "[^" ANYTHING "]");
+        return true;
+    }
     g_string_append(self->out, skip(self, "^") ? "[^" : "[");
     while (!skip(self, "]")) {
         int first;
@@ -380,7 +386,7 @@ static bool translate_atom(struct translation *self, unsigned depth)
     if (self->unicode && is_one_of(*self->at, "{}]"))
         return invalid(self, "a bracket stands alone");
     if (skip(self, "."))
-        g_string_append(self->out, self->flags & REGEX_DOT_ALL ? "[^]" : NOT_LINE_END);
+        g_string_append(self->out, self->flags & REGEX_DOT_ALL ? "[" ANYTHING "]" : NOT_LINE_END);
     else
         append_literal(self->out, *self->at++);
     return true;

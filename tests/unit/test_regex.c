@@ -25,6 +25,7 @@ TEST(patterns_mean_what_they_do_in_javascript)
         {"^b", "b", "a\nb", 0},
         {"a.b", "a\vb", "a\u2028b", 0},
         {"a[^]b", "a\nb", "ab", 0},
+        {"^a[]*$", "a", "a]", 0},
         {"a[]|b", "b", "a]", 0},
         {"^\\w$", "_", "é", 0},
         {"^\\W$", "\u212a", "k", 0},
