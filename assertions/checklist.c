@@ -313,8 +313,12 @@ void checklist_free(struct checklist *checklist)
 
 bool checklist_expects_exception(const struct checklist *checklist)
 {
-    for (size_t i = 0; i < checklist->count; i++)
-        if (value_get_is(checklist->assertions[i].source, "type", "raises"))
+    for (size_t i = 0; i < checklist->count; i++) {
+        const struct assertion *assertion = &checklist->assertions[i];
+        bool aims_elsewhere = assertion->steps && !value_string_is(value_at(assertion->steps, 0), "raised");
+
+        if (value_get_is(assertion->source, "type", "raises") && !aims_elsewhere)
             return true;
+    }
     return false;
 }

@@ -3,6 +3,7 @@
 #include "assertions/compare.h"
 #include "assertions/path.h"
 #include "assertions/types.h"
+#include "core/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,7 +37,8 @@ static bool is_expected(const struct stilltrue_check *check, const struct value 
         return !part;
     g_autoptr(Value) normal_part = compare_normalize(part, "NFC");
     g_autoptr(Value) normal_message = compare_normalize(message, "NFC");
-    return strstr(value_string(normal_message), value_string(normal_part));
+    return text_find(value_string(normal_message), value_string_length(normal_message), value_string(normal_part),
+                     value_string_length(normal_part));
 }
 
 static void append_event(GString *out, const struct value *event)
@@ -57,10 +59,8 @@ static void explain_events(struct stilltrue_check *check, const struct value *ev
     VALUE_EACH (event, events)
         if ((!check->assertion->negated || is_expected(check, event)) && shown++ < SHOWN_MAX)
             append_event(actual, event);
-    check_reason(check, "Expected %s%s%s%s, but got %s%s",
-                 check->assertion->negated ? "no "
-                 : check->value            ? ""
-                                           : "some ",
+    const char *article = check->value ? "" : "some ";
+    check_reason(check, "Expected %s%s%s%s, but got %s%s", check->assertion->negated ? "no " : article,
                  check->value ? value_string(check->value) : noun, part ? " saying " : "", shown_part,
                  shown ? actual->str : "none", shown > SHOWN_MAX ? " and more" : "");
 }

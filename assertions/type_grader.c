@@ -167,7 +167,7 @@ static int read_category(const struct value *verdict, const struct value *reply)
     const struct value *written = verdict ? value_get(verdict, "category") : reply;
     size_t length = value_string_length(written);
     const char *text = length ? text_trim(value_string(written), &length) : "";
-    int letter = 0;
+    char letter = 0;
 
     if (verdict && length == 1)
         letter = g_ascii_toupper(text[0]);

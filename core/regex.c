@@ -38,11 +38,16 @@ static char *describe(int code)
 /* Returns 0, or PCRE2's error code. */
 static int add_code(struct regex *regex, const char *pattern, uint32_t options)
 {
+    /* PCRE2 counts steps afresh at each start, and only those that it may undo. Moving the start inside the pattern,
+     * with no repeat made possessive, has one limit cover the whole search. */
+    g_autofree char *whole = g_strconcat("(?s).*?\\K(?:", pattern, ")", NULL);
     size_t count;
-    g_autofree guint16 *units = text_utf16(pattern, strlen(pattern), &count);
+    g_autofree guint16 *units = text_utf16(whole, strlen(whole), &count);
     int problem;
     PCRE2_SIZE offset;
-    pcre2_code *code = pcre2_compile(units, count, options | PCRE2_MATCH_UNSET_BACKREF, &problem, &offset, NULL);
+    pcre2_code *code =
+        pcre2_compile(units, count, options | PCRE2_ANCHORED | PCRE2_NO_AUTO_POSSESS | PCRE2_MATCH_UNSET_BACKREF,
+                      &problem, &offset, NULL);
 
     if (!code)
         return problem;
@@ -53,7 +58,6 @@ static int add_code(struct regex *regex, const char *pattern, uint32_t options)
 static int add_codes_with_marks(struct regex *regex, const GPtrArray *lookbehinds, const char *pattern,
                                 uint32_t options)
 {
-    options |= PCRE2_NO_AUTO_POSSESS | PCRE2_NO_DOTSTAR_ANCHOR;
     for (unsigned i = 0; i < lookbehinds->len; i++) {
         g_autofree char *marking = g_strconcat(lookbehinds->pdata[i], "(?C0)", NULL);
         int problem = add_code(regex, marking, options);

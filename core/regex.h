@@ -6,8 +6,8 @@
 
 #include "core/diagnostic.h"
 
-/* What one attempt to match may spend. */
-enum { REGEX_STEPS_MAX = 10 * 1000 * 1000, REGEX_MEMORY_KIB_MAX = 256 * 1024 };
+/* What one search may spend. */
+enum { REGEX_STEPS_MAX = 100 * 1000 * 1000, REGEX_MEMORY_KIB_MAX = 256 * 1024 };
 
 enum regex_flag {
     REGEX_PLAIN = 0,

@@ -187,7 +187,7 @@ static bool read_escaped_character(struct translation *self, bool in_class, int 
 static bool read_set(struct translation *self, GString *out)
 {
     static const char letters[] = "dwsDWS";
-    static const char *const members[] = {"0-9", WORD, SPACES, NON_DIGITS, NON_WORD, NON_SPACES};
+    static const char *const members[] = {"0-9", WORD, (SPACES), NON_DIGITS, NON_WORD, (NON_SPACES)};
     int letter = self->at[0] == '\\' ? self->at[1] : END;
 
     if (is_one_of(letter, letters)) {

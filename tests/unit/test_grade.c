@@ -103,8 +103,7 @@ TEST(searches_see_through_json_escapes_and_composition)
          "fail: Expected output to start with \"b\", but it is \"abc\""},
         {"output: '{{x}}'", "{type: contains, value: '{{x}}'}", "pass"},
         {"output: null", "{type: not-contains, value: x}", "fail: The output is None"},
-        {"output: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!", "{type: not-regex, value: '^(a+)+$'}",
-         "error: the regular expression gave up"},
+
     };
 
     assert_rows(rows, G_N_ELEMENTS(rows));
@@ -182,6 +181,29 @@ TEST(nothing_excuses_a_failure)
     assert_rows(rows, G_N_ELEMENTS(rows));
 }
 
+TEST(a_search_that_is_slow_from_every_start_is_an_error)
+{
+    g_autofree char *word = g_strnfill(100000, 'a');
+    g_autofree char *evidence = g_strdup_printf("output: %s", word);
+    g_autofree char *outcome = judge(evidence, "{type: not-regex, value: '\\w+\\s'}");
+
+    assert_contains(outcome, "error: the regular expression gave up");
+}
+
+TEST(only_a_raises_on_the_exception_expects_one)
+{
+    g_autoptr(AssertionTable) table = assertion_table_new();
+    static const char *const rows[] = {"{type: assert-set, assert: [{type: raises}]}", "{type: not-raises}",
+                                       "{type: raises, at: warnings}"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        struct checklist *checklist = load(table, rows[i], NULL);
+
+        assert_int_equal(checklist_expects_exception(checklist), i == 0);
+        checklist_free(checklist);
+    }
+}
+
 TEST(json_too_deep_to_read_is_an_error)
 {
     g_autofree char *opened = g_strnfill(300, '[');
@@ -253,6 +275,8 @@ int main(void)
         cmocka_unit_test(exceptions_and_warnings_match_by_class_and_message),
         cmocka_unit_test(calls_are_counted_and_compared),
         cmocka_unit_test(nothing_excuses_a_failure),
+        cmocka_unit_test(a_search_that_is_slow_from_every_start_is_an_error),
+        cmocka_unit_test(only_a_raises_on_the_exception_expects_one),
         cmocka_unit_test(json_too_deep_to_read_is_an_error),
         cmocka_unit_test(mistakes_are_refused_when_loading),
     };
