@@ -112,7 +112,9 @@ MUTATIONS = [
             "fn(f.model_validate_json(o.value) if (f := o._generate_log.extra['format']) else o.value)",
         ),
     ),
-    Mutation("KB5", "default context keeps turns", Edit("stdlib/context/simple.py", "return []", "return self.as_list()")),
+    Mutation(
+        "KB5", "default context keeps turns", Edit("stdlib/context/simple.py", "return []", "return self.as_list()")
+    ),
     Mutation("KB5", "response models are renamed", Edit(STUB, '}Response"', '}Result"')),
     Mutation("KB6", "one more name is reserved", reserved_names("[*names, 'deadline']")),
     Mutation("KB6", "one name is freed", reserved_names("[name for name in names if name != 'f_args']")),
@@ -170,7 +172,11 @@ MUTATIONS = [
     Mutation(
         "KB23",
         "the last attempt is called a success",
-        Edit(SAMPLING, "if s_result.success:", "s_result.success |= any(producer_results)\n            if s_result.success:"),
+        Edit(
+            SAMPLING,
+            "if s_result.success:",
+            "s_result.success |= any(producer_results)\n            if s_result.success:",
+        ),
     ),
 ]
 

@@ -1,24 +1,22 @@
 """The shipped fixtures, baseline and KB document agree with each other and with real mellea."""
 
 import json
-import subprocess
 
 import pytest
+import yaml
 from conftest import ROOT
 
 pytestmark = pytest.mark.once
 
 FIXTURES = ROOT / "fixtures"
 ENTRIES_WITH_FALSE_STATEMENTS = ["KB1", "KB2", "KB3", "KB6", "KB7"]
-# mellea depends on PyYAML; the tests' own environment has no YAML reader.
-YAML_TO_JSON = "import json, sys, yaml; print(json.dumps([yaml.safe_load(open(p, 'rb')) for p in sys.argv[1:]]))"
 
 
 @pytest.fixture(scope="session")
-def claims(mellea_python):
+def claims():
     """Every shipped claim, by entry and id."""
-    output = subprocess.check_output([mellea_python, "-c", YAML_TO_JSON, *FIXTURES.rglob("*.yaml")])
-    return {(fixture["entry"], claim["id"]): claim for fixture in json.loads(output) for claim in fixture["tests"]}
+    fixtures = [yaml.safe_load(path.read_bytes()) for path in FIXTURES.rglob("*.yaml")]
+    return {(fixture["entry"], claim["id"]): claim for fixture in fixtures for claim in fixture["tests"]}
 
 
 def listed(says):
