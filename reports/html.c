@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    PAGE_ROWS = 200, /* the others start hidden, which costs a browser no layout */
+    PAGE_ROWS = 500, /* the others start hidden, which costs a browser no layout */
     SECTION_FINDINGS_MAX = 100,
     STRIP_CLAIMS_MAX = 120,
     PREVIEW_COLUMNS = 200,
@@ -85,22 +85,27 @@ static void append_strip(GString *out, const struct value *claims)
     g_string_append(out, "</div>");
 }
 
-static void append_entries(GString *out, const struct value *entries)
+static void append_entry(GString *out, const struct value *entry)
 {
+    g_autofree char *counts = entry_counts(entry);
+    g_autofree char *evidence = entry_evidence(entry);
+
+    markup_format(out, "<tr><th scope=\"row\"><a href=\"#grid\" data-entry=\"%s\">%s</a></th><td>",
+                  text_of(entry, "id"), text_of(entry, "id"));
+    html_badge(out, text_of(entry, "verdict"));
+    markup_format(out, "</td><td>%s<small>%s</small></td><td>", text_of(entry, "description"), text_of(entry, "why"));
+    append_strip(out, value_get(entry, "claims"));
+    markup_format(out, "<small>%s</small></td><td><small>%s</small></td></tr>\n", counts, evidence);
+}
+
+static void append_entries(GString *out, const struct value *report)
+{
+    g_autoptr(Value) entries = entries_by_urgency(report);
+
     g_string_append(out, "<section id=\"entries\"><h2>Entries</h2><div class=\"card\"><table><thead><tr><th>Entry</th>"
                          "<th>Verdict</th><th>Behaviour</th><th>Claims</th><th>Evidence</th></tr></thead><tbody>\n");
-    VALUE_EACH (entry, entries) {
-        g_autofree char *counts = entry_counts(entry);
-        g_autofree char *evidence = entry_evidence(entry);
-
-        markup_format(out, "<tr><th scope=\"row\"><a href=\"#grid\" data-entry=\"%s\">%s</a></th><td>",
-                      text_of(entry, "id"), text_of(entry, "id"));
-        html_badge(out, text_of(entry, "verdict"));
-        markup_format(out, "</td><td>%s<small>%s</small></td><td>", text_of(entry, "description"),
-                      text_of(entry, "why"));
-        append_strip(out, value_get(entry, "claims"));
-        markup_format(out, "<small>%s</small></td><td><small>%s</small></td></tr>\n", counts, evidence);
-    }
+    VALUE_EACH (entry, entries)
+        append_entry(out, entry);
     g_string_append(out, "</tbody></table></div></section>\n");
 }
 
@@ -200,7 +205,8 @@ static void append_column_title(GString *out, const struct grid *grid, size_t co
     g_autofree char *title =
         text_one_line(grid->columns->pdata[column], strlen(grid->columns->pdata[column]), PREVIEW_COLUMNS);
     markup_format(out, "<span>%s", title);
-    g_string_append_printf(out, " <small>%zu of %zu</small></span>", good, ran);
+    g_string_append_printf(out, " <small>%zu of %zu %s</small></span>", good, ran,
+                           strcmp(grid->row_noun, "Test") == 0 ? "pass" : "hold");
 }
 
 static void append_grid(GString *out, const struct value *report, const struct grid *grid)
@@ -248,7 +254,7 @@ void format_html(GString *out, const struct value *report)
     g_string_append(out, "<main>\n");
     append_answer(out, summary);
     if (value_get(report, "entries"))
-        append_entries(out, value_get(report, "entries"));
+        append_entries(out, report);
     append_findings(out, findings);
     append_grid(out, report, grid);
     g_string_append(out, "</main>\n");

@@ -35,6 +35,8 @@ void html_notes(GString *out, const GArray *notes)
     for (size_t i = 0; i < notes->len; i++) {
         const struct note *note = &g_array_index(notes, struct note, i);
 
+        if (note->lists_marks)
+            continue;
         markup_format(out, "<dt>%s</dt>", note->label);
         g_string_append(out, note->is_command ? "<dd class=\"command\">" : "<dd>");
         note_each_stretch(note, write_stretch, out);

@@ -29,7 +29,8 @@ static void append_prose(GString *out, const char *text)
 {
     g_autofree char *line = text_one_line(text, strlen(text), PROSE_COLUMNS);
 
-    for (const char *c = line; *c; c++) {
+    /* A space at either end would undo the bold marks around it. */
+    for (const char *c = g_strstrip(line); *c; c++) {
         if (strchr("\\`*_[]<>&|~$#!", *c))
             g_string_append_c(out, '\\');
         g_string_append_c(out, *c);
@@ -104,8 +105,9 @@ static void append_summary(GString *out, const struct summary *summary)
     }
 }
 
-static void append_entries(GString *out, const struct value *entries)
+static void append_entries(GString *out, const struct value *report)
 {
+    g_autoptr(Value) entries = entries_by_urgency(report);
     size_t shown = 0;
 
     g_string_append(out, "\n| Entry | Verdict | Claims | Evidence | Why |\n|---|---|---|---|---|\n");
@@ -229,7 +231,7 @@ void format_markdown(GString *out, const struct value *report)
 
     append_summary(out, summary);
     if (is_check)
-        append_entries(out, value_get(report, "entries"));
+        append_entries(out, report);
     append_findings(out, report);
     if (!is_check)
         append_grid(out, report);

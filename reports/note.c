@@ -90,8 +90,8 @@ static void append_marked(GString *out, const struct note *note, size_t index)
 {
     const struct mark *mark = &g_array_index(note->marks, struct mark, index);
 
-    g_string_append_len(g_string_append_c(out, '"'), note->text->str + mark->start, mark->length);
-    g_string_append_c(out, '"');
+    g_string_append_len(g_string_append(out, "“"), note->text->str + mark->start, mark->length);
+    g_string_append(out, "”");
 }
 
 static void describe_difference(GString *out, const struct note *before, const struct note *now, size_t index)
@@ -145,8 +145,11 @@ void notes_add_comparison(GArray *notes, const char *old_label, const struct val
     } else if (longer > GLANCE_BYTES) {
         describe_differences(differences, before, now);
     }
-    if (differences->len)
-        notes_add_format(notes, "differs", "%s", differences->str);
+    if (differences->len) {
+        struct note *list = add(notes, "differs");
+        g_string_assign(list->text, differences->str);
+        list->lists_marks = true;
+    }
 }
 
 static void add_statement(GArray *notes, const struct value *report, const struct value *claim)

@@ -16,7 +16,8 @@ struct note {
     char *label;
     GString *text;
     bool is_command;
-    GArray *marks; /* of struct mark, in order; or NULL */
+    bool lists_marks; /* it says in words what the marks of the notes before it show */
+    GArray *marks;    /* of struct mark, in order; or NULL */
     enum style mark_style;
 };
 

@@ -114,6 +114,22 @@ char *entry_evidence(const struct value *entry)
     return g_string_free(evidence, false);
 }
 
+static int urgency(const struct value *entry)
+{
+    return value_get_number(entry, "exit", 0) != 0 ? 2 : !value_get_is(entry, "verdict", "verified");
+}
+
+struct value *entries_by_urgency(const struct value *report)
+{
+    struct value *entries = value_new_list();
+
+    for (int level = 2; level >= 0; level--)
+        VALUE_EACH (entry, value_get(report, "entries"))
+            if (urgency(entry) == level)
+                value_append(entries, entry);
+    return entries;
+}
+
 const struct value *eval_rows(const struct value *report)
 {
     return value_get(value_get(report, "results"), "results");

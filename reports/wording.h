@@ -33,6 +33,9 @@ char *entry_counts(const struct value *entry);
 /* Such as "scripted, replayed". */
 char *entry_evidence(const struct value *entry);
 
+/* A list of the entries: those that fail the run, then the others that are not verified, then the rest. */
+struct value *entries_by_urgency(const struct value *report);
+
 /* The rows of an eval report. */
 const struct value *eval_rows(const struct value *report);
 
