@@ -198,7 +198,7 @@ static void answer_client(struct call *call, const struct http_reply *reply)
         client_end(call->client, true);
         return;
     }
-    if (!reply->replayed && client_has_left(call->client))
+    if (client_has_left(call->client))
         route_note_problem(call->route, "the client stopped waiting before the model had answered");
     client_reply(call->client, reply->status, reply->content_type, reply->body, reply->body_length);
 }

@@ -15,7 +15,7 @@
 #define WITH_ID " WHERE key = ?1 AND repeat = ?2 AND occurrence = ?3"
 #define NEWEST " ORDER BY recorded DESC, rowid DESC LIMIT 1"
 
-enum { ID_COLUMNS = 3 };
+enum { ID_COLUMNS = 3, FLUSHED_RECORDINGS_A_SECOND = 50 };
 
 /* As in COLUMNS, which adds the checksum of these. */
 static const struct {
@@ -57,10 +57,14 @@ struct cassette {
     struct likeness *requests;
     gint64 expire_before_s;
     char *failure;
+    gint64 caught_up_us; /* when the recordings so far would be done at the flushed rate */
+    bool unflushed;
 };
 
 static void disconnect(struct cassette *cassette)
 {
+    if (cassette->unflushed)
+        cassette_file_flush(cassette->database);
     for (size_t i = 0; i < QUERIES; i++)
         g_clear_pointer(&cassette->statements[i], sqlite3_finalize);
     g_clear_pointer(&cassette->database, sqlite3_close);
@@ -355,6 +359,18 @@ static bool write_rows(struct cassette *cassette, const struct value *deleted, c
     return true;
 }
 
+/* Waiting for the disk in each commit guards against a power failure, but would set the pace for a very fast upstream.
+ * A burst is therefore flushed only once it is over. Against a kill or a full disk, commits are safe either way. */
+static void pace_flushing(struct cassette *cassette, size_t count)
+{
+    gint64 now_us = g_get_monotonic_time();
+    gint64 behind_us = CLAMP(cassette->caught_up_us - now_us, 0, 2 * G_USEC_PER_SEC);
+
+    cassette->unflushed = behind_us > G_USEC_PER_SEC;
+    cassette->caught_up_us = now_us + behind_us + count * (G_USEC_PER_SEC / FLUSHED_RECORDINGS_A_SECOND);
+    execute_sql(cassette, cassette->unflushed ? "PRAGMA synchronous = OFF" : "PRAGMA synchronous = FULL");
+}
+
 static bool commit_rows(struct cassette *cassette, const struct value *deleted, const struct value *stored,
                         GError **error)
 {
@@ -362,6 +378,7 @@ static bool commit_rows(struct cassette *cassette, const struct value *deleted, 
         return fail(error, "the cassette %s was opened for replay only", cassette->path);
     if (!cassette->database && !(cassette_file_create(cassette->path, error) && connect_to_file(cassette, error)))
         return false;
+    pace_flushing(cassette, value_count(stored));
     if (execute_sql(cassette, "BEGIN IMMEDIATE") && write_rows(cassette, deleted, stored) &&
         execute_sql(cassette, "COMMIT"))
         return true;

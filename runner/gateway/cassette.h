@@ -32,8 +32,8 @@ struct value *cassette_nearest(struct cassette *cassette, const struct value *wa
 /* Checks the whole file, and returns its recordings in an order that depends on their requests alone. */
 struct value *cassette_read_all(struct cassette *cassette, GError **error);
 
-/* Deletes the recordings of one list and stores those of the other, replacing any with the same id: all of that,
- * durably, or none. Either list may be NULL. */
+/* Deletes the recordings of one list and stores those of the other, replacing any with the same id: all of that, or
+ * none. Either list may be NULL. */
 bool cassette_change(struct cassette *cassette, const struct value *deleted, const struct value *stored,
                      GError **error);
 /* Why an earlier change failed, or NULL. */

@@ -151,6 +151,14 @@ sqlite3 *cassette_file_open(const char *path, bool writable, GError **error)
     return database;
 }
 
+void cassette_file_flush(sqlite3 *database)
+{
+    sqlite3_file *file = NULL;
+
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    file->pMethods->xSync(file, SQLITE_SYNC_NORMAL);
+}
+
 static bool write_empty(const char *path, GError **error)
 {
     g_autofree char *journal = g_strconcat(path, JOURNAL_SUFFIX, NULL);

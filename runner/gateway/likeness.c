@@ -1,15 +1,16 @@
 #include "runner/gateway/likeness.h"
 
 enum {
-    SKETCH_WORDS = 16,
+    SKETCH_WORDS = 32,
+    BITS_A_PAIR = 2, /* so that two pairs hardly ever cancel by chance */
     TEXTS_MAX = 200 * 1000,
     TEXT_BYTES_MAX = 256 << 20,
-    COMPARISONS_MAX = 20 * 1000 * 1000,
+    COMPARISONS_MAX = 5 * 1000 * 1000,
     COMPARISONS_EACH_MIN = 32,
 };
 
-/* Each pair of neighbouring words flips one bit. What two texts share cancels out, however long they are, so the bits
- * in which their sketches differ count the pairs that they do not share. */
+/* Each pair of neighbouring words flips its own bits. What two texts share cancels out, however long they are, so the
+ * bits in which their sketches differ count the pairs that they do not share. */
 struct sketch {
     gint64 id;
     guint64 bits[SKETCH_WORDS];
@@ -35,6 +36,17 @@ void likeness_free(struct likeness *likeness)
     g_free(likeness);
 }
 
+static void flip_pair(struct sketch *sketch, guint32 first, guint32 second)
+{
+    guint64 hash = (guint64)first << 32 | second;
+
+    for (int i = 0; i < BITS_A_PAIR; i++) {
+        hash = (hash ^ hash >> 29) * 0x9E3779B97F4A7C15U;
+        size_t bit = (hash >> 48) % (SKETCH_WORDS * 64);
+        sketch->bits[bit / 64] ^= (guint64)1 << bit % 64;
+    }
+}
+
 static struct sketch sketch_of(gint64 id, const char *text, size_t length)
 {
     struct sketch sketch = {.id = id};
@@ -45,8 +57,7 @@ static struct sketch sketch_of(gint64 id, const char *text, size_t length)
         if (i < length && (g_ascii_isalnum(text[i]) || (text[i] & 0x80))) {
             word = word * 33 + (unsigned char)text[i];
         } else if (word) {
-            guint32 bit = ((previous * 31 + word) * 2654435761U >> 16) % (SKETCH_WORDS * 64);
-            sketch.bits[bit / 64] ^= (guint64)1 << bit % 64;
+            flip_pair(&sketch, previous, word);
             previous = word;
             word = 0;
         }

@@ -223,6 +223,43 @@ def test_stream_is_stored_unless_it_reports_a_crash(gateways, upstream, content_
     assert (route.close().problem is None, gateways.cassette.exists()) == (stored, stored)
 
 
+# Faults of the client
+
+
+def test_client_that_leaves_in_mid_stream_still_gets_a_recording(gateways, upstream):
+    go_on = threading.Event()
+    upstream.queue(Reply(content_type=LINES, chunks=[LINE, go_on, *[LINE] * 200]))
+    gateway = gateways("record")
+    with closing(gateway.route().begin(chat(stream=True))) as connection:
+        assert connection.getresponse().readline() == LINE
+    go_on.set()
+    assert gateway.route().post(chat(stream=True)).body == LINE * 201
+    assert len(upstream.calls) == 1
+
+
+def test_client_that_stops_waiting_is_a_problem(gateways, upstream):
+    go_on = threading.Event()
+    upstream.queue(Reply(chunks=[go_on, LINE]))
+    gateway = gateways("record")
+    impatient = gateway.route()
+    with closing(impatient.begin(chat())):
+        upstream.wait_for_calls(1)
+    go_on.set()
+    assert gateway.ask("Hello") == ["a"]
+    assert "the client stopped waiting" in impatient.close().problem
+
+
+def test_stream_is_stored_before_its_last_line_is_sent(gateways, upstream):
+    go_on = threading.Event()
+    upstream.queue(Reply(content_type=EVENTS, chunks=[b'data: {"id": 1}\n\ndata: [DONE]\n\n', go_on]))
+    with closing(gateways("record").route().begin(chat(stream=True), "/v1/chat/completions")) as connection:
+        response = connection.getresponse()
+        assert response.read1() == b'data: {"id": 1}\n\n'
+        go_on.set()
+        assert response.readline() == b"data: [DONE]\n"
+        assert query(gateways.cassette, "SELECT count(*) FROM recordings") == [(1,)]
+
+
 # Faults of the recorder
 
 
