@@ -125,6 +125,7 @@ PROBES = {
 }
 
 
+@pytest.mark.once
 def test_real_clients_understand_every_kind_of_reply(checker):
     text, tool = {"text": "a b c", "truncated": True}, {"tool": "f", "arguments": {"x": 1}}
     cases = [(text, probe, expected) for expected, probes in PROBES.items() for probe in probes] + [
