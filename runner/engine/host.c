@@ -105,7 +105,7 @@ static void add_default_candidates(struct value *candidates, bool embeds, enum g
             value_append_take(candidates, value_new_string(default_id(&default_graders[i], embeds)));
 }
 
-/* In a fixture the run's own model grades, so that no second server is needed. Its recordings, like a probe's, do not
+/* In a fixture the claim's own model grades, so that no second server is needed. Its recordings, like a probe's, do not
  * depend on where that server is. */
 static struct value *model_of_run(const struct route_options *route, bool embeds)
 {

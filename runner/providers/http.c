@@ -350,6 +350,7 @@ struct provider *http_new(struct settings *settings, GError **error)
     struct http *http = g_new0(struct http, 1);
 
     *http = (struct http){.provider.type = &type,
+                          .provider.id = g_strdup(value_get_string(settings->masked, "url")),
                           .config = value_ref(config),
                           .masked = value_ref(masked),
                           .transform_request = hook_new(value_get(config, "transformRequest"), "prompt vars context"),

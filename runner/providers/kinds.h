@@ -4,7 +4,8 @@
 #include "runner/providers/provider.h"
 #include "runner/providers/settings.h"
 
-/* Each sets only `type`. The settings outlast the provider. One that `embeds` gives {embedding} instead of {output}. */
+/* Each sets `type`, and `id` where that is not the one written. The settings outlast the provider. One that `embeds`
+ * gives {embedding} instead of {output}. */
 struct provider *echo_new(void);
 struct provider *exec_new(struct settings *settings, GError **error);
 struct provider *http_new(struct settings *settings, GError **error);

@@ -51,10 +51,10 @@ static struct value *expand(struct settings *settings, const struct value *confi
         const struct value *setting = value_get(config, *key);
         if (!setting)
             continue;
-        g_autoptr(Value) filled = vars ? settings_render(settings, setting, vars, error) : value_ref(setting);
-        g_autoptr(Value) loaded = filled ? settings_load_files(settings, filled, error) : NULL;
-        /* A file can name another, as a response format does its schema. */
-        g_autoptr(Value) whole = loaded ? settings_load_files(settings, loaded, error) : NULL;
+        g_autoptr(Value) loaded = settings_load_files(settings, setting, error);
+        g_autoptr(Value) filled = loaded && vars ? settings_render(settings, loaded, vars, error) : value_ref(loaded);
+        /* Again, since a variable can complete a path, and a file can name another. */
+        g_autoptr(Value) whole = filled ? settings_load_files(settings, filled, error) : NULL;
         if (!whole)
             return NULL;
         value_set_take(expanded, *key, value_is(whole, VALUE_LIST) ? flatten(whole) : value_ref(whole));

@@ -34,6 +34,8 @@ struct vendor {
     const char *const *url_variables;
     const char *key_header; /* NULL for a bearer token */
     bool key_is_optional;
+    bool sets_own_token_limit; /* so no default max_tokens is sent */
+    bool drops_text_beside_calls;
     const struct protocol *const *protocols; /* the first serves an id that names none */
     const char *const *body_keys;            /* further settings that go into the body as they are */
 };

@@ -51,9 +51,10 @@ static void write_sampling(const struct model_call *call, struct value *body)
             value_set(body, "max_completion_tokens", value_get(call->config, "max_tokens"));
         wire_set_number(body, call, "max_completion_tokens", "OPENAI_MAX_COMPLETION_TOKENS", NAN);
     } else {
-        wire_set_number(body, call, "max_tokens", "OPENAI_MAX_TOKENS", openai_default(call, 1024));
+        wire_set_number(body, call, "max_tokens", "OPENAI_MAX_TOKENS",
+                        call->vendor->sets_own_token_limit ? NAN : openai_default(call, 1024));
     }
-    if (!value_get(body, "max_tokens") || strstr(call->model, "gpt-oss"))
+    if (is_reasoning || reasons_with_temperature(call) || strstr(call->model, "gpt-oss"))
         wire_copy(body, call->config, KEYS("reasoning_effort"));
     if (wire_claude_without_sampling(call->model) || (is_gpt_6 && !skips_reasoning))
         return;
@@ -94,14 +95,14 @@ static bool write_chat(const struct model_call *call, struct value *body, struct
 }
 
 /* Text, or the calls if there is no text, or the whole message if it has both. */
-static const struct value *message_output(const struct value *message)
+static const struct value *message_output(const struct vendor *vendor, const struct value *message)
 {
     const struct value *content = wire_get(message, "content");
     const struct value *calls = wire_get(message, wire_get(message, "function_call") ? "function_call" : "tool_calls");
 
     if (!value_count(calls))
         return content;
-    return content && !value_string_is(content, "") ? message : calls;
+    return content && !value_string_is(content, "") && !vendor->drops_text_beside_calls ? message : calls;
 }
 
 static void read_log_probabilities(const struct value *choice, struct value *evidence)
@@ -121,7 +122,7 @@ static bool read_chat(const struct model_call *call, const struct value *reply, 
     const struct value *choice = value_at(choices, 0);
     const struct value *message = value_get(choice, "message");
     const struct value *refusal = filled_text(message, "refusal");
-    const struct value *output = message_output(message);
+    const struct value *output = message_output(call->vendor, message);
 
     if (!value_is(message, VALUE_MAP) || wire_get(choice, "error") || value_get_is(choice, "finish_reason", "error"))
         return false;

@@ -88,8 +88,7 @@ struct value *provider_script_options(const struct settings *settings, const str
 
     value_set_string(whole, "basePath", folder);
     value_merge(whole, config);
-    if (settings->env)
-        value_set(options, "env", settings->env);
+    value_merge(value_ensure(options, "env", VALUE_MAP), settings->env);
     return options;
 }
 
@@ -100,11 +99,17 @@ struct value *provider_script_context(const struct trial *trial)
     value_merge(value_ensure(context, "vars", VALUE_MAP), trial->vars);
     struct value *prompt = value_ensure(context, "prompt", VALUE_MAP);
 
-    value_set(prompt, "raw", trial->prompt);
-    value_set(prompt, "label", trial->prompt);
+    value_set(prompt, "raw", trial->prompt_source ? value_get(trial->prompt_source, "raw") : trial->prompt);
+    value_set(prompt, "label", trial->prompt_source ? value_get(trial->prompt_source, "label") : trial->prompt);
     value_merge(value_ensure(prompt, "config", VALUE_MAP), value_get(trial->test, "promptConfig"));
-    if (trial->test)
-        value_remove(value_set_take(context, "test", value_copy(trial->test)), "promptConfig");
+    struct value *test = value_ensure(context, "test", VALUE_MAP);
+
+    value_ensure(test, "assert", VALUE_LIST);
+    value_ensure(test, "options", VALUE_MAP);
+    value_ensure(test, "metadata", VALUE_MAP);
+    value_merge(test, trial->test);
+    value_remove(test, "promptConfig");
+    value_set_number(context, "testIdx", (double)trial->test_index);
     value_set_number(context, "repeatIndex", trial->route.repeat);
     return context;
 }

@@ -7,11 +7,13 @@
   const { Socket } = require('node:net');
   const { parse, stringify } = JSON;
 
-  // Inline code sees the globals of a module, not the extras that `node -e` adds.
+  // Inline code sees the globals of a module, not the extras that `node -e` adds, some of them after this has run.
   const realGlobals = /^(process|console|crypt.)$/; // spelt out, the last name would change how `node -e` starts
-  for (const name of ['require', 'module', 'exports', '__filename', '__dirname', ...Module.builtinModules]) {
-    if (!realGlobals.test(name)) delete globalThis[name];
-  }
+  process.nextTick(() => {
+    for (const name of ['require', 'module', 'exports', '__filename', '__dirname', ...Module.builtinModules]) {
+      if (!realGlobals.test(name)) delete globalThis[name];
+    }
+  });
   process.execArgv = [];
   process.mainModule = { require: Module.createRequire(`${process.cwd()}/`) };
 
