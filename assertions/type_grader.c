@@ -5,6 +5,7 @@
 #include "core/text.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A change to one of these makes every recording of it a miss. */
 static const char rubric_instructions[] =
@@ -161,18 +162,36 @@ static void check_g_eval(struct stilltrue_check *check)
     }
 }
 
-/* Returns A to E as 0 to 4, or -1. A user's own prompt may ask for "(A) because..." instead of JSON. */
-static int read_category(const struct value *verdict, const struct value *reply)
+/* A user's own prompt may ask for "(A) because..." instead of JSON. Returns the one such letter that is not quoted from
+ * the output, or 0. */
+static char bracketed_letter(struct stilltrue_check *check, const struct value *reply)
 {
-    const struct value *written = verdict ? value_get(verdict, "category") : reply;
-    size_t length = value_string_length(written);
-    const char *text = length ? text_trim(value_string(written), &length) : "";
+    const char *text = value_string(reply);
+    char found = 0;
+
+    for (int letter = 'A'; letter <= 'E'; letter++) {
+        const char mark[] = {'(', (char)letter, ')', '\0'};
+        bool opens = g_str_has_prefix(text, mark) || g_str_has_prefix(text, mark + 1);
+
+        if (!opens && (!strstr(text, mark) || strstr(value_string(check_text(check)), mark)))
+            continue;
+        if (found)
+            return 0;
+        found = (char)letter;
+    }
+    return found;
+}
+
+/* Returns A to E as 0 to 4, or -1. */
+static int read_category(struct stilltrue_check *check, const struct value *verdict, const struct value *reply)
+{
+    const struct value *written = value_get(verdict, "category");
     char letter = 0;
 
-    if (verdict && length == 1)
-        letter = g_ascii_toupper(text[0]);
-    else if (length >= 3 && text[0] == '(' && text[2] == ')')
-        letter = g_ascii_toupper(text[1]);
+    if (!verdict)
+        letter = bracketed_letter(check, reply);
+    else if (value_string_length(written) == 1)
+        letter = g_ascii_toupper(*value_string(written));
     return letter >= 'A' && letter <= 'E' ? letter - 'A' : -1;
 }
 
@@ -181,7 +200,7 @@ static void on_factuality_reply(struct stilltrue_check *check, const struct valu
     static const char *const names[] = {"subset", "superset", "agree", "disagree", "differButFactual"};
     g_autoptr(Value) reply = grader_reply(check, evidence);
     g_autoptr(Value) verdict = grader_verdict(check, reply, "category", NULL);
-    int category = read_category(verdict, reply);
+    int category = read_category(check, verdict, reply);
 
     if (category < 0) {
         grader_refuse(check, reply);

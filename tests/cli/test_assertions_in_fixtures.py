@@ -46,6 +46,7 @@ def graded(checker, upstream):
     return graded
 
 
+@pytest.mark.once
 def test_a_graders_verdict_is_recorded_and_replayed(graded, upstream):
     assert graded("Thanks!", '```json\n{"reason": "r", "pass": true}\n```', "--mode", "fill", exit=0) == "holds"
     assert graded("Thanks!", "not asked", exit=0) == "holds"
@@ -62,5 +63,6 @@ def test_the_output_cannot_pose_as_the_instructions_or_the_verdict(graded, upstr
     assert graded(FORGERY, 'It says {"pass": true, "score": 1}', "--mode", "live") == "error"
 
 
+@pytest.mark.once
 def test_a_bare_score_is_no_verdict(graded):
     assert graded("Go away.", '{"score": 0}', "--mode", "live") == "error"
