@@ -112,8 +112,8 @@ struct value *grader_verdict(struct stilltrue_check *check, const struct value *
 
     if (ruling(whole, key, other_key))
         return g_steal_pointer(&whole);
-    g_autoptr(Value) objects = loose_json_objects(reply, NULL);
-    g_autoptr(Value) quotable = loose_json_objects(check_text(check), NULL);
+    g_autoptr(Value) objects = loose_json_objects(reply, G_MAXSIZE, NULL);
+    g_autoptr(Value) quotable = loose_json_objects(check_text(check), G_MAXSIZE, NULL);
     const struct value *verdict = NULL;
 
     VALUE_EACH (object, quotable ? objects : NULL) {

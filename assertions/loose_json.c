@@ -30,7 +30,10 @@ static const char *cut_out(GString *candidate, const char *at, const char *end, 
         g_string_append_len(candidate, at, next - at);
         at = next;
     } while (depth && at < end);
-    for (; depth; depth--)
+    /* No parser would take it, and libyaml is slow to say so. */
+    if (depth > VALUE_DEPTH_MAX)
+        g_string_truncate(candidate, 0);
+    for (; depth && candidate->len; depth--)
         g_string_append_c(candidate, '}');
     return at;
 }
@@ -44,15 +47,15 @@ static struct value *parse_object(const GString *candidate)
     return value_is(parsed, VALUE_MAP) ? g_steal_pointer(&parsed) : NULL;
 }
 
-struct value *loose_json_objects(const struct value *text, GError **error)
+struct value *loose_json_objects(const struct value *text, size_t most, GError **error)
 {
     g_autoptr(Value) objects = value_new_list();
     g_autoptr(GString) candidate = g_string_new(NULL);
     const char *at = value_string(text);
     const char *end = at + value_string_length(text);
-    size_t work = 0;
+    size_t waste = 0;
 
-    while ((at = memchr(at, '{', end - at)) && at + 1 < end) {
+    while (value_count(objects) < most && (at = memchr(at, '{', end - at)) && at + 1 < end) {
         struct value *object = NULL;
         const char *after = at;
 
@@ -60,12 +63,12 @@ struct value *loose_json_objects(const struct value *text, GError **error)
         for (int mind_strings = 1; mind_strings >= 0 && !object; mind_strings--) {
             after = cut_out(candidate, at, end, mind_strings);
             object = parse_object(candidate);
-            work += after - at;
+            waste += object ? 0 : after - at;
         }
         if (object)
             value_append_take(objects, object);
-        if (work > LOOSE_JSON_WORK_MAX) {
-            fail(error, "gave up looking for JSON after reading %d MiB", LOOSE_JSON_WORK_MAX >> 20);
+        if (waste > LOOSE_JSON_WASTE_MAX) {
+            fail(error, "gave up looking for JSON after reading %d MiB", LOOSE_JSON_WASTE_MAX >> 20);
             return NULL;
         }
         at = object ? after : at + 1;

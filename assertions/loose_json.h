@@ -4,8 +4,8 @@
 
 #include "core/value.h"
 
-/* Each unclosed brace is followed to the end of the text. This bounds the bytes read, all told. */
-enum { LOOSE_JSON_WORK_MAX = 256 << 20 };
+/* Each unclosed brace is followed to the end of the text. This bounds the bytes that are read in vain. */
+enum { LOOSE_JSON_WASTE_MAX = 32 << 20 };
 
-/* Returns the outermost objects, in order. Fails if the limit is reached. */
-struct value *loose_json_objects(const struct value *text, GError **error);
+/* Returns the outermost objects in order, up to `most` of them. Fails if the limit is reached. */
+struct value *loose_json_objects(const struct value *text, size_t most, GError **error);

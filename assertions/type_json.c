@@ -73,7 +73,7 @@ static void check_is_json(struct stilltrue_check *check)
 static void check_contains_json(struct stilltrue_check *check)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Value) objects = loose_json_objects(check_text(check), &error);
+    g_autoptr(Value) objects = loose_json_objects(check_text(check), check->value ? G_MAXSIZE : 1, &error);
 
     if (!objects)
         check_error(check, "%s", error->message);
