@@ -38,7 +38,7 @@ static const char header_pattern[] =
 
 struct field_finder {
     const GString *text;
-    const GArray *lines;
+    bool *is_code; /* for each byte */
     GRegex *date;
     GRegex *verdict;
     GRegex *citation;
@@ -53,7 +53,7 @@ struct field_finder *field_finder_new(const GString *text, const GArray *lines)
 {
     struct field_finder *finder = g_new(struct field_finder, 1);
 
-    *finder = (struct field_finder){text, lines, compile(date_pattern, G_REGEX_CASELESS),
+    *finder = (struct field_finder){text, markup_code(text, lines), compile(date_pattern, G_REGEX_CASELESS),
                                     compile(verdict_pattern, G_REGEX_CASELESS), compile(citation_pattern, 0)};
     return finder;
 }
@@ -63,6 +63,7 @@ void field_finder_free(struct field_finder *finder)
     g_regex_unref(finder->date);
     g_regex_unref(finder->verdict);
     g_regex_unref(finder->citation);
+    g_free(finder->is_code);
     g_free(finder);
 }
 
@@ -75,29 +76,13 @@ static struct span group_span(const GMatchInfo *match, int group)
     return (struct span){start, end};
 }
 
-static const struct markup_line *line_of(const struct field_finder *finder, size_t offset)
-{
-    return &g_array_index(finder->lines, struct markup_line, markup_line_at(finder->lines, offset));
-}
-
-static bool is_code(const struct field_finder *finder, size_t offset)
-{
-    const struct markup_line *line = line_of(finder, offset);
-    const char *text = finder->text->str;
-    bool opened = false;
-
-    for (size_t i = line->text.start; i < offset; i++)
-        opened ^= text[i] == '`';
-    return line->literal || (opened && memchr(text + offset, '`', line->text.end - offset));
-}
-
 static struct field next_field(const struct field_finder *finder, const GRegex *pattern, struct span within)
 {
     g_autoptr(GMatchInfo) match = NULL;
 
     g_regex_match_full(pattern, finder->text->str, within.end, within.start, 0, &match, NULL);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL))
-        if (!is_code(finder, group_span(match, 1).start))
+        if (!finder->is_code[group_span(match, 1).start])
             return (struct field){true, group_span(match, 0), group_span(match, 1), group_span(match, 2)};
     return (struct field){0};
 }

@@ -24,7 +24,7 @@ struct fields {
 
 typedef struct field_finder FieldFinder;
 
-/* Finds fields in `text`, except in its literal lines and in code spans. Both arguments are borrowed. */
+/* Finds fields in `text`, except in its literal lines and in code spans. The text is borrowed. */
 struct field_finder *field_finder_new(const GString *text, const GArray *lines);
 void field_finder_free(struct field_finder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FieldFinder, field_finder_free)

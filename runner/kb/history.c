@@ -291,7 +291,7 @@ bool history_each_verdict(struct history *history, const char *entry, history_vi
     return each_row(history,
                     "SELECT entry, verdict, digest, fixture, baseline, about AS run FROM verdict "
                     "JOIN run ON run.id = verdict.run "
-                    "WHERE ?1 IS NULL OR entry = ?1 ORDER BY verdict.run",
+                    "WHERE ?1 IS NULL OR entry = ?1 ORDER BY verdict.run, length(entry), entry",
                     entry, visit, data, error);
 }
 

@@ -169,6 +169,36 @@ GArray *markup_lines(const GString *text, const char *path, GError **error)
     return g_steal_pointer(&lines);
 }
 
+static void flag_code_spans(bool *is_code, const char *text, struct span line)
+{
+    const char *end = text + line.end;
+
+    for (const char *opening = text + line.start; (opening = memchr(opening, '`', end - opening));) {
+        const char *inside = opening + run_length(opening, '`');
+        const char *closing = memchr(inside, '`', end - inside);
+
+        if (!closing)
+            return;
+        memset(is_code + (inside - text), true, closing - inside);
+        opening = closing + run_length(closing, '`');
+    }
+}
+
+bool *markup_code(const GString *text, const GArray *lines)
+{
+    bool *is_code = g_new0(bool, text->len + 1);
+
+    for (size_t i = 0; i < lines->len; i++) {
+        const struct markup_line *line = &g_array_index(lines, struct markup_line, i);
+
+        if (line->literal)
+            memset(is_code + line->text.start, true, line->text.end - line->text.start);
+        else
+            flag_code_spans(is_code, text->str, line->text);
+    }
+    return is_code;
+}
+
 size_t markup_line_at(const GArray *lines, size_t offset)
 {
     size_t low = 0;

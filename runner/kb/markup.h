@@ -22,6 +22,9 @@ struct markup_line {
  * it would hide everything after it. `path` names the text in that error. */
 GArray *markup_lines(const GString *text, const char *path, GError **error);
 
+/* Returns a flag for each byte of the text: whether it is in a literal line or between backticks. */
+bool *markup_code(const GString *text, const GArray *lines);
+
 /* The index of the line that holds `offset`. */
 size_t markup_line_at(const GArray *lines, size_t offset);
 

@@ -21,6 +21,7 @@ def test_init_copies_what_a_team_needs_and_not_our_own_document(project):
     project.run("init")
     copied = files(project.path / "tests/promptfoo")
     baseline = json.loads(copied.pop("baseline.json"))
+    assert copied.pop("cassettes/.gitattributes") in (ROOT / ".gitattributes").read_bytes()
     ours = ("docs/", "cassettes/docs/", "known-behaviours.md", "baseline.json")
     assert copied == {name: data for name, data in files(SHIPPED).items() if not name.startswith(ours)}
     assert {entry["fixture"] for entry in baseline["entries"].values()} == {n for n in copied if n.endswith(".yaml")}
@@ -29,7 +30,7 @@ def test_init_copies_what_a_team_needs_and_not_our_own_document(project):
 
 def test_all_copies_everything(project):
     project.run("init", "mine", "--all")
-    assert files(project.path / "mine") == files(SHIPPED)
+    assert files(project.path / "mine").items() >= files(SHIPPED).items()
 
 
 def test_init_overwrites_nothing(project):

@@ -295,10 +295,11 @@ static void add_lines(struct pair *pair, const char *text)
 static void add_prose(struct pair *pair)
 {
     for (int count = g_rand_int_range(pair->random, 0, 4); count > 0; count--)
-        add_lines(pair, PICK(pair->random, "", "Naïve — 日本語 text.\t ", "Write `Last-validated: 2020-02-02` there.",
-                             "```\n## KB77: no\nLast-validated: 2020-02-02\n```", "###### Detail", "- KB1: see there",
-                             "<!-- Last-validated: 2020-02-02 -->", "It was tested against mellea 0.1.0.",
-                             "Added: 2020-02-02"));
+        add_lines(pair,
+                  PICK(pair->random, "", "Naïve — 日本語 text.\t ", "Write `Last-validated: 2020-02-02` there.",
+                       "```\n## KB77: no\nLast-validated: 2020-02-02\n```", "###### Detail",
+                       "``Last-validated: 2020-02-02``", "- KB1: see there", "<!-- Last-validated: 2020-02-02 -->",
+                       "It was tested against mellea 0.1.0.", "Added: 2020-02-02"));
 }
 
 static void add_entry(struct pair *pair, size_t number, const char *marks, char verdict)
