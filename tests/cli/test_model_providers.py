@@ -224,7 +224,7 @@ def test_a_fixture_is_graded_by_its_own_model_and_replays(checker, upstream):
     upstream.text = lambda _: PASS
     checker.fixture(
         "KB1",
-        claim("graded", "'hello'", replies=["unused"], providers=["mellea:ollama:judge"])
+        claim("graded", "'hello'", replies=["unused"], providers=[provider("mellea:ollama", model="judge")])
         | asserting("llm-rubric", "greets"),
     )
     assert checker.run(exit=101).outcomes == {"graded": "error"}
