@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { FINDING_INDENT = 2, NOTE_INDENT = 4, ERROR_CAUSES_MAX = 10, WIDE_COLUMNS = 120 };
+enum { FINDING_INDENT = 2, NOTE_INDENT = 4, ERROR_CAUSES_MAX = 10, WIDE_COLUMNS = 160 };
 
 static void end_line(struct terminal *terminal)
 {
@@ -18,21 +18,43 @@ static void end_line(struct terminal *terminal)
     terminal_indent(terminal, 0);
 }
 
+static void add_entry_in_columns(struct table *table, const struct value *entry, const char *counts,
+                                 const char *evidence)
+{
+    bool has_why = *text_of(entry, "why");
+
+    table_add(table, STYLE_PLAIN, counts);
+    table_add(table, STYLE_FAINT, evidence);
+    table_add(table, has_why ? STYLE_PLAIN : STYLE_FAINT, text_of(entry, has_why ? "why" : "description"));
+}
+
+static void add_entry_in_brief(struct table *table, const struct value *entry, const char *counts, const char *evidence)
+{
+    const char *parts[] = {text_of(entry, "why"), counts, evidence};
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (*parts[i])
+            g_string_append_printf(line, "%s%s", line->len ? " · " : "", parts[i]);
+    table_add(table, *parts[0] ? STYLE_PLAIN : STYLE_FAINT, line->str);
+}
+
+static bool is_wide(const struct terminal *terminal)
+{
+    return !terminal_columns(terminal) || terminal_columns(terminal) >= WIDE_COLUMNS;
+}
+
 static void print_entries(struct terminal *terminal, const struct value *entries)
 {
-    g_autoptr(Table) table = table_new(5);
+    g_autoptr(Table) table = table_new(is_wide(terminal) ? 5 : 3);
 
     VALUE_EACH (entry, entries) {
         g_autofree char *counts = entry_counts(entry);
         g_autofree char *evidence = entry_evidence(entry);
-        const char *verdict = text_of(entry, "verdict");
-        bool verified = strcmp(verdict, "verified") == 0;
 
         table_add(table, STYLE_STRONG, text_of(entry, "id"));
-        table_add(table, style_of(verdict), verdict);
-        table_add(table, STYLE_PLAIN, counts);
-        table_add(table, STYLE_FAINT, evidence);
-        table_add(table, verified ? STYLE_FAINT : STYLE_PLAIN, text_of(entry, verified ? "description" : "why"));
+        table_add(table, style_of(text_of(entry, "verdict")), text_of(entry, "verdict"));
+        (is_wide(terminal) ? add_entry_in_columns : add_entry_in_brief)(table, entry, counts, evidence);
     }
     table_print(table, terminal);
 }
@@ -67,7 +89,7 @@ static void print_grid(struct terminal *terminal, const struct value *report)
 {
     g_autoptr(Grid) grid = grid_new(report);
     size_t width = terminal_columns(terminal);
-    bool shows_observed = value_get_is(report, "command", "matrix") && (!width || width >= WIDE_COLUMNS);
+    bool shows_observed = value_get_is(report, "command", "matrix") && is_wide(terminal);
     g_autoptr(Table) table = table_new(grid->columns->len + 1 + shows_observed);
 
     table_add(table, STYLE_STRONG, grid->row_noun);

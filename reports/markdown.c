@@ -14,7 +14,7 @@ enum {
     CLOSING_BYTES = 2000,      /* kept free for closing lines, and for words that a workflow puts around the report */
     ENTRY_TABLE_BYTES = 20000, /* so that it cannot crowd out the findings */
     PROSE_COLUMNS = 300,
-    NOTE_COLUMNS = 1000,
+    NOTE_COLUMNS = 2000,
     CELL_COLUMNS = 120,
 };
 
@@ -99,8 +99,8 @@ static void append_summary(GString *out, const struct summary *summary)
         g_string_append_c(out, '\n');
     }
     VALUE_EACH (fact, summary->facts) {
-        g_string_append_printf(out, "- %s: ", value_key_at(summary->facts, fact_index));
-        append_prose(out, value_string(fact));
+        append_prose(g_string_append(out, "- "), value_key_at(summary->facts, fact_index));
+        append_prose(g_string_append(out, ": "), value_string(fact));
         g_string_append_c(out, '\n');
     }
 }

@@ -1,10 +1,11 @@
 #include "reports/summary.h"
 
+#include "core/text.h"
 #include "reports/wording.h"
 
 #include <string.h>
 
-enum { NAMED_ENTRIES_MAX = 6 };
+enum { NAMED_ENTRIES_MAX = 6, NAMED_COLUMNS_MAX = 12, COLUMN_TITLE_COLUMNS = 60 };
 
 struct claim_totals {
     size_t ran;
@@ -222,9 +223,35 @@ static void note_gates(struct summary *summary, const struct value *report)
         value_set_take(summary->facts, "Regressions", value_new_format("%zu", value_count(regressions)));
 }
 
+/* How one prompt did on one provider. A metric is the weighted mean of its scores, or the value of its formula. */
+static void note_column(struct summary *summary, const struct value *prompt, size_t index, bool has_rivals)
+{
+    const struct value *metrics = value_get(prompt, "metrics");
+    const struct value *scores = value_get(metrics, "namedScores");
+    double passed = value_get_number(metrics, "testPassCount", 0);
+    double ran =
+        passed + value_get_number(metrics, "testFailCount", 0) + value_get_number(metrics, "testErrorCount", 0);
+
+    if (ran <= 0 || (!has_rivals && !value_count(scores)))
+        return;
+    g_autofree char *title = eval_prompt_title(prompt);
+    g_autofree char *short_title = text_one_line(title, strlen(title), COLUMN_TITLE_COLUMNS);
+    g_autofree char *label = g_strdup_printf("Column %zu, %s", index + 1, short_title);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    append_phrase(text, "%.0f of %.0f passed", passed, ran);
+    VALUE_EACH (score, value_is(scores, VALUE_MAP) ? scores : NULL) {
+        const char *name = value_key_at(scores, score_index);
+        double weight = value_get_number(value_get(metrics, "namedScoreWeights"), name, 1);
+        append_phrase(text, "%s %.2f", name, weight > 0 ? value_number(score) / weight : 0);
+    }
+    value_set_string(summary->facts, label, text->str);
+}
+
 static void summarise_eval(struct summary *summary, const struct value *report)
 {
     const struct value *stats = value_get(value_get(report, "results"), "stats");
+    const struct value *prompts = value_get(value_get(report, "results"), "prompts");
     const struct value *tokens = value_get(stats, "tokenUsage");
     const char *description = text_of(value_get(report, "config"), "description");
     double passed = value_get_number(stats, "successes", 0);
@@ -232,16 +259,20 @@ static void summarise_eval(struct summary *summary, const struct value *report)
     double errors = value_get_number(stats, "errors", 0);
 
     g_string_assign(summary->title, *description ? description : "eval");
-    if (value_get_number(report, "exit", 1) == 0)
-        conclude(summary, STYLE_GOOD, "Passed");
-    else
+    if (value_get_number(report, "exit", 1) != 0)
         conclude(summary, STYLE_BAD, "Failed");
+    else if (failed + errors > 0)
+        conclude(summary, STYLE_WARNING, "Passed, with failures that are tolerated");
+    else
+        conclude(summary, STYLE_GOOD, "Passed");
     g_string_printf(summary->reason, "%.0f passed, %.0f failed, %.0f error%s in %.1f s.", passed, failed, errors,
                     errors == 1 ? "" : "s", value_get_number(stats, "durationMs", 0) / 1000);
     if (value_get_number(tokens, "total", 0) > 0)
         value_set_take(summary->facts, "Tokens",
                        value_new_format("%.0f, of which %.0f cached", value_get_number(tokens, "total", 0),
                                         value_get_number(tokens, "cached", 0)));
+    VALUE_EACH (prompt, value_count(prompts) <= NAMED_COLUMNS_MAX ? prompts : NULL)
+        note_column(summary, prompt, prompt_index, value_count(prompts) > 1);
     note_gates(summary, report);
 }
 

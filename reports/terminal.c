@@ -116,6 +116,7 @@ size_t terminal_fit(const char *text, size_t length, size_t columns)
 {
     const char *end = text + length;
     const char *space = NULL;
+    const char *after_hyphen = NULL;
     size_t width = 0;
 
     for (const char *cursor = text; cursor < end;) {
@@ -125,7 +126,9 @@ size_t terminal_fit(const char *text, size_t length, size_t columns)
             space = start;
         width += text_width(start, cursor - start);
         if (width > columns && start > text)
-            return (space ? space : start) - text;
+            return (space ? space : after_hyphen ? after_hyphen : start) - text;
+        if (*start == '-' || *start == '/')
+            after_hyphen = cursor;
     }
     return length;
 }

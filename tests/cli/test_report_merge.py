@@ -108,3 +108,37 @@ def test_real_shards_merge_and_stamp_as_one_run_does(project, checker):
     assert kb.read_text() == stamped
     merged = project.json("merged.json")
     assert merged == whole | {"started": merged["started"], "seconds": merged["seconds"]}
+
+
+def without_times(item):
+    if isinstance(item, list):
+        return [without_times(one) for one in item]
+    if not isinstance(item, dict):
+        return item
+    varying = {"evalId", "timestamp", "metadata", "outputPath", "durationMs", "latencyMs", "totalLatencyMs"}
+    return {key: without_times(value) for key, value in item.items() if key not in varying}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_real_shards_of_an_eval_merge_to_the_whole_run(project, seed):
+    chance = random.Random(seed)
+
+    def test(number):
+        wanted = chance.choice(["number"] * 6 + ["Say", "absent", ""])
+        return {"vars": {"n": number}, "assert": [{"type": "contains", "value": wanted, "metric": f"m{number % 2}"}]}
+
+    config = {"prompts": ["Say number {{n}}", "Tell number {{n}}"], "providers": ["echo"]}
+    size, count = chance.randint(1, 12), chance.randint(2, 5)
+    project.write("promptfooconfig.yaml", config | {"tests": [{"vars": {"n": number}} for number in range(size)]})
+    project.run("eval", "-o", "earlier.json")
+    project.write("promptfooconfig.yaml", config | {"tests": [test(number) for number in range(size)]})
+    gate = chance.choice([[], ["--repeat", 3, "--min-pass-rate", 0.5]])
+
+    def run(*arguments):
+        project.run("eval", "--against", "earlier.json", "-o", "out.json", *gate, *arguments, exit=None)
+        return project.json("out.json")
+
+    whole = run()
+    shards = [run("--shard", f"{index}/{count}") for index in chance.sample(range(1, count + 1), count)]
+    merge(project, shards, exit=whole["exit"])
+    assert without_times(project.json("merged.json")) == without_times(whole)

@@ -170,6 +170,16 @@ def test_an_eval_prints_its_table_gates_and_summary(project):
     assert "PASS" not in render(project, report, "--no-table").stdout
 
 
+def test_an_eval_compares_its_columns_and_owns_up_to_tolerated_failures(project):
+    report = evaluation(result(0, "a"), result(1, "b", "fail"), exit=0)
+    scores = {"namedScores": {"tone": 3, "f1": 0.25}, "namedScoreWeights": {"tone": 4}}
+    report["results"]["prompts"][0]["metrics"] = {"testPassCount": 1, "testFailCount": 1} | scores
+    assert render(project, report, "--no-table").stdout.splitlines() == [
+        "Column 1, [echo] first: 1 of 2 passed, tone 0.75, f1 0.25",
+        "Passed, with failures that are tolerated. 1 passed, 1 failed, 0 errors in 0.0 s.",
+    ]
+
+
 @pytest.mark.parametrize("columns", [40, 80, 133])
 def test_everything_but_a_command_fits_the_terminal(project, columns):
     rows = [result(0, "日本語の長い文 " * 40 + "x" * 300, prompt=prompt) for prompt in range(12)]
@@ -181,6 +191,14 @@ def test_everything_but_a_command_fits_the_terminal(project, columns):
         shown = on_terminal(project, "report", "in.json", columns=columns)
         assert all(width(line) <= columns for line in shown.split("\n"))
     assert all(f"p{prompt}." in shown for prompt in range(12))
+
+
+def test_an_entry_is_one_line_on_a_common_terminal(project):
+    project.write("in.json", check(FINE | {"description": LONG}, entry("KB10", "regressed", changed("c"))))
+    assert (
+        "KB1   verified   2 hold · scripted, replayed\nKB10  regressed  why KB10 · 1 fails · scripted\n"
+        in COLOUR.sub("", on_terminal(project, "report", "in.json"))
+    )
 
 
 def test_wrapping_loses_no_word_and_never_breaks_a_command(project):
