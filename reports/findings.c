@@ -60,6 +60,8 @@ static struct finding *count_error(struct collector *collector, const char *subj
 
     if (finding->count <= NAMED_SUBJECTS_MAX)
         append_phrase(finding->subject, "%s", subject);
+    else
+        finding->unnamed++;
     if (finding->count == 1) {
         finding->headline = g_strdup("could not be run");
         notes_add(finding->notes, "problem", problem);
@@ -187,8 +189,8 @@ static void collect_eval(struct collector *collector)
     VALUE_EACH (row, eval_rows(collector->report)) {
         if (strcmp(eval_row_outcome(row), "error") != 0)
             continue;
-        g_autofree char *subject = g_strdup_printf("test %.0f (%s)", value_get_number(row, "testIdx", 0) + 1,
-                                                   text_of(value_get(row, "provider"), "id"));
+        g_autofree char *subject = g_strdup_printf("test %.0f in column %.0f", value_get_number(row, "testIdx", 0) + 1,
+                                                   value_get_number(row, "promptIdx", 0) + 1);
         count_error(collector, subject, eval_row_reason(row));
     }
 }
@@ -208,20 +210,33 @@ static void add_matrix_change(struct collector *collector, const struct value *r
     const char *version = text_of(value_at(columns, to), "mellea");
     bool counts = value_get_bool(now, "changed");
     g_autofree char *headline = describe_step(text_of(before, "outcome"), text_of(now, "outcome"), version, counts);
-    g_autofree char *key = g_strjoin("\n", text_of(row, "entry"), text_of(row, "id"), headline,
-                                     text_of(before, "observed"), text_of(now, "observed"), NULL);
+    g_autoptr(GArray) notes = notes_new();
+
+    notes_add_comparison(notes, text_of(value_at(columns, from), "mellea"), value_get(before, "observed"), version,
+                         value_get(now, "observed"));
+    /* Claims of one entry that were only reworded, and in the same way, are one finding. */
+    const struct note *last = &g_array_index(notes, struct note, notes->len - 1);
+    g_autofree char *key = !counts && last->lists_marks
+                               ? g_strjoin("\n", text_of(row, "entry"), headline, last->text->str, NULL)
+                               : g_strjoin("\n", text_of(row, "entry"), text_of(row, "id"), headline,
+                                           text_of(before, "observed"), text_of(now, "observed"), NULL);
     struct finding *finding =
         count_finding(collector, counts ? SECTION_CHANGES : SECTION_UNCOUNTED, STYLE_WARNING, key);
 
+    if (finding->claim && !value_get_is(finding->claim, "id", text_of(row, "id"))) {
+        finding->unnamed++;
+        return;
+    }
     append_phrase(finding->providers, "%s", claim_backend(row));
-    if (finding->count > 1)
+    if (finding->claim)
         return;
     g_string_printf(finding->subject, "%s %s", text_of(row, "entry"), text_of(row, "id"));
     finding->headline = g_steal_pointer(&headline);
     finding->description = text_of(row, "description");
-    notes_add_comparison(finding->notes, text_of(value_at(columns, from), "mellea"), value_get(before, "observed"),
-                         version, value_get(now, "observed"));
-    notes_add_rerun(finding->notes, counts ? now : NULL);
+    finding->claim = row;
+    notes_add_rerun(notes, counts ? now : NULL);
+    g_array_unref(finding->notes);
+    finding->notes = g_steal_pointer(&notes);
 }
 
 static void collect_matrix_row(struct collector *collector, const struct value *row)
@@ -272,8 +287,8 @@ GPtrArray *findings_collect(const struct value *report)
 
     for (size_t i = 0; i < collector.findings->len; i++) {
         struct finding *finding = collector.findings->pdata[i];
-        if (finding->section == SECTION_ERRORS && finding->count > NAMED_SUBJECTS_MAX)
-            g_string_append_printf(finding->subject, " and %zu more", finding->count - NAMED_SUBJECTS_MAX);
+        if (finding->unnamed)
+            g_string_append_printf(finding->subject, " and %zu more", finding->unnamed);
     }
     g_ptr_array_sort(collector.findings, compare_sections);
     return collector.findings;

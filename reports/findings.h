@@ -23,6 +23,7 @@ struct finding {
     const char *description;
     GArray *notes;
     size_t count;              /* how many claims or rows it stands for */
+    size_t unnamed;            /* how many of those the subject only counts */
     const struct value *entry; /* of the first claim; NULL outside a check report */
     const struct value *claim;
 };

@@ -1,6 +1,10 @@
 #include "reports/grid.h"
 
+#include "core/text.h"
 #include "reports/wording.h"
+
+/* A reason that holds an output longer than this is quoting it, and not using its words by chance. */
+enum { SURELY_QUOTED_BYTES = 7 };
 
 static void row_free(void *row)
 {
@@ -118,6 +122,10 @@ void grid_append_cell_text(GString *out, const struct grid_row *row, size_t colu
     if (*row->entry && (!row->changed || is_repeat))
         return;
     append_value_text(out, cell->reason);
+    if (value_string(cell->reason) && value_string_length(cell->text) > SURELY_QUOTED_BYTES &&
+        text_find(value_string(cell->reason), value_string_length(cell->reason), value_string(cell->text),
+                  value_string_length(cell->text)))
+        return;
     if (cell->reason && value_kind(cell->text) != VALUE_NULL)
         g_string_append(out, " · Output: ");
     append_value_text(out, cell->text);

@@ -212,13 +212,17 @@ static void append_result(GString *out, const char *column, const struct grid_ce
 {
     const struct value *components = value_get(value_get(cell->source, "gradingResult"), "componentResults");
     g_autoptr(GArray) notes = notes_new();
+    bool gave_reason = false;
 
     markup_format(out, "<div><h3>%s</h3>", column);
     append_value_block(out, "Prompt", value_get(value_get(cell->source, "prompt"), "raw"));
     append_value_block(out, "Output", cell->text);
-    notes_add(notes, "reason", cell->reason);
-    VALUE_EACH (component, components)
+    VALUE_EACH (component, components) {
         add_grade(notes, component);
+        gave_reason |= value_equal(value_get(component, "reason"), cell->reason);
+    }
+    if (!gave_reason)
+        notes_add(notes, "reason", cell->reason);
     notes_add_format(notes, "score", "%.2f, after %.0f ms", value_get_number(cell->source, "score", 0),
                      value_get_number(cell->source, "latencyMs", 0));
     if (value_count(value_get(cell->source, "namedScores")))

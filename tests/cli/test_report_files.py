@@ -200,12 +200,12 @@ def test_a_full_disk_fails_the_command_and_spares_the_other_files(project):
 
 
 def test_broken_utf8_from_a_real_provider_is_replaced_in_every_format(project):
-    project.write("reply.sh", r"printf 'caf\351 ]]> \033[2J end'")
+    project.write("reply.sh", r"printf 'caf\351 ]]> \007 end'")
     test = {"assert": [{"type": "equals", "value": "other"}]}
     project.write("promptfooconfig.yaml", {"prompts": ["hi"], "providers": ["exec: sh reply.sh"], "tests": [test]})
     names = [f"out.{extension}" for extension in ["json", "jsonl", "yaml", "html", "md", "xml", "csv", "txt"]]
     project.run("eval", *(f"--output={name}" for name in names), exit=100)
     for name in names:
         assert "caf\ufffd ]]" in project.read(name), name
-        assert "\x1b" not in project.read(name), name
-    assert "\\x1b[2J end" in ElementTree.parse(project.path / "out.xml").find(".//failure").text
+        assert "\x07" not in project.read(name), name
+    assert "\\x07 end" in ElementTree.parse(project.path / "out.xml").find(".//failure").text

@@ -153,6 +153,13 @@ def test_a_matrix_puts_changed_rows_first_and_gives_their_values(project):
     assert "holds → fails in 0.7.0\n    0.6.0       yes\n    0.7.0       no\n" in printed
 
 
+def test_a_matrix_shows_one_rewording_once(project):
+    rows = [(f"c{n}", *(("holds", f"{n} {LONG.format(word)}") for word in ["slot", "stub"])) for n in range(9)]
+    printed = render(project, matrix(*rows)).stdout
+    assert "KB1 c0 and 8 more (ollama) still holds in 0.7.0, in other words" in printed
+    assert printed.count("“slot” → “stub”") == 1
+
+
 def test_an_eval_prints_its_table_gates_and_summary(project):
     test = {"description": "flaky", "provider": "echo", "prompt": "first"}
     report = evaluation(
