@@ -1,7 +1,7 @@
 #include "core/json.h"
+#include "core/script_source.h"
 #include "runner/providers/kinds.h"
 #include "runner/providers/model.h"
-#include "runner/workers/script_source.h"
 
 #include <string.h>
 

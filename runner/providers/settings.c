@@ -2,11 +2,11 @@
 
 #include "core/file.h"
 #include "core/json.h"
+#include "core/script_source.h"
 #include "core/text.h"
 #include "core/yaml.h"
 #include "runner/providers/env_tag.h"
 #include "runner/providers/secrets.h"
-#include "runner/workers/script_source.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "runner/suite/source.h"
 
 #include "core/json.h"
+#include "core/script_source.h"
 #include "core/yaml.h"
 #include "runner/engine/engine.h"
 #include "runner/workers/script.h"
-#include "runner/workers/script_source.h"
 
 #include <glob.h>
 #include <string.h>

@@ -5,8 +5,8 @@
 #include "runner/workers/script.h"
 
 #include "core/json.h"
+#include "core/script_source.h"
 #include "core/text.h"
-#include "runner/workers/script_source.h"
 #include "runner/workers/warden.h"
 
 #include <string.h>

@@ -19,6 +19,7 @@
 
   const channel = new Socket({ fd: 3 });
   const currentCall = new AsyncLocalStorage();
+  const mayWait = /Promise|async|then|set[TI]|queueMicrotask|fetch|import|process/;
   const made = new Map();
 
   function once(key, make) {
@@ -69,6 +70,12 @@
     return error instanceof Error ? error.message : require('node:util').format(error);
   }
 
+  // In promptfoo an assertion's context holds the provider itself, whose id is a method.
+  function makeProviderIdCallable(context) {
+    const id = context?.vars && context.provider?.id;
+    if (typeof id === 'string') context.provider.id = () => id;
+  }
+
   function serve(request) {
     const started = process.uptime();
     let open = true;
@@ -79,9 +86,13 @@
       channel.write(`${line}\n`);
     }
     const fail = (error) => reply({ thrown: describe(error) });
-    currentCall.run(fail, () => {
+    const start = () => {
+      makeProviderIdCallable(request.arguments?.[1]);
       (request.file ? callFile(request) : callInline(request)).then((value) => reply({ value })).catch(fail);
-    });
+    };
+    // Following a call through its promises slows every later one, so it is done only where there may be any.
+    if (request.file || mayWait.test(request.body)) currentCall.run(fail, start);
+    else start();
   }
 
   // An exception from a timer or a forgotten promise belongs to the call that made it, not to the one now running.

@@ -62,7 +62,9 @@ def test_javascript_leaves_nothing_for_the_next_call(project):
 def test_inline_javascript_sees_a_module_s_globals(project):
     hidden = "[typeof require, typeof fs, typeof module].every((type) => type === 'undefined')"
     shown = "process.mainModule.require('fs').existsSync('promptfooconfig.yaml') && !!crypto.subtle"
-    verdicts(project, "javascript", hidden, shown, "const end = ';'; end.length === 1;")
+    verdicts(
+        project, "javascript", hidden, shown, "const end = ';'; end.length === 1;", "context.provider.id() === 'echo'"
+    )
 
 
 def test_javascript_files_of_each_kind(project):

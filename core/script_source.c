@@ -1,4 +1,4 @@
-#include "runner/workers/script_source.h"
+#include "core/script_source.h"
 
 #include <string.h>
 
