@@ -11,7 +11,8 @@ from conftest import DATA
 
 
 def evaluate(project, tests, exit, provider="echo"):
-    project.write("promptfooconfig.yaml", {"providers": [provider], "prompts": ["{{out}}"], "tests": tests})
+    config = {"providers": [provider], "prompts": ["{{out}}"], "tests": tests}
+    project.write("promptfooconfig.yaml", json.dumps(config, indent=1, ensure_ascii=False))
     done = project.run("eval", "--no-cache", "--no-table", "-o", "out.json", exit=exit)
     done.rows = project.json("out.json")["results"]["results"] if exit != 1 else None
     return done
