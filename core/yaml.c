@@ -1,6 +1,7 @@
 #include "core/yaml.h"
 
 #include "core/file.h"
+#include "core/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -315,14 +316,67 @@ static struct value *read_stream(struct loader *loader, GError **error)
     return NULL;
 }
 
+static gboolean append_joined_pair(const GMatchInfo *match, GString *out, G_GNUC_UNUSED void *data)
+{
+    g_autofree char *escape = g_match_info_fetch(match, 0);
+
+    if (escape[1] == '\\') {
+        g_string_append(out, escape);
+        return false;
+    }
+    unsigned high = g_ascii_strtoull(escape + 2, NULL, 16) & 0x3FF;
+    unsigned low = g_ascii_strtoull(escape + 8, NULL, 16) & 0x3FF;
+    g_string_append_printf(out, "\\U%08X", 0x10000 + (high << 10 | low));
+    return false;
+}
+
+/* JSON, which is YAML, escapes an emoji as two surrogates, and libyaml refuses those. They are joined here, but only
+ * inside double quotes, which a scan of a defused copy finds. Returns NULL if there is nothing to join. */
+static GString *join_surrogates(const char *text, size_t length)
+{
+    if ((!text_find(text, length, "\\ud", 3) && !text_find(text, length, "\\uD", 3)) ||
+        !g_utf8_validate_len(text, length, NULL))
+        return NULL;
+    g_autoptr(GRegex) pair =
+        g_regex_new("\\\\(\\\\|u[dD][89abAB][[:xdigit:]]{2}\\\\u[dD][c-fC-F][[:xdigit:]]{2})", 0, 0, NULL);
+    g_autofree char *defused = g_strndup(text, length);
+    GString *joined = g_string_sized_new(length);
+    const char *copied = text;
+    size_t characters_copied = 0;
+    yaml_parser_t scanner;
+    yaml_token_t token;
+
+    for (char *escape = defused; (escape = strstr(escape, "\\u")); escape += 2)
+        if (g_ascii_tolower(escape[2]) == 'd')
+            escape[2] = '0';
+    yaml_parser_initialize(&scanner);
+    yaml_parser_set_encoding(&scanner, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&scanner, (const unsigned char *)defused, length);
+    for (; yaml_parser_scan(&scanner, &token) && token.type != YAML_NO_TOKEN && scanner.flow_level <= VALUE_DEPTH_MAX;
+         yaml_token_delete(&token)) {
+        if (token.type != YAML_SCALAR_TOKEN || token.data.scalar.style != YAML_DOUBLE_QUOTED_SCALAR_STYLE)
+            continue;
+        const char *start = g_utf8_offset_to_pointer(copied, token.start_mark.index - characters_copied);
+        const char *end = g_utf8_offset_to_pointer(start, token.end_mark.index - token.start_mark.index);
+        g_autofree char *quoted = g_regex_replace_eval(pair, start, end - start, 0, 0, append_joined_pair, NULL, NULL);
+        g_string_append(g_string_append_len(joined, copied, start - copied), quoted);
+        copied = end;
+        characters_copied = token.end_mark.index;
+    }
+    yaml_token_delete(&token);
+    yaml_parser_delete(&scanner);
+    return g_string_append_len(joined, copied, text + length - copied);
+}
+
 struct value *yaml_parse(const char *text, size_t length, const char *file, GError **error)
 {
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, anchor_free);
-    struct loader loader = {.text = text, .file = g_intern_string(file), .anchors = anchors};
+    g_autoptr(GString) joined = join_surrogates(text, length);
+    struct loader loader = {.text = joined ? joined->str : text, .file = g_intern_string(file), .anchors = anchors};
 
     yaml_parser_initialize(&loader.parser);
     yaml_parser_set_encoding(&loader.parser, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(&loader.parser, (const unsigned char *)text, length);
+    yaml_parser_set_input_string(&loader.parser, (const unsigned char *)loader.text, joined ? joined->len : length);
     struct value *root = read_stream(&loader, error);
     yaml_event_delete(&loader.event);
     yaml_parser_delete(&loader.parser);

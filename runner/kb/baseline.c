@@ -103,22 +103,12 @@ static struct value *copy_map(const struct value *map)
     return copy;
 }
 
-static struct value *pick(const struct value *map, const char *const *keys)
-{
-    struct value *picked = value_new_map();
-
-    for (; *keys; keys++)
-        if (value_kind(value_get(map, *keys)) != VALUE_NULL)
-            value_set(picked, *keys, value_get(map, *keys));
-    return picked;
-}
-
 static struct value *keep_claim(const struct value *result)
 {
-    struct value *kept = pick(result, (const char *[]){"outcome", "observed", "reason", NULL});
+    struct value *kept = value_pick(result, (const char *[]){"outcome", "observed", "reason", NULL});
 
     if (value_count(value_get(result, "model")))
-        value_set_take(kept, "model", pick(value_get(result, "model"), (const char *[]){"name", "digest", NULL}));
+        value_set_take(kept, "model", value_pick(value_get(result, "model"), (const char *[]){"name", "digest", NULL}));
     return kept;
 }
 

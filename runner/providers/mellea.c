@@ -158,6 +158,7 @@ static void free_provider(struct provider *provider)
     process_free(self->worker);
     g_hash_table_unref(self->jobs);
     g_free(self->python);
+    g_free(self);
 }
 
 struct provider *mellea_provider_new(const char *python, bool fresh)
