@@ -178,7 +178,7 @@ static void load_variables(struct cell *cell)
 /* The earlier turns of the cell's conversation, or NULL if its prompt has no use for them. */
 static struct value *conversation_of(const struct cell *cell)
 {
-    if (!column_of(cell)->uses_conversation || value_is_true(option_of(cell, "disableConversationVar")))
+    if (!column_of(cell)->uses_conversation)
         return NULL;
     g_autoptr(Value) id = coerce_text(value_get(value_get(cell->test, "metadata"), "conversationId"));
     g_autofree char *key = g_strdup_printf("%zu %s", cell->position.column, value_string(id));
@@ -196,7 +196,7 @@ static void gather_variables(struct cell *cell)
     const struct value *conversation = conversation_of(cell);
 
     cell->trial.vars = cell->vars = value_copy(cell->trial.vars);
-    if (conversation)
+    if (conversation && !value_is_true(option_of(cell, "disableConversationVar")))
         value_set_take(cell->vars, "_conversation", value_copy(conversation));
     value_merge(cell->vars, cell->stage->stored);
     value_set_take(cell->vars, "__evalStepId",

@@ -190,8 +190,8 @@ static bool has_open_tag(const struct value *text)
     return false;
 }
 
-/* Notes the variable that an expression starts with, and returns the end of its name. */
-static const char *note_name(struct value *names, const char *start, bool is_needed)
+/* Notes the variable that an expression starts with. Returns false if it starts with none. */
+static bool note_name(struct value *names, const char *start, bool is_needed)
 {
     start += strspn(start, SPACES);
     size_t length = g_ascii_isdigit(*start) ? 0 : strspn(start, NAME_LETTERS);
@@ -199,7 +199,7 @@ static const char *note_name(struct value *names, const char *start, bool is_nee
 
     if (length && (!is_needed || !value_get(names, name)))
         value_set_bool(names, name, is_needed);
-    return start + length;
+    return length > 0;
 }
 
 static void note_tag(struct value *names, const char *tag)
@@ -213,9 +213,9 @@ static void note_tag(struct value *names, const char *tag)
     if (tag[1] == '%' && strncmp(word, "if ", strlen("if ")) == 0)
         note_name(names, next, true);
     if (tag[1] == '%' && strncmp(word, "for ", strlen("for ")) == 0) {
-        const char *rest = note_name(names, next, false);
-        if (strncmp(rest, " in ", strlen(" in ")) == 0)
-            note_name(names, rest + strlen(" in "), true);
+        const char *rest = next + strspn(next, NAME_LETTERS);
+        if (strncmp(rest, " in ", strlen(" in ")) == 0 && note_name(names, rest + strlen(" in "), true))
+            note_name(names, next, false);
     }
 }
 

@@ -160,7 +160,7 @@ static struct value *program_request(const char *path)
 
     json_append_string(body, path, strlen(path));
     g_string_append(body, ", json.dumps(context, ensure_ascii=False, separators=(',', ':'))]\n"
-                          "return subprocess.check_output(command, encoding='utf-8').strip()\n");
+                          "return subprocess.check_output(command, encoding='utf-8').rstrip()\n");
     value_set_string(request, "language", "python");
     value_set_string(request, "body", body->str);
     value_append_take(value_ensure(request, "parameters", VALUE_LIST), value_new_string("context"));

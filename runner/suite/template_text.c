@@ -173,8 +173,8 @@ static struct value *as_text(const struct call *call)
 
 static struct value *escape(const struct call *call)
 {
-    static const char special[] = "&\"'<>`\\";
-    static const char *const entities[] = {"&amp;", "&quot;", "&#39;", "&lt;", "&gt;", "&#96;", "&#92;"};
+    static const char special[] = "&\"'<>\\";
+    static const char *const entities[] = {"&amp;", "&quot;", "&#39;", "&lt;", "&gt;", "&#92;"};
     g_autoptr(Value) text = as_text(call);
     GString *out = g_string_new(NULL);
 

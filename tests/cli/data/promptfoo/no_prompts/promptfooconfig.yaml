@@ -1,0 +1,2 @@
+providers: [echo]
+tests: [{vars: {prompt: hi}}]

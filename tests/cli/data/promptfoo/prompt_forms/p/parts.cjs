@@ -1,0 +1,1 @@
+exports.chat = () => ({ prompt: [{ role: "user", content: "{{x}}" }], config: { seed: 1 } });

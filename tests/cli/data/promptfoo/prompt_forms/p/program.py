@@ -1,0 +1,4 @@
+import json
+import sys
+
+print(" said", json.loads(sys.argv[1])["vars"]["x"])

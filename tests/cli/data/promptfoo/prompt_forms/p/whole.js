@@ -1,0 +1,1 @@
+module.exports = ({ vars, provider }) => `${provider.id} ${vars.x} {{x | upper}}`;

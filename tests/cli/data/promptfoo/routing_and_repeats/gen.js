@@ -1,0 +1,1 @@
+module.exports=[{vars:{a:"js"},providers:["e1"]}]

@@ -1,0 +1,2 @@
+def make(config):
+    return [{"vars": {"a": str(config)}, "providers": ["e1"]}]

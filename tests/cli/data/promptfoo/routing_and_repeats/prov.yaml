@@ -1,0 +1,1 @@
+{id: echo, label: e3, transform: "output+3"}

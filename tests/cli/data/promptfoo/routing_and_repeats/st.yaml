@@ -1,0 +1,1 @@
+[{vars: {b: 1}, providers: [e1]}]

@@ -1,0 +1,1 @@
+[{config: [{vars: {a: 3}}], tests: [{vars: {}}]}]

@@ -1,0 +1,1 @@
+out: beside the tests

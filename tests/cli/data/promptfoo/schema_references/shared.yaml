@@ -1,0 +1,2 @@
+prompts: ['{{out}}']
+checks: [{type: contains, value: z}, {$ref: '#/checks/0'}]

@@ -1,0 +1,1 @@
+exports.shout = async (output) => output.toUpperCase();
