@@ -22,7 +22,8 @@ struct model {
 static const char *const common_keys[] = {"apiKey",     "apiKeyEnvar",  "apiKeyRequired", "apiBaseUrl", "apiHost",
                                           "recordAs",   "headers",      "model",          "cost",       "inputCost",
                                           "outputCost", "showThinking", "maxRetries",     NULL};
-static const char *const unsupported_keys[] = {"mcp", "functionToolCallbacks", "audio", "background", "region", NULL};
+static const char *const unsupported_keys[] = {
+    "mcp", "functionToolCallbacks", "audio", "background", "region", "config", NULL};
 /* These can name files and use a test's variables. */
 static const char *const expanded_keys[] = {"tools",     "functions",        "response_format", "output_format",
                                             "reasoning", "reasoning_effort", "instructions",    NULL};
