@@ -84,11 +84,12 @@ def read_csv(project, report):
 
 def test_the_csv_of_an_eval_has_promptfoos_columns(project):
     scored = result(0, 'a, "b"\nc', description="one") | {"namedScores": {"m": 0.5}}
-    assert read_csv(project, evaluation(scored, result(1, "-5", "fail"))) == [
-        ["Description", "text", "[echo] first", "Status", "Score", "Named Scores", "Metric: m", "Grader Reason", "Comment"],
+    header, *rows = read_csv(project, evaluation(scored, result(1, "-5", "fail")))
+    assert ",".join(header) == "Description,text,[echo] first,Status,Score,Named Scores,Metric: m,Grader Reason,Comment"
+    assert rows == [
         ["one", 'a, "b"\nc', 'a, "b"\nc', "PASS", "1.00", '{"m":0.5}', "0.50", "", ""],
         ["", "-5", "-5", "FAIL", "0.00", "", "", "Expected something else", ""],
-    ]  # fmt: skip
+    ]
 
 
 def test_the_csv_of_a_check_has_every_claim_and_every_entry(project):
