@@ -322,3 +322,14 @@ bool checklist_expects_exception(const struct checklist *checklist)
     }
     return false;
 }
+
+bool checklist_asks_model(const struct checklist *checklist)
+{
+    for (size_t i = 0; i < checklist->count; i++) {
+        const struct stilltrue_assertion_type *type = checklist->assertions[i].type;
+
+        if (type && type->keys && g_strv_contains(type->keys, "provider"))
+            return true;
+    }
+    return false;
+}

@@ -24,6 +24,9 @@ void checklist_free(struct checklist *checklist);
 /* Whether a `raises` assertion, not negated, is in the list. */
 bool checklist_expects_exception(const struct checklist *checklist);
 
+/* Whether grading may call a grading or embedding model. */
+bool checklist_asks_model(const struct checklist *checklist);
+
 /* Everything here must last until `done` is called. */
 struct grade_input {
     const struct value *evidence; /* see runner/engine/trial.h */

@@ -96,7 +96,7 @@ static struct route_options route_of(struct claim_run *claim_run, const struct s
     bool is_openai = g_str_equal(backend_of(claim_run->claim), "openai");
     const char *usual_upstream = is_openai ? g_getenv("OPENAI_BASE_URL") : run->ollama_upstream;
 
-    if (!script && !claim_run->record_command)
+    if (!claim_run->record_command)
         claim_run->record_command = claim_command(claim_run, "fill");
     return (struct route_options){
         .script = script,
@@ -258,6 +258,12 @@ static const char *choose_model(const struct run *run, const struct claim *claim
     return claim->model ? claim->model : recorded ? recorded : MELLEA_DEFAULT_MODEL;
 }
 
+/* A grader is a real model, also where the probe's replies are scripted. */
+static bool needs_cassette(const struct claim *claim)
+{
+    return !claim->script || checklist_asks_model(claim->checklist);
+}
+
 static bool select_claims(struct run *run, const struct suite *suite, const struct fixture *fixture, GError **error)
 {
     struct cassette *cassette = NULL;
@@ -267,7 +273,7 @@ static bool select_claims(struct run *run, const struct suite *suite, const stru
 
         if (!run_selects(run->options, claim))
             continue;
-        if (!claim->script && !cassette && !(cassette = open_cassette(run, suite, fixture, error)))
+        if (needs_cassette(claim) && !cassette && !(cassette = open_cassette(run, suite, fixture, error)))
             return false;
         struct claim_run claim_run = {
             .run = run,

@@ -1,27 +1,16 @@
 #include "runner/gateway/scrub.h"
 
 #include "core/json.h"
+#include "core/secret_name.h"
 #include "core/text.h"
 
 #include <string.h>
 
-/* Goes by the name's last word: api_key and accessToken hold secrets, but monkey and max_tokens do not. */
-static bool is_key_like(const char *name, size_t length)
+static bool is_key_like(const char *text, size_t length)
 {
-    static const char *const words[] = {"key",    "apikey",     "token",       "accesstoken", "secret", "password",
-                                        "passwd", "pwd",        "sig",         "signature",   "auth",   "authorization",
-                                        "cookie", "credential", "credentials", NULL};
-    size_t start = length;
+    g_autofree char *name = g_strndup(text, length);
 
-    while (start && g_ascii_islower(name[start - 1]))
-        start--;
-    bool in_capitals = start == length;
-    while (in_capitals && start && g_ascii_isupper(name[start - 1]))
-        start--;
-    if (!in_capitals && start && g_ascii_isupper(name[start - 1]))
-        start--;
-    g_autofree char *word = g_ascii_strdown(name + start, length - start);
-    return g_strv_contains(words, word);
+    return is_secret_name(name);
 }
 
 static void add_spelling_take(GPtrArray *secrets, char *spelling)

@@ -52,6 +52,14 @@ static gint64 timeout_ms(const struct settings *settings)
     return text ? MAX(g_ascii_strtoll(text, NULL, 10), 0) : 0;
 }
 
+/* A digest, so that the gateway finds nothing in it to scrub. */
+static char *digest_of(const struct value *variant)
+{
+    g_autofree char *text = json_print(variant, JSON_COMPACT);
+
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
 void exchange_start(struct trial *trial, const struct exchange *exchange)
 {
     const struct settings *settings = trial->provider->settings;
@@ -63,7 +71,7 @@ void exchange_start(struct trial *trial, const struct exchange *exchange)
         return;
     }
     g_autofree const char **secrets = g_new0(const char *, value_count(settings->secrets) + 1);
-    g_autofree char *variant = value_count(exchange->variant) ? json_print(exchange->variant, JSON_COMPACT) : NULL;
+    g_autofree char *variant = value_count(exchange->variant) ? digest_of(exchange->variant) : NULL;
     const struct value *body = value_get(exchange->request, "body");
     bool is_masked = exchange->masked != exchange->request;
 

@@ -216,6 +216,7 @@ static void send_request(struct trial *trial, const struct value *prompt)
     g_autoptr(Value) variant = value_copy(settings->taken);
 
     value_append(variant, value_get(masked, "headers"));
+    value_append(variant, value_get(masked, "url")); /* the gateway hides ?token=... even if a test filled it in */
     exchange_start(trial, &(struct exchange){request, masked, variant, NULL, worth_keeping, on_reply});
 }
 

@@ -1,6 +1,7 @@
 #include "runner/providers/model.h"
 
 #include "core/json.h"
+#include "core/secret_name.h"
 #include "runner/providers/exchange.h"
 #include "runner/providers/secrets.h"
 
@@ -130,7 +131,7 @@ static struct value *telling_headers(const struct value *masked)
 
     VALUE_EACH (content, headers) {
         const char *name = value_key_at(headers, content_index);
-        if (!secrets_is_name(name) && !g_strv_contains(KEYS("content-type", "openai-organization"), name))
+        if (!is_secret_name(name) && !g_strv_contains(KEYS("content-type", "openai-organization"), name))
             value_set(telling, name, content);
     }
     return telling;

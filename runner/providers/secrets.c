@@ -1,54 +1,15 @@
 #include "runner/providers/secrets.h"
 
 #include "core/json.h"
+#include "core/secret_name.h"
 #include "core/text.h"
-#include "runner/gateway/gateway.h"
+#include "runner/gateway/scrub.h"
 #include "runner/providers/env_tag.h"
 
 #include <string.h>
 
 /* CI systems set the likes of POSTGRES_PASSWORD=postgres, so a variable that the config never names needs more. */
-enum { SECRET_BYTES_MIN = 8, AMBIENT_SECRET_BYTES_MIN = 16, NAME_BYTES_MAX = 64 };
-
-static bool ends_with_any(const char *text, const char *const *endings)
-{
-    for (; *endings; endings++)
-        if (g_str_has_suffix(text, *endings))
-            return true;
-    return false;
-}
-
-static char *letters_of(const char *name)
-{
-    GString *letters = g_string_new(NULL);
-
-    for (; *name; name++)
-        if (g_ascii_isalpha(*name))
-            g_string_append_c(letters, g_ascii_tolower(*name));
-    return g_string_free(letters, false);
-}
-
-/* A test may well be about a `password`, or have an `answer_key`. */
-static bool is_name_even_in_data(const char *name)
-{
-    static const char *const endings[] = {"apikey",      "secretkey",   "accesskey",    "apitoken", "authtoken",
-                                          "accesstoken", "bearertoken", "clientsecret", NULL};
-    g_autofree char *letters = letters_of(name);
-
-    return ends_with_any(letters, endings);
-}
-
-bool secrets_is_name(const char *name)
-{
-    static const char *const endings[] = {"key",        "token",       "secret",    "password", "passwd",
-                                          "passphrase", "auth",        "cookie",    "jwt",      "authorization",
-                                          "credential", "credentials", "signature", "bearer",   NULL};
-    static const char *const harmless[] = {"cachekey", "sortkey",   "primarykey", "partitionkey", "foreignkey",
-                                           "monkey",   "publickey", "turkey",     "hockey",       NULL};
-    g_autofree char *letters = letters_of(name);
-
-    return strcmp(letters, "sig") == 0 || (ends_with_any(letters, endings) && !ends_with_any(letters, harmless));
-}
+enum { AMBIENT_SECRET_BYTES_MIN = 16, NAME_BYTES_MAX = 64 };
 
 /* The length of the text up to one of `stops`, with each template tag taken whole. */
 static size_t span_until(const char *text, const char *stops)
@@ -78,7 +39,7 @@ static const char *secret_name_before(const char *text, const char *end)
     while (start > text && end - start < NAME_BYTES_MAX && is_name_character(start[-1]))
         start--;
     g_autofree char *name = g_strndup(start, end - start);
-    return secrets_is_name(name) ? start : NULL;
+    return is_secret_name(name) ? start : NULL;
 }
 
 /* If the mark at `at` brings in a secret, as in key=..., "key": "...", Key: ... or //user:...@, returns where the
@@ -122,7 +83,7 @@ static void mask_tags(GString *out, const char *text, bool all, struct value *ta
 
     for (; env_tag_find(text, &tag); text = tag.start + tag.length) {
         g_string_append_len(out, text, tag.start - text);
-        if (all || secrets_is_name(tag.name))
+        if (all || is_secret_name(tag.name))
             take(out, tag.start, tag.length, taken);
         else
             g_string_append_len(out, tag.start, (gssize)tag.length);
@@ -198,8 +159,8 @@ static struct value *mask_scalar(const struct value *item, enum region region, b
 static bool holds_secret(const struct value *map, const char *key, enum region region)
 {
     if (region == REGION_DATA)
-        return is_name_even_in_data(key);
-    return secrets_is_name(key) || (strcmp(key, "value") == 0 && value_get_is(map, "type", "api_key"));
+        return is_secret_name_in_data(key);
+    return is_secret_name(key) || (strcmp(key, "value") == 0 && value_get_is(map, "type", "api_key"));
 }
 
 static struct value *mask(const struct value *item, enum region region, bool is_secret, struct value *taken)
@@ -257,7 +218,7 @@ struct value *secrets_in_config(const struct value *config)
     VALUE_EACH (written, taken)
         add_written(secrets, value_string(written));
     for (char **name = names; *name; name++)
-        if (secrets_is_name(*name) && strlen(g_getenv(*name)) >= AMBIENT_SECRET_BYTES_MIN)
+        if (is_secret_name(*name) && strlen(g_getenv(*name)) >= AMBIENT_SECRET_BYTES_MIN)
             secrets_add(secrets, g_getenv(*name));
     return secrets;
 }

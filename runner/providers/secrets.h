@@ -3,9 +3,6 @@
 
 #include "core/value.h"
 
-/* Whether a header, field or variable of this name holds a secret: apiKey, X-Auth-Token, DB_PASSWORD. */
-bool secrets_is_name(const char *name);
-
 /* A copy of a config, as it was written, with SECRET_MARK for each secret: text under a secret's name, also inside
  * a URL, a raw request or JSON text, and {{ env.A_SECRET }}. The copy is the same whatever the environment holds. Text
  * that a test's variables fill in is kept, since it tells one request from another. In prompts, variables and

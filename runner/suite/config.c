@@ -1,5 +1,6 @@
 #include "runner/suite/config.h"
 
+#include "core/secret_name.h"
 #include "core/text.h"
 #include "runner/providers/secrets.h"
 #include "runner/suite/coerce.h"
@@ -92,7 +93,7 @@ static bool is_ready_env_tag(struct config *config, const char *tag, size_t leng
     start += strlen("env.");
     start += strspn(start, "'\"");
     g_autofree char *name = g_strndup(start, strcspn(start, " \t\n'\"|.[]}~+"));
-    if (secrets_is_name(name))
+    if (is_secret_name(name))
         secrets_add(config->secrets, value_get_string(config->env, name));
     return value_get(config->env, name) || memchr(tag, '|', length);
 }

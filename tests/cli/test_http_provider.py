@@ -111,6 +111,11 @@ def test_requests_that_differ_only_in_a_secret_do_not_share_a_reply(project, ups
     assert sorted(done.outputs) == [["a", "x"], ["a", "y"], ["g", "x"], ["g", "y"]]
 
 
+def test_a_query_parameter_with_a_secret_s_name_still_tells_tests_apart(project, upstream):
+    model = endpoint(upstream, "/ask?token={{prompt}}", body={}, transformResponse="json.output")
+    assert run_eval(project, model, ["first-guess", "other-guess"], "-j", "1").outputs == ["reply 1", "reply 2"]
+
+
 @pytest.mark.parametrize(
     ("config", "said"),
     [

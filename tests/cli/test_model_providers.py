@@ -227,7 +227,7 @@ def test_a_fixture_is_graded_by_its_own_model_and_replays(checker, upstream):
         claim("graded", "'hello'", replies=["unused"], providers=[provider("mellea:ollama", model="judge")])
         | asserting("llm-rubric", "greets"),
     )
-    assert checker.run(exit=101).outcomes == {"graded": "error"}
+    assert "--mode fill" in checker.run(exit=101).stdout
     checker.run("--mode", "fill", "--upstream", upstream.url)
     assert [(call.path, call.json["model"]) for call in upstream.calls] == [("/v1/chat/completions", "judge")]
     assert checker.run().outcomes == {"graded": "holds"}

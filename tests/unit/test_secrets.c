@@ -1,18 +1,21 @@
 #include "tests/unit/unit.h"
 
 #include "core/json.h"
+#include "core/secret_name.h"
 #include "core/yaml.h"
 #include "runner/providers/secrets.h"
 
 TEST(names_of_secrets)
 {
-    static const char *const secret[] = {"apiKey", "X-Auth-Token", "Authorization", "DB_PASSWORD", "key", "sig", NULL};
-    static const char *const plain[] = {"max_tokens", "apiKeyEnvar", "prompt_cache_key", "author", "keyName", "", NULL};
+    static const char *const secret[] = {"apiKey", "X-Auth-Token", "Authorization", "DB_PASSWORD", "key",
+                                         "sig",    "APIKEY",       "MYSQL_PWD",     "API_KEY_2",   NULL};
+    static const char *const plain[] = {"max_tokens", "apiKeyEnvar", "prompt_cache_key", "author", "monkey",
+                                        "PWD",        "OLDPWD",      "keyName",          "",       NULL};
 
     for (const char *const *name = secret; *name; name++)
-        assert_true(secrets_is_name(*name));
+        assert_true(is_secret_name(*name));
     for (const char *const *name = plain; *name; name++)
-        assert_false(secrets_is_name(*name));
+        assert_false(is_secret_name(*name));
 }
 
 static struct value *parse(const char *yaml)
