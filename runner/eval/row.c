@@ -14,6 +14,7 @@ static void add_position(struct value *row, const struct cell *cell)
     const struct value *own_rate = value_get(value_get(cell->test, "options"), "minPassRate");
     const struct value *rate = own_rate ? own_rate : value_get(cell->stage->plan->settings, "minPassRate");
 
+    value_set_take(row, "id", value_new_format("%zu-%zu", cell->position.test_index, cell->position.column));
     value_set_number(row, "testIdx", (double)cell->position.test_index);
     value_set_number(row, "promptIdx", (double)cell->position.column);
     if (rate || cell->planned->repeats > 1)

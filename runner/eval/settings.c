@@ -101,6 +101,10 @@ static const struct setting table[] = {
 
 enum { TABLE_ROWS = G_N_ELEMENTS(table) };
 
+static const char *const evaluate_options[] = {
+    "maxConcurrency", "repeat", "minPassRate", "delay", "cache", "timeoutMs", "maxEvalTimeMs", "showProgressBar", "filterRange", "generateSuggestions", NULL,
+};
+
 static const char *const variables[][2] = {
     {"PROMPTFOO_MAX_CONCURRENCY", "maxConcurrency"},
     {"PROMPTFOO_DELAY_MS", "delay"},
@@ -319,17 +323,16 @@ static bool add_environment(struct value *settings, GError **error)
     return true;
 }
 
-static bool add_section(struct value *settings, struct config *config, const char *name, GError **error)
+static bool add_section(struct value *settings, struct config *config, const char *name, const char *const *keys,
+                        GError **error)
 {
     const struct value *section = value_get(config->root, name);
-    const char *keys[TABLE_ROWS + 1] = {NULL};
 
-    for (size_t i = 0; i < TABLE_ROWS; i++)
-        keys[i] = table[i].key;
     if (!config_check_keys(config, section, keys, name, error))
         return false;
     VALUE_EACH (given, section) {
-        const struct setting *setting = find_by_key(value_key_at(section, given_index));
+        const char *key = value_key_at(section, given_index);
+        const struct setting *setting = g_strv_contains(keys, key) ? find_by_key(key) : NULL;
         if (setting && coerce_is_present(given) && !set_converted(settings, setting, given, setting->key, error))
             return false;
     }
@@ -340,11 +343,14 @@ struct value *settings_combine(const struct value *flags, struct config *config,
 {
     g_autoptr(Value) settings = value_new_map();
     const struct value *outputs = value_get(config->root, "outputPath");
+    const char *all_keys[TABLE_ROWS + 1] = {NULL};
 
+    for (size_t i = 0; i < TABLE_ROWS; i++)
+        all_keys[i] = table[i].key;
     if (outputs && !set_converted(settings, find_by_key("output"), outputs, "outputPath", error))
         return NULL;
-    if (!add_environment(settings, error) || !add_section(settings, config, "evaluateOptions", error) ||
-        !add_section(settings, config, "commandLineOptions", error))
+    if (!add_environment(settings, error) || !add_section(settings, config, "evaluateOptions", evaluate_options, error) ||
+        !add_section(settings, config, "commandLineOptions", all_keys, error))
         return NULL;
     value_merge(settings, flags);
     return g_steal_pointer(&settings);

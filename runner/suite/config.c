@@ -98,9 +98,8 @@ static bool is_ready_env_tag(struct config *config, const char *tag, size_t leng
     return value_get(config->env, name) || memchr(tag, '|', length);
 }
 
-static struct value *fill_env_in_text(const struct value *text, void *data, GError **error)
+static struct value *fill_env_in_text(struct config *config, const struct value *text, GError **error)
 {
-    struct config *config = data;
     const char *copied = value_string(text);
     const char *close;
 
@@ -124,7 +123,23 @@ static struct value *fill_env_in_text(const struct value *text, void *data, GErr
 
 struct value *config_fill_env(struct config *config, const struct value *item, GError **error)
 {
-    return value_map_texts(item, fill_env_in_text, config, error);
+    if (value_is(item, VALUE_STRING))
+        return fill_env_in_text(config, item, error);
+    g_autoptr(Value) changed = NULL;
+
+    VALUE_EACH (part, item) {
+        const char *key = value_key_at(item, part_index);
+        if (value_is(part, VALUE_MAP) && g_strcmp0(key, "provider") == 0)
+            continue;
+        g_autoptr(Value) filled = config_fill_env(config, part, error);
+        if (!filled)
+            return NULL;
+        if (filled == part)
+            continue;
+        changed = changed ? changed : value_copy(item);
+        value_replace_take(changed, part_index, g_steal_pointer(&filled));
+    }
+    return value_ref(changed ? changed : item);
 }
 
 static void read_environment(struct config *config)
@@ -259,7 +274,9 @@ static bool merge_default_test(struct value *root, const struct value *member, G
 
 static bool merge_member(struct config *config, const char *key, const struct value *written, GError **error)
 {
-    /* Providers fill in their own, so that a key is never part of the config. */
+    /* What is only there to be referred to has done its job, and must not reach a report. */
+    if (!g_strv_contains(config_keys, key) || strcmp(key, "definitions") == 0 || strcmp(key, "assertionTemplates") == 0)
+        return true;
     bool stays = strcmp(key, "providers") == 0 || strcmp(key, "env") == 0;
     g_autoptr(Value) member = stays ? value_ref(written) : config_fill_env(config, written, error);
     const struct value *earlier = value_get(config->root, key);

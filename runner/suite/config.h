@@ -27,7 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 /* Applies what the command line replaces or adds; see runner/eval/settings.h. */
 bool config_override(struct config *config, const struct value *settings, GError **error);
 
-/* Fills in each `{{ env.NAME }}` that is set or has a filter, and leaves every other tag for later. */
+/* Fills in each `{{ env.NAME }}` that is set or has a filter, and leaves every other tag for later. A provider
+ * fills in its own, so that it can tell its secrets. */
 struct value *config_fill_env(struct config *config, const struct value *item, GError **error);
 
 /* A near miss of a known key is an error. Any other unknown key gets one warning a run, unless `what`, which names the

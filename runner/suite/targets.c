@@ -40,6 +40,9 @@ static bool check_description(struct config *config, struct value *description, 
         return false;
     if (!value_get(description, "id"))
         return fail_at(error, value_place(description), "a provider needs an 'id'");
+    for (size_t i = 1; i < G_N_ELEMENTS(kinds); i++)
+        if (value_is(value_get(description, kinds[i].key), VALUE_NULL))
+            value_remove(description, kinds[i].key);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (!value_check_kind(value_get(description, kinds[i].key), kinds[i].kind, kinds[i].key, error))
             return false;
