@@ -384,8 +384,6 @@ struct cell *cell_start(struct stage *stage, struct planned_test *planned, const
         .test = test,
         .test_index = position.test_index,
         .prompt_source = column_of(cell)->prompt,
-        .test_index = position.test_index,
-        .prompt_source = column_of(cell)->prompt,
         .vars = value_get(test, "vars"),
         .route = stage->route,
         .timeout_ms = (gint64)value_get_number(stage->plan->settings, "timeoutMs", 0),

@@ -31,7 +31,7 @@ static char *command_to_record(char **argv)
         }
         g_autoptr(Value) word = value_new_string(*argv);
         g_autoptr(Value) masked = secrets_mask(word, NULL);
-        text_append_shell_word(g_string_append_c(command, ' '), value_string(masked));
+        text_append_shell_word(command, value_string(masked));
     }
     return g_string_free(g_string_append(command, " --mode fill"), false);
 }

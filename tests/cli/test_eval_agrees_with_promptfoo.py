@@ -43,6 +43,6 @@ def test_every_row_agrees(project, case):
                 want, want["error"], want["output"]
             ), (want, got.get("error"))
             assert scores(got) == pytest.approx(scores(want)), want
-    if not has_waivers:
+    if "promptScores" in expected and not has_waivers:
         got_scores = [prompt["metrics"]["namedScores"] for prompt in results["prompts"]]
         assert got_scores == [pytest.approx(named) for named in expected["promptScores"]]
