@@ -283,6 +283,26 @@ static void on_pause_over(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *
     apply_transforms(data);
 }
 
+/* The gateway takes secrets out of replies, so a test that looks for one would miss the very leak that it is for. */
+static bool hides_what_is_sought(const struct cell *cell)
+{
+    g_autoptr(Value) output = json_as_text(value_get(cell->trial.evidence, "output"));
+
+    if (!strstr(value_string(output), SECRET_MARK))
+        return false;
+    g_autoptr(Value) inputs = value_new_list();
+    g_autoptr(Value) expected = value_new_list();
+
+    VALUE_EACH (assertion, value_get(cell->test, "assert"))
+        value_append(expected, value_get(assertion, value_get(assertion, "assert") ? "assert" : "value"));
+    value_append(inputs, cell->prompt);
+    value_append(inputs, cell->trial.vars);
+    value_append(inputs, expected);
+    g_autoptr(Value) shown = redactor_hide(cell->stage->plan->redactor, inputs);
+    g_autoptr(Value) written = json_as_text(expected);
+    return value_count(expected) && (shown != inputs || strstr(value_string(written), "env."));
+}
+
 static void refine(struct trial *trial)
 {
     struct cell *cell = (struct cell *)trial;
@@ -291,6 +311,10 @@ static void refine(struct trial *trial)
     double delay_ms =
         value_get_number(column_of(cell)->target->description, "delay", value_get_number(plan->settings, "delay", 0));
 
+    if (hides_what_is_sought(cell)) {
+        trial_fail(trial, "the reply repeats a secret, which was hidden before the assertions could see it");
+        return;
+    }
     if (conversation)
         remember_turn(cell, conversation);
     cell->next_step = 0;

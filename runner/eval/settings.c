@@ -102,7 +102,8 @@ static const struct setting table[] = {
 enum { TABLE_ROWS = G_N_ELEMENTS(table) };
 
 static const char *const evaluate_options[] = {
-    "maxConcurrency", "repeat", "minPassRate", "delay", "cache", "timeoutMs", "maxEvalTimeMs", "showProgressBar", "filterRange", "generateSuggestions", NULL,
+    "maxConcurrency",  "repeat",      "minPassRate",         "delay", "cache", "timeoutMs", "maxEvalTimeMs",
+    "showProgressBar", "filterRange", "generateSuggestions", NULL,
 };
 
 static const char *const variables[][2] = {
@@ -349,7 +350,8 @@ struct value *settings_combine(const struct value *flags, struct config *config,
         all_keys[i] = table[i].key;
     if (outputs && !set_converted(settings, find_by_key("output"), outputs, "outputPath", error))
         return NULL;
-    if (!add_environment(settings, error) || !add_section(settings, config, "evaluateOptions", evaluate_options, error) ||
+    if (!add_environment(settings, error) ||
+        !add_section(settings, config, "evaluateOptions", evaluate_options, error) ||
         !add_section(settings, config, "commandLineOptions", all_keys, error))
         return NULL;
     value_merge(settings, flags);

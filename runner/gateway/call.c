@@ -502,7 +502,7 @@ static struct call *call_new(struct route *route, const struct http_request *req
     call->route = route;
     call->recorder = route->gateway->recorder;
     call->request = *request;
-    call->secrets = scrub_secrets_of(request);
+    call->secrets = scrub_secrets_of(request, route->options.secrets);
 
     g_autofree char *path = scrub_url(call->secrets, request->shown_url ? request->shown_url : request->url);
     g_autoptr(GString) body = request->shown_body

@@ -33,12 +33,13 @@ struct route_options {
     const struct script *script; /* if set, it gives every reply, and only `model` counts below */
     struct cassette *cassette;   /* NULL for none */
     enum gateway_mode mode;
-    const char *upstream;       /* the root URL of the server behind route_url(), with or without /v1; or NULL */
-    const char *api_key;        /* sent to that upstream in place of the client's; or NULL */
-    const char *model;          /* what the model lists name, so that no client asks for a download; or NULL */
-    const char *record_command; /* what a miss tells the user to run */
-    unsigned repeat;            /* part of the key, so that each repeat of a case has its own replies */
-    gint64 max_age_s;           /* for a cache: an older recording counts as missing, and is deleted; 0 for no limit */
+    const char *upstream;        /* the root URL of the server behind route_url(), with or without /v1; or NULL */
+    const char *api_key;         /* sent to that upstream in place of the client's; or NULL */
+    const char *model;           /* what the model lists name, so that no client asks for a download; or NULL */
+    const char *record_command;  /* what a miss tells the user to run */
+    const struct value *secrets; /* a list of texts to scrub from every call, besides its own; or NULL */
+    unsigned repeat;             /* part of the key, so that each repeat of a case has its own replies */
+    gint64 max_age_s;            /* for a cache: an older recording counts as missing, and is deleted; 0 for no limit */
 };
 
 struct route *route_open(struct gateway *gateway, const struct route_options *options);

@@ -97,10 +97,12 @@ static int longest_first(const void *a, const void *b)
     return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
 }
 
-GPtrArray *scrub_secrets_of(const struct http_request *request)
+GPtrArray *scrub_secrets_of(const struct http_request *request, const struct value *others)
 {
     GPtrArray *secrets = g_ptr_array_new_with_free_func(g_free);
 
+    VALUE_EACH (other, others)
+        add_secret(secrets, value_string(other), value_string_length(other));
     for (const char *const *secret = request->secrets; secret && *secret; secret++)
         add_secret(secrets, *secret, strlen(*secret));
     for (const char *const *header = request->headers; header && *header; header++)

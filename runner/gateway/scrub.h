@@ -8,7 +8,7 @@ enum { SECRET_BYTES_MIN = 8 };
 
 /* Returns the request's secrets in each spelling that an echo may have: those that it lists, the credentials and
  * key-like query parameters of its URL, and the values of its key-like headers. */
-GPtrArray *scrub_secrets_of(const struct http_request *request);
+GPtrArray *scrub_secrets_of(const struct http_request *request, const struct value *others);
 
 /* Returns a copy with SECRET_MARK in place of each secret. */
 GString *scrub_bytes(const GPtrArray *secrets, const char *bytes, size_t length);

@@ -123,7 +123,8 @@ static struct value *check_options(const struct test_loader *loader, const struc
         !config_check_keys(loader->config, written, option_keys, NULL, error))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        if (coerce_is_present(value_get(written, texts[i])) && !value_check_kind(value_get(written, texts[i]), VALUE_STRING, texts[i], error))
+        if (coerce_is_present(value_get(written, texts[i])) &&
+            !value_check_kind(value_get(written, texts[i]), VALUE_STRING, texts[i], error))
             return NULL;
     if (!source_reference(grader))
         return value_ref(written);

@@ -192,9 +192,8 @@ def test_no_secret_reaches_a_report(project, upstream):
     write_config(
         project,
         env={"ODDLY_NAMED": "hush-env"},
-        prompts=["{{a}} {{env.SHORT_TOKEN}}"],
         providers=[model(upstream, apiKey="hush-provider", headers={"X-Auth": "hush"})],
-        tests=[{"vars": {"a": "x", "password": "test data"}, "assert": [graded]}],
+        tests=[{"vars": {"a": "x", "password": "test data"}, "assert": [graded]}, case("{{env.SHORT_TOKEN}}")],
         **{"x-unused": {"apiKey": "hush-anchor"}},
     )
     names = [f"out.{extension}" for extension in ("json", "jsonl", "csv", "html", "xml", "md")]
@@ -203,6 +202,15 @@ def test_no_secret_reaches_a_report(project, upstream):
         assert "hush" not in text
     assert rows(project.json("out.json"))[0]["vars"]["password"] == "test data"
     assert b"hush" not in (project.path / "cassettes/promptfooconfig.sqlite").read_bytes()
+
+
+def test_hiding_a_secret_does_not_pass_the_test_for_its_leak(project, upstream):
+    upstream.text = lambda request: "it is open-sesame" if request.prompt == "leak" else "no"
+    keeps_quiet = {"assert": [{"type": "not-contains", "value": "{{env.DOOR_PASSWORD}}"}]}
+    write_config(project, providers=[model(upstream)], defaultTest=keeps_quiet, tests=[case(["leak", "keep"])])
+    for _ in ("live", "cached"):
+        leaked, kept = rows(evaluate(project, env=KEY | {"DOOR_PASSWORD": "open-sesame"}, exit=100))
+        assert "repeats a secret" in leaked["error"] and kept["success"]
 
 
 def test_a_stored_output_cannot_name_a_file(project):
