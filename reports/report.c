@@ -70,7 +70,7 @@ static bool make_folder_for(const char *path, GError **error)
     return g_mkdir_with_parents(folder, 0777) == 0 || fail(error, "cannot write %s: %s", path, g_strerror(errno));
 }
 
-bool report_check_outputs(const char *const *paths, G_GNUC_UNUSED const char *command, GError **error)
+bool report_check_outputs(const char *const *paths, GError **error)
 {
     for (; paths && *paths; paths++)
         if (!find_format(*paths, error) || !make_folder_for(*paths, error) || !file_check_writable(*paths, error))

@@ -10,8 +10,8 @@ enum { REPORT_VERSION = 1 };
 #define REPORT_OUTPUT_HELP "Write a report: .json, .html, .md, .xml (JUnit), .csv, .jsonl, .txt or .yaml"
 
 /* Fails if one of the NULL-terminated paths (which may be NULL) has no known extension or cannot be written. Call it
- * before the run. `command` is "check", "matrix" or "eval". */
-bool report_check_outputs(const char *const *paths, const char *command, GError **error);
+ * before the run. It makes the folders that are missing. */
+bool report_check_outputs(const char *const *paths, GError **error);
 
 /* Writes each file, in the format of its extension. One that fails does not keep the others from being written. */
 bool report_write_outputs(const struct value *report, const char *const *paths, GError **error);

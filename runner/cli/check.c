@@ -92,7 +92,7 @@ static bool parse_arguments(struct check *check, const struct command *command, 
     if (check->dry_run && (!check->stamp || check->accept))
         return fail(error, "--dry-run goes with --stamp, and not with --accept");
     return command_parse_shard(check->shard_text, &check->shard, error) &&
-           report_check_outputs((const char *const *)check->outputs, "check", error);
+           report_check_outputs((const char *const *)check->outputs, error);
 }
 
 /* Before the run, so that a long one is not wasted. */

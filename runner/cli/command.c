@@ -1,6 +1,6 @@
 #include "runner/cli/command.h"
 
-#include "core/text.h"
+#include "reports/terminal.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -84,9 +84,10 @@ GStrv command_parse(const struct command *command, const GOptionEntry *options, 
 
 void command_print_problem(const char *label, const char *message)
 {
-    g_autofree char *shown = text_printable(message, strlen(message));
+    g_autoptr(Terminal) terminal = terminal_new(stderr);
+    g_autofree char *line = g_strconcat(label, ": ", message, "\n", NULL);
 
-    fprintf(stderr, "%s: %s\n", label, shown);
+    terminal_write_unbroken(terminal, STYLE_PLAIN, line, strlen(line));
 }
 
 bool command_parse_shard(const char *text, struct shard *shard, GError **error)

@@ -54,7 +54,7 @@ static bool prepare_outputs(struct evaluation *evaluation, GError **error)
     g_ptr_array_add(evaluation->outputs, NULL);
     if (value_get_bool(evaluation->settings, "share"))
         command_print_problem("warning", "results are never shared; -o FILE.html writes a page that can be");
-    return report_check_outputs((const char *const *)evaluation->outputs->pdata, "eval", error) &&
+    return report_check_outputs((const char *const *)evaluation->outputs->pdata, error) &&
            (!against || (evaluation->earlier = earlier_load(against, error)));
 }
 

@@ -66,7 +66,7 @@ static int run_report(const struct command *command, int argc, char **argv, GErr
     if (!paths || !check_usage(paths, kb, stamp, dry_run, error))
         return EXIT_USAGE;
     g_autoptr(Value) report = load_run(paths, error);
-    if (!report || !report_check_outputs((const char *const *)outputs, "check", error))
+    if (!report || !report_check_outputs((const char *const *)outputs, error))
         return EXIT_USAGE;
     g_autoptr(Document) document = stamp ? load_document(report, kb, error) : NULL;
     if (stamp && (!document || (!dry_run && !stamp_check_writable(document, error))))

@@ -13,7 +13,7 @@
 bool survey_start(struct survey *survey, const char *const *paths, GError **error)
 {
     if (!run_options_check(&survey->options, error) ||
-        !report_check_outputs((const char *const *)survey->outputs, "matrix", error))
+        !report_check_outputs((const char *const *)survey->outputs, error))
         return false;
     if (survey->options.mode == MODE_RECORD) {
         fail(error, "with --mode record each version would replace the recordings of the one before");

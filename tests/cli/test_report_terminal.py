@@ -268,3 +268,9 @@ def test_no_text_can_pose_as_a_workflow_command_or_drive_the_terminal(project, c
     assert len(commands) == annotations
     assert all(re.match(r"::(error|warning) (file=[^:,]*,line=\d+,)?title=[^:,]*::", line) for line in commands)
     assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]", printed)
+
+
+def test_an_error_message_cannot_pose_as_a_workflow_command(project):
+    printed = project.run("report", "absent\n::error::forged", exit=1, env={"GITHUB_ACTIONS": "true"}).stderr
+    assert "\n::error::forged" in printed
+    assert obeyed_commands(printed) == []
