@@ -18,7 +18,8 @@ SANITIZERS := $(if $(SANITIZE),-O1 -fsanitize=address -fsanitize=undefined -fno-
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
 COMPILE = -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -DSTILLTRUE_VERSION='"$(VERSION)"' \
 	-I. -I$(BUILD)/embed $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS)
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -ldl -lm
+# libcurl is loaded on first use: see runner/gateway/libcurl.h.
+LIBS = $(shell pkg-config --libs $(filter-out libcurl,$(PACKAGES))) -lcsv -ldl -lm
 
 SOURCES := $(wildcard core/*.c assertions/*.c reports/*.c runner/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

@@ -1,7 +1,8 @@
 #include "runner/gateway/upstream.h"
 
+#include "runner/gateway/libcurl.h"
+
 #include <arpa/inet.h>
-#include <curl/curl.h>
 #include <string.h>
 
 enum {
@@ -16,6 +17,8 @@ enum {
 
 struct upstream {
     struct loop *loop;
+    struct libcurl curl;
+    char *unusable; /* why libcurl could not be loaded */
     CURLM *multi;
     struct event *timer;
     GHashTable *watchers; /* socket to its struct event */
@@ -45,11 +48,12 @@ struct upstream *upstream_new(struct loop *loop)
 void upstream_free(struct upstream *upstream)
 {
     if (upstream->multi) {
-        curl_multi_cleanup(upstream->multi);
-        curl_global_cleanup();
+        upstream->curl.multi_cleanup(upstream->multi);
+        upstream->curl.global_cleanup();
         event_free(upstream->timer);
         g_hash_table_unref(upstream->watchers);
     }
+    g_free(upstream->unusable);
     g_free(upstream);
 }
 
@@ -67,9 +71,13 @@ char *upstream_url(const char *root, const char *path)
 
 void transfer_cancel(struct transfer *transfer)
 {
-    curl_multi_remove_handle(transfer->upstream->multi, transfer->easy);
-    curl_easy_cleanup(transfer->easy);
-    curl_slist_free_all(transfer->headers);
+    const struct libcurl *curl = &transfer->upstream->curl;
+
+    if (transfer->easy) {
+        curl->multi_remove_handle(transfer->upstream->multi, transfer->easy);
+        curl->easy_cleanup(transfer->easy);
+        curl->slist_free_all(transfer->headers);
+    }
     g_clear_pointer(&transfer->pause, event_free);
     g_string_free(transfer->body, true);
     g_free(transfer);
@@ -77,13 +85,14 @@ void transfer_cancel(struct transfer *transfer)
 
 static struct http_reply reply_so_far(const struct transfer *transfer)
 {
+    const struct libcurl *curl = &transfer->upstream->curl;
     long status = 0;
     const char *content_type = NULL;
     curl_off_t elapsed_us = 0;
 
-    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_TYPE, &content_type);
-    curl_easy_getinfo(transfer->easy, CURLINFO_TOTAL_TIME_T, &elapsed_us);
+    curl->easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    curl->easy_getinfo(transfer->easy, CURLINFO_CONTENT_TYPE, &content_type);
+    curl->easy_getinfo(transfer->easy, CURLINFO_TOTAL_TIME_T, &elapsed_us);
     return (struct http_reply){
         .status = (int)status,
         .content_type = content_type ? content_type : "",
@@ -125,7 +134,8 @@ static char *describe_failure(const struct transfer *transfer, CURLcode result)
 
     if (transfer->refusal)
         return g_strdup(transfer->refusal);
-    return g_strdup_printf("%s: %s", what, *transfer->detail ? transfer->detail : curl_easy_strerror(result));
+    return g_strdup_printf("%s: %s", what,
+                           *transfer->detail ? transfer->detail : transfer->upstream->curl.easy_strerror(result));
 }
 
 static void finish(struct transfer *transfer, CURLcode result)
@@ -145,7 +155,7 @@ static gint64 pause_ms(const struct transfer *transfer, CURLcode result)
     bool busy = status == 408 || status == 429 || (status >= 500 && status != 501);
     curl_off_t asked_s = 0;
 
-    curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &asked_s);
+    transfer->upstream->curl.easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &asked_s);
     if (transfer->attempts >= ATTEMPTS_MAX || transfer->passed_on || asked_s > RETRY_AFTER_MAX_S ||
         !(result == CURLE_OK ? busy : is_cut(result)))
         return -1;
@@ -157,7 +167,7 @@ static void attempt(struct transfer *transfer)
 {
     transfer->attempts++;
     g_string_truncate(transfer->body, 0);
-    curl_multi_add_handle(transfer->upstream->multi, transfer->easy);
+    transfer->upstream->curl.multi_add_handle(transfer->upstream->multi, transfer->easy);
 }
 
 static void end_pause(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
@@ -175,7 +185,7 @@ static void end_attempt(struct transfer *transfer, CURLcode result)
 {
     gint64 delay_ms = pause_ms(transfer, result);
 
-    curl_multi_remove_handle(transfer->upstream->multi, transfer->easy);
+    transfer->upstream->curl.multi_remove_handle(transfer->upstream->multi, transfer->easy);
     if (delay_ms < 0)
         finish(transfer, result);
     else
@@ -188,10 +198,10 @@ static void drive(int fd, short what, void *data)
     int ready = (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0);
     int count;
 
-    curl_multi_socket_action(upstream->multi, what & EV_TIMEOUT ? CURL_SOCKET_TIMEOUT : fd, ready, &count);
-    for (CURLMsg *message; (message = curl_multi_info_read(upstream->multi, &count));) {
+    upstream->curl.multi_socket_action(upstream->multi, what & EV_TIMEOUT ? CURL_SOCKET_TIMEOUT : fd, ready, &count);
+    for (CURLMsg *message; (message = upstream->curl.multi_info_read(upstream->multi, &count));) {
         char *transfer = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        upstream->curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
         end_attempt((struct transfer *)transfer, message->data.result);
     }
 }
@@ -223,15 +233,21 @@ static int set_timer(G_GNUC_UNUSED CURLM *multi, long delay_ms, void *data)
 
 static void start_curl(struct upstream *upstream)
 {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-    upstream->multi = curl_multi_init();
+    g_autofree char *cause = libcurl_load(&upstream->curl);
+
+    if (cause) {
+        upstream->unusable = g_strconcat("was not called, since libcurl cannot be loaded: ", cause, NULL);
+        return;
+    }
+    upstream->curl.global_init(CURL_GLOBAL_DEFAULT);
+    upstream->multi = upstream->curl.multi_init();
     upstream->timer = evtimer_new(loop_base(upstream->loop), drive, upstream);
     upstream->watchers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)event_free);
-    curl_multi_setopt(upstream->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(upstream->multi, CURLMOPT_SOCKETDATA, upstream);
-    curl_multi_setopt(upstream->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(upstream->multi, CURLMOPT_TIMERDATA, upstream);
-    curl_multi_setopt(upstream->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS_MAX);
+    upstream->curl.multi_setopt(upstream->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    upstream->curl.multi_setopt(upstream->multi, CURLMOPT_SOCKETDATA, upstream);
+    upstream->curl.multi_setopt(upstream->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    upstream->curl.multi_setopt(upstream->multi, CURLMOPT_TIMERDATA, upstream);
+    upstream->curl.multi_setopt(upstream->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS_MAX);
 }
 
 static bool is_loopback(const char *host)
@@ -246,48 +262,71 @@ static bool is_loopback(const char *host)
 
 static void set_url(struct transfer *transfer, const char *url)
 {
-    CURLU *parts = curl_url();
+    const struct libcurl *curl = &transfer->upstream->curl;
+    CURLU *parts = curl->url();
     char *scheme = NULL;
     char *host = NULL;
 
-    if (curl_url_set(parts, CURLUPART_URL, url, CURLU_GUESS_SCHEME) == CURLUE_OK) {
-        curl_url_get(parts, CURLUPART_SCHEME, &scheme, 0);
-        curl_url_get(parts, CURLUPART_HOST, &host, 0);
+    if (curl->url_set(parts, CURLUPART_URL, url, CURLU_GUESS_SCHEME) == CURLUE_OK) {
+        curl->url_get(parts, CURLUPART_SCHEME, &scheme, 0);
+        curl->url_get(parts, CURLUPART_HOST, &host, 0);
     }
     if (!host || (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0))
         transfer->refusal = "is not a valid HTTP or HTTPS address";
     else if (is_loopback(host))
-        curl_easy_setopt(transfer->easy, CURLOPT_PROXY, "");
-    curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
-    curl_free(scheme);
-    curl_free(host);
-    curl_url_cleanup(parts);
+        curl->easy_setopt(transfer->easy, CURLOPT_PROXY, "");
+    curl->easy_setopt(transfer->easy, CURLOPT_URL, url);
+    curl->free(scheme);
+    curl->free(host);
+    curl->url_cleanup(parts);
 }
 
 static void set_headers(struct transfer *transfer, const char *const *headers)
 {
+    const struct libcurl *curl = &transfer->upstream->curl;
+
     /* Or libcurl waits a second before it sends a large body. */
-    transfer->headers = curl_slist_append(NULL, "Expect:");
+    transfer->headers = curl->slist_append(NULL, "Expect:");
     for (; headers && *headers; headers++) {
         if (strpbrk(*headers, "\r\n"))
             transfer->refusal = "was not called, since a header holds a line break";
-        transfer->headers = curl_slist_append(transfer->headers, *headers);
+        transfer->headers = curl->slist_append(transfer->headers, *headers);
     }
-    curl_easy_setopt(transfer->easy, CURLOPT_HTTPHEADER, transfer->headers);
+    curl->easy_setopt(transfer->easy, CURLOPT_HTTPHEADER, transfer->headers);
 }
 
 static void set_method(struct transfer *transfer, const struct http_request *request)
 {
+    const struct libcurl *curl = &transfer->upstream->curl;
     bool is_head = strcmp(request->method, "HEAD") == 0;
 
     if (request->method[strspn(request->method, G_CSET_A_2_Z G_CSET_a_2_z)])
         transfer->refusal = "was not called, since the method is not a word";
     if (request->body_length || !(is_head || strcmp(request->method, "GET") == 0)) {
-        curl_easy_setopt(transfer->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_length);
-        curl_easy_setopt(transfer->easy, CURLOPT_COPYPOSTFIELDS, request->body_length ? request->body : "");
+        curl->easy_setopt(transfer->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_length);
+        curl->easy_setopt(transfer->easy, CURLOPT_COPYPOSTFIELDS, request->body_length ? request->body : "");
     }
-    curl_easy_setopt(transfer->easy, CURLOPT_NOBODY, (long)is_head);
-    curl_easy_setopt(transfer->easy, CURLOPT_CUSTOMREQUEST, request->method);
+    curl->easy_setopt(transfer->easy, CURLOPT_NOBODY, (long)is_head);
+    curl->easy_setopt(transfer->easy, CURLOPT_CUSTOMREQUEST, request->method);
+}
+
+static void set_request(struct transfer *transfer, const struct http_request *request)
+{
+    const struct libcurl *curl = &transfer->upstream->curl;
+    CURL *easy = transfer->easy = curl->easy_init();
+
+    set_url(transfer, request->url);
+    set_headers(transfer, request->headers);
+    set_method(transfer, request);
+    curl->easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl->easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
+    curl->easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl->easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl->easy_setopt(easy, CURLOPT_USERAGENT, "stilltrue/" STILLTRUE_VERSION);
+    curl->easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    curl->easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl->easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl->easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(request->timeout_ms ? request->timeout_ms : DEFAULT_TIMEOUT_MS));
 }
 
 struct transfer *upstream_send(struct upstream *upstream, const struct http_request *request,
@@ -295,22 +334,12 @@ struct transfer *upstream_send(struct upstream *upstream, const struct http_requ
 {
     struct transfer *transfer = g_new(struct transfer, 1);
 
-    if (!upstream->multi)
+    if (!upstream->multi && !upstream->unusable)
         start_curl(upstream);
-    CURL *easy = curl_easy_init();
-    *transfer = (struct transfer){.upstream = upstream, .handlers = handlers, .easy = easy, .body = g_string_new(NULL)};
-    set_url(transfer, request->url);
-    set_headers(transfer, request->headers);
-    set_method(transfer, request);
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "stilltrue/" STILLTRUE_VERSION);
-    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(request->timeout_ms ? request->timeout_ms : DEFAULT_TIMEOUT_MS));
+    *transfer = (struct transfer){
+        .upstream = upstream, .handlers = handlers, .refusal = upstream->unusable, .body = g_string_new(NULL)};
+    if (!transfer->refusal)
+        set_request(transfer, request);
     if (transfer->refusal)
         transfer->pause = loop_timer(upstream->loop, 0, end_pause, transfer);
     else

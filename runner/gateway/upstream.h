@@ -10,7 +10,7 @@ enum { REPLY_BYTES_MAX = 128 << 20 };
 struct transfer;
 struct upstream;
 
-/* libcurl is set up on the first request. */
+/* libcurl is loaded on the first request. */
 struct upstream *upstream_new(struct loop *loop);
 /* Every transfer must have ended. */
 void upstream_free(struct upstream *upstream);

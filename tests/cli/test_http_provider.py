@@ -1,6 +1,7 @@
 """The provider for any HTTP endpoint."""
 
 import base64
+import sys
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -142,3 +143,12 @@ def test_a_request_that_cannot_be_sent_is_an_error(project, upstream):
     done = run_eval(project, providers, ["nowhere"], exit=100)
     expected = ["is not an http:// or https:// URL", "is not an HTTP method", "the body must be text"]
     assert [part in error for part, error in zip(expected, done.errors, strict=True)] == [True] * 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it uses LD_LIBRARY_PATH")
+def test_libcurl_is_needed_only_to_call_a_server(project, upstream):
+    env = {"LD_LIBRARY_PATH": str(project.write("broken/libcurl.so.4", "not a library").parent)}
+    assert run_eval(project, "echo", ["hi"], env=env).outputs == ["hi"]
+    done = run_eval(project, endpoint(upstream), ["one", "two"], env=env, exit=100)
+    assert ["libcurl cannot be loaded" in error for error in done.errors] == [True, True]
+    assert not upstream.requests
