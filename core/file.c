@@ -1,3 +1,4 @@
+#define _GNU_SOURCE // NOLINT: for O_TMPFILE
 #include "core/file.h"
 
 #include <errno.h>
@@ -5,7 +6,11 @@
 #include <glib/gstdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
+
+#define DRAFT_PREFIX ".stilltrue-draft-"
+#define OWN_DESCRIPTORS "/proc/self/fd"
 
 enum { READ_BYTES = 64 << 10 };
 
@@ -47,15 +52,26 @@ GString *file_read(const char *path, GError **error)
     return NULL;
 }
 
-static void drop_carriage_returns(GString *text)
+const char *file_line_end(const char *text)
+{
+    const char *carriage_return = strchr(text, '\r');
+    const char *line_feed = strchr(text, '\n');
+
+    if (carriage_return && carriage_return[1] != '\n' && !(line_feed && line_feed[1]))
+        return "\r";
+    return carriage_return && strstr(carriage_return, "\r\n") ? "\r\n" : "\n";
+}
+
+static void unify_line_ends(GString *text)
 {
     char *to = memchr(text->str, '\r', text->len);
 
     if (!to)
         return;
+    bool return_ends_line = g_str_equal(file_line_end(text->str), "\r");
     for (const char *from = to; from < text->str + text->len; from++)
         if (from[0] != '\r' || from[1] != '\n')
-            *to++ = *from;
+            *to++ = *from == '\r' && return_ends_line ? '\n' : *from;
     g_string_truncate(text, to - text->str);
 }
 
@@ -87,7 +103,7 @@ GString *file_decode_take(GString *bytes, const char *path, GError **error)
         fail_hint(error, "save the file as UTF-8");
         return NULL;
     }
-    drop_carriage_returns(text);
+    unify_line_ends(text);
     return g_steal_pointer(&text);
 }
 
@@ -132,6 +148,41 @@ static bool copy_access(int fd, const struct stat *old)
            fchmod(fd, old->st_mode & 07777) == 0;
 }
 
+/* A draft is the next content of a file. Its writer holds a lock on it, so one without a lock was left by a kill. An
+ * empty one may be too new to have its lock. */
+static void remove_abandoned_drafts(const char *folder)
+{
+    g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; names && (name = g_dir_read_name(names));) {
+        g_autofree char *path = g_str_has_prefix(name, DRAFT_PREFIX) ? g_build_filename(folder, name, NULL) : NULL;
+        int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+
+        if (fd < 0)
+            continue;
+        if (lseek(fd, 0, SEEK_END) > 0 && flock(fd, LOCK_SH | LOCK_NB) == 0)
+            unlink(path);
+        close(fd);
+    }
+}
+
+/* A file without a name vanishes with its process. Returns -1 where the system has no such thing. */
+static int open_unnamed(G_GNUC_UNUSED const char *folder)
+{
+#ifdef O_TMPFILE
+    if (access(OWN_DESCRIPTORS, X_OK) == 0)
+        return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+#endif
+    return -1;
+}
+
+static bool give_name(int fd, const char *path)
+{
+    g_autofree char *source = g_strdup_printf(OWN_DESCRIPTORS "/%d", fd);
+
+    return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
 bool file_replace(const char *path, const char *bytes, size_t length, GError **error)
 {
     struct stat old;
@@ -143,16 +194,20 @@ bool file_replace(const char *path, const char *bytes, size_t length, GError **e
         return false;
 
     g_autofree char *target = resolve(path);
-    g_autofree char *temporary = file_beside(target, ".stilltrue-XXXXXX");
-    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    g_autofree char *folder = g_path_get_dirname(target);
+    g_autofree char *draft = g_strdup_printf("%s/" DRAFT_PREFIX "%08x%08x", folder, g_random_int(), g_random_int());
+    remove_abandoned_drafts(folder);
+    int unnamed = open_unnamed(folder);
+    int fd = unnamed >= 0 ? unnamed : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return cannot_write(path, error);
 
+    flock(fd, LOCK_EX);
     bool written = (!exists || copy_access(fd, &old)) && write_all(fd, bytes, length) && fsync(fd) == 0 &&
-                   rename(temporary, target) == 0;
+                   (unnamed < 0 || give_name(fd, draft)) && rename(draft, target) == 0;
     if (!written) {
         cannot_write(path, error);
-        unlink(temporary);
+        unlink(draft);
     }
     close(fd);
     return written;

@@ -15,8 +15,13 @@ GString *file_read_text(const char *path, GError **error);
 /* What file_read_text() makes of bytes that file_read() gave. */
 GString *file_decode_take(GString *bytes, const char *path, GError **error);
 
+/* How the lines of a text end: "\r\n" if any does, or else "\n". A lone "\r" is data, unless it is all that parts the
+ * lines, as in a spreadsheet's "CSV (Macintosh)". */
+const char *file_line_end(const char *text);
+
 /* Replaces the file atomically and durably, or leaves it as it was. A symbolic link is followed, and the mode and
- * owner are kept. Something that is not a regular file, such as /dev/stdout, is simply written to. */
+ * owner are kept. Something that is not a regular file, such as /dev/stdout, is simply written to. What a
+ * killed writer left in the folder is removed. */
 bool file_replace(const char *path, const char *bytes, size_t length, GError **error);
 
 /* Fails, changing nothing, where file_replace() could be expected to. */

@@ -1,5 +1,7 @@
 #include "runner/kb/edits.h"
 
+#include "core/file.h"
+
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -65,7 +67,7 @@ static const char *advance(const char *source, size_t count, const char **line_e
 static GString *apply_to_utf8(const GArray *edits, const char *source)
 {
     GString *out = g_string_new(g_str_has_prefix(source, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "");
-    const char *line_end = strstr(source, "\r\n") ? "\r\n" : "\n";
+    const char *line_end = file_line_end(source);
     size_t offset = 0;
 
     source += out->len;
