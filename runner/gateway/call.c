@@ -44,7 +44,9 @@ struct call {
     struct transfer *transfer;
     GQueue *queue; /* the recorder's queue that it is in, or NULL */
     struct event *wake;
+    gint64 identity_since_us; /* no older word on the model's identity will do */
     bool asked_identity;
+    bool answered;
     bool committed;
     char *storage_problem;
 };
@@ -336,6 +338,42 @@ static void note_fault(struct call *call, const char *fault)
     route_note_problem(call->route, problem);
 }
 
+/* The model's identity, or NULL if the call has to wait for it, or has ended. */
+static const struct identity *await_identity(struct call *call)
+{
+    const struct identity *identity =
+        identities_get(call->recorder->identities, call->route->options.upstream, call->request.headers,
+                       member(call, "model"), call->identity_since_us);
+    bool failed_earlier = identity && identity->problem && !call->asked_identity;
+
+    call->asked_identity = true;
+    if (failed_earlier) {
+        call->identity_since_us = g_get_monotonic_time();
+        return await_identity(call);
+    }
+    if (identity && !identity->problem)
+        return identity;
+    if (identity)
+        fail_upstream(call, identity->problem);
+    else
+        join(call, &call->recorder->waiting);
+    return NULL;
+}
+
+/* A reply does not say which weights gave it, so it counts only once the server is seen to have the same ones still. */
+static void accept_reply(struct call *call)
+{
+    if (*member(call, "digest") && !await_identity(call))
+        return;
+    if (!is_recording(call)) {
+        deliver(call, call->recording, false);
+        return;
+    }
+    /* A timer of no length fires after the sockets that are ready, so that their replies share the commit. */
+    join(call, &call->recorder->unsaved);
+    event_add(call->recorder->commit, &(struct timeval){0});
+}
+
 static void receive_reply(const struct http_reply *received, void *data)
 {
     struct call *call = data;
@@ -355,12 +393,10 @@ static void receive_reply(const struct http_reply *received, void *data)
         (is_recording(call) && call->request.worth_keeping && !call->request.worth_keeping(&reply, call->data))) {
         call->route->log.evidence = "live";
         finish_failed(call, &reply);
-    } else if (is_recording(call)) {
-        /* A timer of no length fires after the sockets that are ready, so that their replies share the commit. */
-        join(call, &call->recorder->unsaved);
-        event_add(call->recorder->commit, &(struct timeval){0});
     } else {
-        deliver(call, call->recording, false);
+        call->answered = true;
+        call->identity_since_us = g_get_monotonic_time();
+        accept_reply(call);
     }
 }
 
@@ -385,19 +421,10 @@ static bool refuse_other_weights(struct call *call, const char *digest)
 /* Notes who is about to answer. Returns false if the call has to wait for that, or has ended. */
 static bool identify(struct call *call)
 {
-    const struct identity *identity =
-        identities_get(call->recorder->identities, call->route->options.upstream, call->request.headers,
-                       member(call, "model"), !call->asked_identity);
+    const struct identity *identity = await_identity(call);
 
-    call->asked_identity = true;
-    if (identity->pending) {
-        join(call, &call->recorder->waiting);
+    if (!identity)
         return false;
-    }
-    if (identity->problem) {
-        fail_upstream(call, identity->problem);
-        return false;
-    }
     value_set_string(call->recording, "digest", identity->digest);
     value_set_string(call->recording, "server", identity->server);
     return !refuse_other_weights(call, identity->digest);
@@ -481,6 +508,8 @@ static void advance(struct call *call)
         fail_call(call, "%s", call->storage_problem);
     } else if (call->committed) {
         deliver(call, call->recording, false);
+    } else if (call->answered) {
+        accept_reply(call);
     } else if (may_replay(call) && !cassette_find(options->cassette, call->recording, &found, &error)) {
         fail_call(call, "%s", error->message);
     } else if (found && is_current(options, found)) {

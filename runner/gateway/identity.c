@@ -18,6 +18,8 @@ struct inquiry {
     char *model;
     GStrv headers;
     struct transfer *transfer;
+    gint64 asked_us;    /* when the latest question was put */
+    gint64 answered_us; /* when the latest one that has been answered was put, or -1 */
 };
 
 static void inquiry_free(void *data)
@@ -64,17 +66,24 @@ static struct value *answer_of(const struct http_reply *reply)
     return reply->status == 200 ? json_parse(reply->body, reply->body_length, NULL) : NULL;
 }
 
-static void conclude(const struct http_reply *reply, void *data)
+static void conclude_take(struct inquiry *inquiry, char *problem)
+{
+    g_free(inquiry->identity.problem);
+    inquiry->identity.problem = problem;
+    inquiry->transfer = NULL;
+    inquiry->answered_us = inquiry->asked_us;
+    inquiry->owner->arrived(inquiry->owner->data);
+}
+
+static void receive_version(const struct http_reply *reply, void *data)
 {
     struct inquiry *inquiry = data;
     g_autoptr(Value) answer = answer_of(reply);
     const char *version = value_get_string(answer, "version");
 
-    inquiry->transfer = NULL;
-    inquiry->identity.pending = false;
-    inquiry->identity.problem = g_strdup(reply->problem);
-    inquiry->identity.server = g_strdup(version ? version : "");
-    inquiry->owner->arrived(inquiry->owner->data);
+    if (!reply->problem)
+        inquiry->identity.server = g_strdup(version ? version : "");
+    conclude_take(inquiry, g_strdup(reply->problem));
 }
 
 static const char *find_digest(const struct value *tags, const char *model)
@@ -84,36 +93,59 @@ static const char *find_digest(const struct value *tags, const char *model)
     VALUE_EACH (item, value_get(tags, "models")) {
         const char *name = value_get_string(item, "name");
         if (name && (g_ascii_strcasecmp(name, model) == 0 || g_ascii_strcasecmp(name, latest) == 0))
-            return value_get_string(item, "digest");
+            return value_get_string(item, "digest") ? value_get_string(item, "digest") : "";
     }
-    return NULL;
+    return "";
+}
+
+static char *describe_change(const struct inquiry *inquiry, const char *digest)
+{
+    return g_strdup_printf("changed its %s during the run, from digest %.12s to %.12s\n"
+                           "  hint: run the command again once the model stays as it is",
+                           inquiry->model, inquiry->identity.digest, *digest ? digest : "unknown");
 }
 
 static void receive_tags(const struct http_reply *reply, void *data)
 {
     struct inquiry *inquiry = data;
+    struct identity *identity = &inquiry->identity;
     g_autoptr(Value) tags = answer_of(reply);
     const char *digest = find_digest(tags, inquiry->model);
 
-    inquiry->identity.digest = g_strdup(digest ? digest : "");
-    if (digest)
-        ask(inquiry, "/api/version", conclude);
+    if (!reply->problem && !identity->digest)
+        identity->digest = g_strdup(digest);
+    if (reply->problem)
+        conclude_take(inquiry, g_strdup(reply->problem));
+    else if (!g_str_equal(digest, identity->digest))
+        conclude_take(inquiry, describe_change(inquiry, digest));
+    else if (identity->server)
+        conclude_take(inquiry, NULL);
+    else if (*digest)
+        ask(inquiry, "/api/version", receive_version);
     else
-        conclude(reply, inquiry);
+        receive_version(&(struct http_reply){0}, inquiry);
 }
 
 const struct identity *identities_get(struct identities *identities, const char *root, const char *const *headers,
-                                      const char *model, bool again)
+                                      const char *model, gint64 since_us)
 {
     g_autofree char *name = g_strconcat(root, " ", model, NULL);
     struct inquiry *inquiry = g_hash_table_lookup(identities->inquiries, name);
 
-    if (inquiry && !(again && inquiry->identity.problem))
+    if (!inquiry) {
+        inquiry = g_new(struct inquiry, 1);
+        *inquiry = (struct inquiry){.owner = identities,
+                                    .root = g_strdup(root),
+                                    .model = g_strdup(model),
+                                    .headers = g_strdupv((char **)headers),
+                                    .answered_us = -1};
+        g_hash_table_insert(identities->inquiries, g_steal_pointer(&name), inquiry);
+    }
+    if (inquiry->answered_us >= since_us)
         return &inquiry->identity;
-    inquiry = g_new(struct inquiry, 1);
-    *inquiry = (struct inquiry){{.pending = true},           identities, g_strdup(root), g_strdup(model),
-                                g_strdupv((char **)headers), NULL};
-    g_hash_table_replace(identities->inquiries, g_steal_pointer(&name), inquiry);
-    ask(inquiry, "/api/tags", receive_tags);
-    return &inquiry->identity;
+    if (!inquiry->transfer) {
+        inquiry->asked_us = g_get_monotonic_time();
+        ask(inquiry, "/api/tags", receive_tags);
+    }
+    return NULL;
 }

@@ -22,12 +22,14 @@ struct upstream {
     CURLM *multi;
     struct event *timer;
     GHashTable *watchers; /* socket to its struct event */
+    GHashTable *dead;     /* the servers that let a request's every attempt go by, and have taken no connection since */
 };
 
 struct transfer {
     struct upstream *upstream;
     struct transfer_handlers handlers;
     CURL *easy;
+    char *server; /* HOST:PORT */
     struct curl_slist *headers;
     struct event *pause; /* before the next attempt */
     const char *refusal; /* why it cannot be sent or received */
@@ -52,6 +54,7 @@ void upstream_free(struct upstream *upstream)
         upstream->curl.global_cleanup();
         event_free(upstream->timer);
         g_hash_table_unref(upstream->watchers);
+        g_hash_table_unref(upstream->dead);
     }
     g_free(upstream->unusable);
     g_free(upstream);
@@ -80,6 +83,7 @@ void transfer_cancel(struct transfer *transfer)
     }
     g_clear_pointer(&transfer->pause, event_free);
     g_string_free(transfer->body, true);
+    g_free(transfer->server);
     g_free(transfer);
 }
 
@@ -147,17 +151,23 @@ static void finish(struct transfer *transfer, CURLcode result)
     transfer_cancel(transfer);
 }
 
-/* How long to wait before another attempt, or -1 for none. A server that is not there, or is too slow, gets none: a
- * thousand cases would each wait for it. */
+static bool is_refused(CURLcode result)
+{
+    return result == CURLE_COULDNT_CONNECT || result == CURLE_SSL_CONNECT_ERROR;
+}
+
+/* How long to wait before another attempt, or -1 for none. A server that is dead, or is too slow, gets none: a thousand
+ * cases would each wait for it. */
 static gint64 pause_ms(const struct transfer *transfer, CURLcode result)
 {
     int status = reply_so_far(transfer).status;
     bool busy = status == 408 || status == 429 || (status >= 500 && status != 501);
+    bool may_come_back = is_refused(result) && !g_hash_table_contains(transfer->upstream->dead, transfer->server);
     curl_off_t asked_s = 0;
 
     transfer->upstream->curl.easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &asked_s);
     if (transfer->attempts >= ATTEMPTS_MAX || transfer->passed_on || asked_s > RETRY_AFTER_MAX_S ||
-        !(result == CURLE_OK ? busy : is_cut(result)))
+        !(result == CURLE_OK ? busy : is_cut(result) || may_come_back))
         return -1;
     int backoff_ms = (status == 429 ? FIRST_RATE_LIMIT_PAUSE_MS : FIRST_PAUSE_MS) << (transfer->attempts - 1);
     return (asked_s > 0 ? asked_s * 1000 : backoff_ms) + g_random_int_range(0, backoff_ms / 4);
@@ -185,6 +195,10 @@ static void end_attempt(struct transfer *transfer, CURLcode result)
 {
     gint64 delay_ms = pause_ms(transfer, result);
 
+    if (!is_refused(result))
+        g_hash_table_remove(transfer->upstream->dead, transfer->server);
+    else if (delay_ms < 0)
+        g_hash_table_add(transfer->upstream->dead, g_strdup(transfer->server));
     transfer->upstream->curl.multi_remove_handle(transfer->upstream->multi, transfer->easy);
     if (delay_ms < 0)
         finish(transfer, result);
@@ -243,6 +257,7 @@ static void start_curl(struct upstream *upstream)
     upstream->multi = upstream->curl.multi_init();
     upstream->timer = evtimer_new(loop_base(upstream->loop), drive, upstream);
     upstream->watchers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)event_free);
+    upstream->dead = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     upstream->curl.multi_setopt(upstream->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     upstream->curl.multi_setopt(upstream->multi, CURLMOPT_SOCKETDATA, upstream);
     upstream->curl.multi_setopt(upstream->multi, CURLMOPT_TIMERFUNCTION, set_timer);
@@ -266,11 +281,14 @@ static void set_url(struct transfer *transfer, const char *url)
     CURLU *parts = curl->url();
     char *scheme = NULL;
     char *host = NULL;
+    char *port = NULL;
 
     if (curl->url_set(parts, CURLUPART_URL, url, CURLU_GUESS_SCHEME) == CURLUE_OK) {
         curl->url_get(parts, CURLUPART_SCHEME, &scheme, 0);
         curl->url_get(parts, CURLUPART_HOST, &host, 0);
+        curl->url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT);
     }
+    transfer->server = g_strconcat(host ? host : "", ":", port, NULL);
     if (!host || (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0))
         transfer->refusal = "is not a valid HTTP or HTTPS address";
     else if (is_loopback(host))
@@ -278,6 +296,7 @@ static void set_url(struct transfer *transfer, const char *url)
     curl->easy_setopt(transfer->easy, CURLOPT_URL, url);
     curl->free(scheme);
     curl->free(host);
+    curl->free(port);
     curl->url_cleanup(parts);
 }
 

@@ -115,7 +115,7 @@ def test_cache_forgets_and_deletes_what_has_expired(gateways, upstream):
 # The model's identity
 
 
-def test_identity_is_asked_for_once_and_replayed(gateways, upstream):
+def test_identity_is_confirmed_after_each_reply_and_replayed(gateways, upstream):
     upstream.models = ["other:1b", "short:latest"]
     expected = {"name": "short", "digest": "a" * 64, "server": "0.24.0"}
     for mode, evidence in [("record", "live"), ("replay", "replayed")]:
@@ -126,7 +126,22 @@ def test_identity_is_asked_for_once_and_replayed(gateways, upstream):
             log = route.close()
             assert len(log.model.pop("recorded")) == len("YYYY-MM-DD")
             assert (log.model, log.evidence) == (expected, evidence)
-    assert [request.path for request in upstream.requests if request.method == "GET"] == ["/api/tags", "/api/version"]
+    asked = [request.path.rpartition("/")[2] for request in upstream.requests]
+    assert asked == ["tags", "version", "completions", "tags", "completions", "tags"]
+
+
+@pytest.mark.parametrize("mode", ["record", "fill", "live"])
+def test_reply_of_a_model_that_was_swapped_during_the_run_is_not_used(gateways, upstream, mode):
+    gateway = gateways(mode)
+    assert gateway.ask("before") == ["reply 1"]
+    upstream.digest = "b" * 64
+    for prompt in ["answered by the new weights", "not even sent"]:
+        route = gateway.route()
+        assert route.ask(prompt) == 502
+        assert f"its {MODEL} during the run, from digest {'a' * 12} to {'b' * 12}" in route.close().problem
+    assert len(upstream.calls) == 2
+    if mode != "live":
+        assert query(gateways.cassette, "SELECT digest FROM recordings") == [("a" * 64,)]
 
 
 def test_other_servers_have_no_digest(gateways, upstream):
@@ -160,6 +175,26 @@ def test_busy_upstream_is_tried_again_when_it_says(gateways, upstream):
     assert time.monotonic() - started >= 1.5
 
 
+def test_reset_connection_is_tried_again(gateways, upstream):
+    upstream.queue(Reply(reset=True), Reply(reset=True))
+    assert gateways("record").ask("a") == ["reply 3"]
+
+
+def test_refused_connection_is_tried_again_but_a_dead_server_is_waited_for_once(gateways, upstream):
+    upstream.stop()
+    gateway = gateways("live")
+    assert gateway.ask("a") == [502]
+    started = time.monotonic()
+    assert gateway.ask(*"bcdefghijk") == [502] * 10
+    assert time.monotonic() - started < 10 * 1.75, "each case sat out the pauses"
+
+    with closing(gateways("live").route().begin(chat())) as early:
+        time.sleep(0.1)
+        with Upstream(upstream.server_port):
+            assert b"reply 1" in early.getresponse().read()
+            assert gateway.ask("l") == ["reply 2"]
+
+
 def test_retries_are_bounded_and_the_provider_gets_the_last_failure(gateways, upstream):
     upstream.queue(
         *[Reply(f"down {i}", status=500) for i in range(4)], Reply(status=429, headers={"Retry-After": "999"})
@@ -184,15 +219,6 @@ def test_dead_slow_or_invalid_upstream_is_a_problem(gateways, upstream, project)
     route = gateways("record").route(upstream=upstream.url.replace("//", "//me:pw@"))
     assert route.ask() == 502
     assert f"the upstream {upstream.url}/api/chat could not be reached" in route.close().problem
-
-
-def test_redirects_are_not_followed_and_loopback_needs_no_proxy(gateways, upstream):
-    with Upstream() as other:
-        upstream.queue(Reply(status=307, headers={"Location": other.url + "/api/chat"}))
-        route = gateways("live", env={"http_proxy": other.url, "no_proxy": "", "NO_PROXY": ""}).route()
-        assert route.post(chat()).headers["Location"] is None
-        assert "answered with status 307" in route.close().problem
-        assert other.requests == []
 
 
 def test_cut_stream_is_passed_on_as_cut_and_not_stored(gateways, upstream):

@@ -12,6 +12,8 @@ By default it speaks Ollama's and OpenAI's protocols, streamed or not, and answe
 
 import contextlib
 import json
+import socket
+import struct
 import threading
 from collections import deque
 from dataclasses import dataclass, field
@@ -47,7 +49,7 @@ class Request:
 class Reply:
     """`body` is bytes, text or JSON. `chunks` are sent one by one instead; a threading.Event among them is waited for.
 
-    `cut` closes the connection before the reply is whole.
+    `cut` closes the connection before the reply is whole, and `reset` resets it with no reply at all.
     """
 
     body: object = b""
@@ -56,6 +58,7 @@ class Reply:
     headers: dict = field(default_factory=dict)
     chunks: list | None = None
     cut: bool = False
+    reset: bool = False
 
 
 def as_bytes(body):
@@ -113,7 +116,11 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
         reply = self.server.answer(Request(self.command, self.path, headers, body, 0, self.client_address[1]))
-        self.close_connection = reply.cut
+        self.close_connection = reply.cut or reply.reset
+        if reply.reset:
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.connection.close()
+            return
         self.send_response(reply.status)
         for name, value in ({"Content-Type": reply.content_type} | reply.headers).items():
             self.send_header(name, value)
@@ -154,8 +161,8 @@ class Upstream(ThreadingHTTPServer):
     request_queue_size = 1024
     block_on_close = False
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.models = [MODEL]
         self.digest = "a" * 64
