@@ -9,9 +9,6 @@
 
 #define TOO_DEEP "nested deeper than the limit of 256 levels"
 
-/* While it passes through cJSON, and in keys, NUL is this overlong form, which valid UTF-8 never holds. */
-#define HIDDEN_NUL "\xC0\x80"
-
 /* The start of a key or a value. */
 struct token {
     unsigned offset;

@@ -33,7 +33,7 @@ static void append_quoted(GString *out, const char *text, size_t length, bool is
         g_string_append_len(out, run, text - run);
         if (text == end)
             break;
-        if (is_key && g_str_has_prefix(text, "\xC0\x80")) {
+        if (is_key && g_str_has_prefix(text, HIDDEN_NUL)) {
             append_escape(out, 0);
             text += 2;
         } else if ((unsigned char)*text < 0x80) {

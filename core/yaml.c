@@ -188,11 +188,25 @@ static const char *key_text(const struct value *key)
     return value_is(key, VALUE_NUMBER) ? value_spelling(key) : value_string(key);
 }
 
+static struct value *hide_nuls_take(struct value *key)
+{
+    const char *text = value_string(key);
+    size_t length = value_string_length(key);
+
+    if (!text || strlen(text) == length)
+        return key;
+    g_autoptr(GString) hidden = g_string_new(text);
+    for (const char *part = text; (part += strlen(part) + 1) <= text + length;)
+        g_string_append(g_string_append(hidden, HIDDEN_NUL), part);
+    value_unref(key);
+    return value_new_string(hidden->str);
+}
+
 static bool read_member(struct loader *loader, struct value *map, struct value **merged, int depth, GError **error)
 {
     struct place place = here(loader);
     bool is_plain = loader->event.type == YAML_SCALAR_EVENT && loader->event.data.scalar.plain_implicit;
-    g_autoptr(Value) key = read_node(loader, depth + 1, error);
+    g_autoptr(Value) key = hide_nuls_take(read_node(loader, depth + 1, error));
     const char *name = key_text(key);
 
     if (!key)

@@ -42,6 +42,16 @@ static void emit_text(yaml_emitter_t *emitter, const char *text, size_t length)
     emit_scalar(emitter, valid->str, valid->len, strchr(valid->str, '\n') ? YAML_LITERAL_SCALAR_STYLE : style);
 }
 
+static void emit_key(yaml_emitter_t *emitter, const char *key)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+
+    for (const char *nul; (nul = strstr(key, HIDDEN_NUL)); key = nul + strlen(HIDDEN_NUL))
+        g_string_append_c(g_string_append_len(shown, key, nul - key), '\0');
+    g_string_append(shown, key);
+    emit_text(emitter, shown->str, shown->len);
+}
+
 static void emit_value(yaml_emitter_t *emitter, const struct value *self)
 {
     bool is_map = value_is(self, VALUE_MAP);
@@ -63,7 +73,7 @@ static void emit_value(yaml_emitter_t *emitter, const struct value *self)
     yaml_emitter_emit(emitter, &event);
     VALUE_EACH (item, self) {
         if (is_map)
-            emit_text(emitter, value_key_at(self, item_index), strlen(value_key_at(self, item_index)));
+            emit_key(emitter, value_key_at(self, item_index));
         emit_value(emitter, item);
     }
     (is_map ? yaml_mapping_end_event_initialize : yaml_sequence_end_event_initialize)(&event);

@@ -16,6 +16,7 @@ struct entry {
 struct document {
     char *path;
     char *title;
+    struct value *headings;
     GString *bytes;
     GString *text;
     GArray *lines;      /* struct markup_line */
@@ -293,32 +294,44 @@ static bool read_entries(struct document *document, const struct value *headings
     return true;
 }
 
-struct document *document_load(const char *path, const struct value *headings, GError **error)
+static struct document *parse_take(GString *bytes, const char *path, const struct value *headings, GError **error)
 {
     g_autoptr(Document) document = g_new0(struct document, 1);
 
     document->path = g_strdup(path);
+    document->headings = value_ref(headings);
     document->entries = g_ptr_array_new_with_free_func(entry_free);
     document->by_id = g_hash_table_new(g_str_hash, g_str_equal);
-    document->bytes = file_read(path, error);
-    if (document->bytes)
-        document->text = file_decode_take(g_string_new_len(document->bytes->str, document->bytes->len), path, error);
+    document->bytes = bytes;
+    document->text = file_decode_take(g_string_new_len(bytes->str, bytes->len), path, error);
     if (document->text)
         document->lines = markup_lines(document->text, path, error);
     return document->lines && read_entries(document, headings, error) ? g_steal_pointer(&document) : NULL;
+}
+
+struct document *document_load(const char *path, const struct value *headings, GError **error)
+{
+    GString *bytes = file_read(path, error);
+
+    return bytes ? parse_take(bytes, path, headings, error) : NULL;
+}
+
+struct document *document_with_bytes(const struct document *document, const GString *bytes)
+{
+    return parse_take(g_string_new_len(bytes->str, bytes->len), document->path, document->headings, NULL);
 }
 
 void document_free(struct document *document)
 {
     if (!document)
         return;
-    if (document->bytes)
-        g_string_free(document->bytes, true);
+    g_string_free(document->bytes, true);
     if (document->text)
         g_string_free(document->text, true);
     g_clear_pointer(&document->lines, g_array_unref);
     g_hash_table_unref(document->by_id);
     g_ptr_array_unref(document->entries);
+    value_unref(document->headings);
     g_free(document->path);
     g_free(document->title);
     g_free(document);

@@ -21,6 +21,8 @@ struct document_entry {
  * `headings` maps an entry's id to its heading, for entries that the document gives no number. Two entries with one
  * id are an error, and so are a document with none and a code fence that is never closed. */
 struct document *document_load(const char *path, const struct value *headings, GError **error);
+/* What document_load() would give if the file held `bytes`, or NULL. */
+struct document *document_with_bytes(const struct document *document, const GString *bytes);
 void document_free(struct document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 

@@ -24,6 +24,7 @@ struct stamper {
     GDate today;
     struct field example; /* a date of the document, whose markup new fields follow */
     GArray *edits;
+    struct value *stamps; /* by entry: {verdict, verified} */
     unsigned verdicts;
     unsigned dates;
     unsigned newer;
@@ -184,6 +185,9 @@ static void stamp_entry(struct stamper *stamper, const struct document_entry *en
         edits_add(stamper->edits, at(entry->text.end), "\n\n%s%s %s", date, verdict_label, verdict);
     if (fields.verdict.present)
         edits_add(stamper->edits, fields.verdict.value, "%s", verdict);
+    struct value *stamp = value_ensure(stamper->stamps, entry->id, VALUE_MAP);
+    value_set_string(stamp, "verdict", verdict);
+    value_set_bool(stamp, "verified", verified);
     stamper->verdicts++;
     stamper->dates += verified;
 }
@@ -238,6 +242,40 @@ static bool plan(struct stamper *stamper, const struct value *report, GError **e
                             (value_get_bool(report, "whole") || !document_has_unknown_entry(document));
     if (stamper->moved_header)
         edits_add(stamper->edits, header, "%s", stamper->mellea);
+    return true;
+}
+
+static char *value_of(const struct document *document, struct field field)
+{
+    return g_strndup(document_text(document)->str + field.value.start, field.value.end - field.value.start);
+}
+
+static bool reads_back(const struct stamper *stamper, const struct document_entry *entry, const struct document *after)
+{
+    const struct value *stamp = value_get(stamper->stamps, entry->id);
+    const struct document_entry *stamped = after ? document_find(after, entry->id) : NULL;
+
+    if (!stamped || !g_str_equal(stamped->digest, entry->digest))
+        return false;
+    g_autofree char *old_date = value_of(stamper->document, entry->fields.date);
+    g_autofree char *date = value_of(after, stamped->fields.date);
+    g_autofree char *verdict = value_of(after, stamped->fields.verdict);
+    return g_str_equal(date, value_get_bool(stamp, "verified") ? stamper->day : old_date) &&
+           (!stamp || value_get_is(stamp, "verdict", verdict));
+}
+
+/* In odd markup a stamp can run together with its neighbours, and so change an entry's words or be lost in them. */
+static bool check_stamped(const struct stamper *stamper, const struct document *after, GError **error)
+{
+    const struct document_entry *entry;
+
+    for (size_t i = 0; (entry = document_entry_at(stamper->document, i)); i++) {
+        if (reads_back(stamper, entry, after))
+            continue;
+        fail_at(error, (struct place){g_intern_string(document_path(stamper->document)), entry->line, 1},
+                "a stamp would run into the text of %s, so nothing was stamped", entry->id);
+        return fail_hint(error, "give the entry one Last-validated field, on a line of its own");
+    }
     return true;
 }
 
@@ -309,11 +347,11 @@ static void print_summary(const struct stamper *stamper, bool changed, bool dry_
     puts(".");
 }
 
-static void print_diff(const struct document *document, const GString *stamped)
+static void print_diff(const struct document *document, const struct document *stamped)
 {
     const char *path = document_path(document);
-    g_autoptr(GString) after = file_decode_take(g_string_new_len(stamped->str, stamped->len), path, NULL);
     const GString *before = document_text(document);
+    const GString *after = document_text(stamped);
     g_autoptr(GString) diff = diff_unified(path, before->str, before->len, after->str, after->len);
     g_autofree char *printable = text_printable(diff->str, diff->len);
 
@@ -323,13 +361,18 @@ static void print_diff(const struct document *document, const GString *stamped)
 bool stamp_document(const struct document *document, const struct value *report, bool dry_run, GError **error)
 {
     g_autoptr(GArray) edits = edits_new();
-    struct stamper stamper = {.document = document, .text = document_text(document)->str, .edits = edits};
+    g_autoptr(Value) stamps = value_new_map();
+    struct stamper stamper = {
+        .document = document, .text = document_text(document)->str, .edits = edits, .stamps = stamps};
 
     if (!read_run(&stamper, report, error) || !plan(&stamper, report, error))
         return false;
     g_autoptr(GString) stamped = edits_apply(edits, document_bytes(document));
+    g_autoptr(Document) after = document_with_bytes(document, stamped);
+    if (!check_stamped(&stamper, after, error))
+        return false;
     if (dry_run)
-        print_diff(document, stamped);
+        print_diff(document, after);
     else if (!write_stamped(document, stamped, error))
         return false;
     print_summary(&stamper, !g_string_equal(stamped, document_bytes(document)), dry_run);

@@ -320,7 +320,7 @@ TEST(stamping_changes_only_its_fields_and_twice_is_once)
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GString) before = g_string_new(PICK(random, "", BOM));
         g_autoptr(GString) after = g_string_new(before->str);
-        struct pair pair = {random, before, after, PICK(random, "\n", "\r\n", NULL)};
+        struct pair pair = {random, before, after, PICK(random, "\n", "\r\n", "\r", NULL)};
         const char *marks = PICK(random, "", "## ", "### ");
         char verdicts[5] = "";
 
@@ -403,6 +403,11 @@ TEST(a_report_that_does_not_fit_stamps_nothing)
     assert_refused(judged, report, "does not say when it started");
     value_set_bool(report, "interrupted", true);
     assert_refused(judged, report, "interrupted");
+
+    g_autoptr(Document) odd =
+        load("KB1: a\nKB2: b\nLast-validated: 2026-01-01 | Verdict: error on mellea 0.8 (model a)01)\n");
+    g_autoptr(Value) on_odd = report_on(odd, "vv");
+    assert_refused(odd, on_odd, "a stamp would run into the text of KB2");
 }
 
 TEST(a_date_is_read_only_if_it_names_one_day)
