@@ -18,6 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
 /* A constraint that stands beside a $ref, where draft-07 gives it no effect; or NULL. */
 const char *schema_ignored_keyword(const struct schema *schema);
 
+/* What becomes of such constraints. promptfoo's validator applies them, as later drafts do. */
+enum schema_siblings { SCHEMA_SIBLINGS_IGNORED, SCHEMA_SIBLINGS_APPLIED };
+
 /* Sets `*mismatch` to NULL if the instance fits, and otherwise to a text, the caller's, that says where and how it
  * does not. Fails if a limit was reached first. */
-bool schema_validate(const struct schema *schema, const struct value *instance, char **mismatch, GError **error);
+bool schema_validate(const struct schema *schema, enum schema_siblings siblings, const struct value *instance,
+                     char **mismatch, GError **error);

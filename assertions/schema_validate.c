@@ -9,6 +9,7 @@
 
 struct run {
     const struct schema *schema;
+    enum schema_siblings siblings;
     size_t steps;
     unsigned depth;
     unsigned trying; /* inside anyOf and its kin, where a mismatch is not yet the answer */
@@ -316,16 +317,20 @@ static bool fits(struct run *run, const struct value *node, const struct value *
     if (run->error)
         return false;
     run->depth++;
-    bool result = value_get(node, "$ref") ? fits_reference(run, node, instance)
-                                          : fits_any_kind(run, node, instance) && fits_own_kind(run, node, instance) &&
-                                                fits_combinations(run, node, instance);
+    bool refers = value_get(node, "$ref");
+    bool result = !refers || fits_reference(run, node, instance);
+
+    if (result && (!refers || run->siblings == SCHEMA_SIBLINGS_APPLIED))
+        result = fits_any_kind(run, node, instance) && fits_own_kind(run, node, instance) &&
+                 fits_combinations(run, node, instance);
     run->depth--;
     return result;
 }
 
-bool schema_validate(const struct schema *schema, const struct value *instance, char **mismatch, GError **error)
+bool schema_validate(const struct schema *schema, enum schema_siblings siblings, const struct value *instance,
+                     char **mismatch, GError **error)
 {
-    struct run run = {.schema = schema};
+    struct run run = {.schema = schema, .siblings = siblings};
     bool valid = fits(&run, schema->document, instance);
     g_autofree char *what = run.mismatch;
     g_autoptr(GString) path = run.path;

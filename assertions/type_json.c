@@ -5,8 +5,6 @@
 #include "assertions/types.h"
 #include "core/json.h"
 
-#define IGNORED_KEYWORD "the schema's '%s' has no effect beside a $ref; put both under allOf"
-
 /* Returns NULL if the schema is unusable, which is an error of the check. */
 static const struct schema *load_schema(struct stilltrue_check *check)
 {
@@ -17,9 +15,7 @@ static const struct schema *load_schema(struct stilltrue_check *check)
     if (!schema)
         check_error(check, "%s", error->message);
     else if (ignored && check->checklist->fixture)
-        check_error(check, IGNORED_KEYWORD, ignored);
-    else if (ignored)
-        assertion_cache_warn(check->checklist->cache, IGNORED_KEYWORD, ignored);
+        check_error(check, "the schema's '%s' has no effect beside a $ref; put both under allOf", ignored);
     return schema;
 }
 
@@ -41,7 +37,8 @@ static void decide_by_schema(struct stilltrue_check *check, const struct value *
 
     for (size_t i = 0; schema && i < value_count(candidates) && (i == 0 || mismatch); i++) {
         g_clear_pointer(&mismatch, g_free);
-        if (!schema_validate(schema, value_at(candidates, i), &mismatch, &error))
+        if (!schema_validate(schema, check->checklist->fixture ? SCHEMA_SIBLINGS_IGNORED : SCHEMA_SIBLINGS_APPLIED,
+                             value_at(candidates, i), &mismatch, &error))
             check_error(check, "%s", error->message);
     }
     if (!check_passes(check, !mismatch))

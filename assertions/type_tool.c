@@ -140,7 +140,7 @@ static char *fault_of_call(struct stilltrue_check *check, const struct value *to
         return NULL;
     const struct schema *schema =
         assertion_cache_schema(check->checklist->cache, value_get(function, "parameters"), &error);
-    if (!schema || !schema_validate(schema, arguments, &mismatch, &error))
+    if (!schema || !schema_validate(schema, SCHEMA_SIBLINGS_APPLIED, arguments, &mismatch, &error))
         check_error(check, "in the tool '%s', %s", name, error->message);
     return mismatch ? g_strdup_printf("in the call of '%s', %s", name, mismatch) : NULL;
 }

@@ -1,3 +1,4 @@
+#include "core/text.h"
 #include "reports/report.h"
 #include "runner/eval/earlier.h"
 #include "runner/eval/recordings.h"
@@ -13,6 +14,7 @@ typedef struct evaluation {
     GPtrArray *outputs; /* NULL-terminated */
     struct value *earlier;
     struct recordings recordings;
+    struct redactor *redactor;
     struct loop *loop;
     struct engine *engine;
     struct plan *plan;
@@ -23,6 +25,7 @@ static void evaluation_clear(struct evaluation *evaluation)
     plan_free(evaluation->plan);
     g_clear_pointer(&evaluation->engine, engine_free);
     g_clear_pointer(&evaluation->loop, loop_free);
+    redactor_free(evaluation->redactor);
     recordings_clear(&evaluation->recordings);
     g_clear_pointer(&evaluation->outputs, g_ptr_array_unref);
     value_unref(evaluation->earlier);
@@ -63,6 +66,25 @@ static struct value *render(const struct value *text, const struct value *vars, 
     return templates_render(templates, text, vars, error);
 }
 
+static struct value *render_pieces(const struct value *text, const struct value *vars, void *templates, GError **error)
+{
+    return templates_render_pieces(templates, text, vars, error);
+}
+
+static void print_for_script(const struct value *lines, bool is_python, bool is_error_stream, void *data)
+{
+    const struct evaluation *evaluation = data;
+
+    if (is_python && !is_error_stream && !value_get_bool(evaluation->settings, "verbose"))
+        return;
+    g_autoptr(Value) hidden = redactor_hide_printed(evaluation->redactor, lines);
+    g_autofree char *printable = g_strchomp(text_printable(value_string(hidden), value_string_length(hidden)));
+    g_auto(GStrv) each = g_strsplit(printable, "\n", -1);
+
+    for (char **line = each; *line; line++)
+        command_print_problem(is_python ? "python" : "javascript", *line);
+}
+
 static bool make_plan(struct evaluation *evaluation, GError **error)
 {
     struct engine_options options = {
@@ -70,14 +92,18 @@ static bool make_plan(struct evaluation *evaluation, GError **error)
         .folder = evaluation->config->folder,
         .grader = value_get(evaluation->settings, "grader"),
         .render = render,
+        .render_pieces = render_pieces,
+        .listener = {print_for_script, evaluation},
         .render_data = evaluation->config->templates,
         .complete_route = recordings_complete_route,
         .route_data = &evaluation->recordings,
     };
 
+    evaluation->redactor = redactor_new(evaluation->config);
     evaluation->loop = loop_new();
     evaluation->engine = engine_new(evaluation->loop, &options);
-    evaluation->plan = plan_new(evaluation->config, evaluation->settings, evaluation->engine, error);
+    evaluation->plan =
+        plan_new(evaluation->config, evaluation->settings, evaluation->engine, evaluation->redactor, error);
     return evaluation->plan != NULL;
 }
 

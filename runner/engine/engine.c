@@ -66,7 +66,8 @@ const struct engine_options *engine_options(const struct engine *engine)
 struct script_pool *engine_scripts(struct engine *engine)
 {
     if (!engine->scripts)
-        engine->scripts = script_pool_new(engine->loop, engine->options.folder, engine->options.concurrency);
+        engine->scripts = script_pool_new(engine->loop, engine->options.folder, engine->options.concurrency,
+                                          engine->options.listener);
     return engine->scripts;
 }
 

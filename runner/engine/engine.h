@@ -3,11 +3,9 @@
 #pragma once
 
 #include "runner/engine/trial.h"
-#include "runner/workers/loop.h"
+#include "runner/workers/script.h"
 
 typedef struct engine Engine;
-
-struct script_pool;
 
 /* All borrowed for the engine's life. */
 struct engine_options {
@@ -16,7 +14,10 @@ struct engine_options {
     const struct value *grader; /* the default provider for model-graded assertions, or NULL */
     /* Fills templates in assertion values and provider configs; NULL where there are none. */
     struct value *(*render)(const struct value *text, const struct value *vars, void *data, GError **error);
+    /* Set with `render`: gives a list, by turns of the template's own markup and of what a tag gave. */
+    struct value *(*render_pieces)(const struct value *text, const struct value *vars, void *data, GError **error);
     void *render_data;
+    struct script_listener listener;
     /* If set, it has the last word on a route that is about to open: a cache need not be opened before that. */
     void (*complete_route)(struct route_options *route, void *data);
     void *route_data;

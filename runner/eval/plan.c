@@ -40,7 +40,6 @@ void plan_free(struct plan *plan)
     value_unref(plan->prompts);
     value_unref(plan->defaults);
     value_unref(plan->tests);
-    redactor_free(plan->redactor);
     assertion_table_free(plan->types);
     g_free(plan);
 }
@@ -63,6 +62,17 @@ static bool load_transform(const struct plan *plan, const struct value *written,
     return *request || !coerce_truth(written);
 }
 
+/* A script that cannot say keeps its file's name, and its rows tell what is wrong with it. */
+static struct value *own_id(const struct plan *plan, const struct provider *provider)
+{
+    g_autoptr(Value) no_arguments = value_new_list();
+    g_autoptr(Value) id = provider->id_request
+                              ? source_call(plan->engine, provider->id_request, no_arguments, (struct place){0}, NULL)
+                              : NULL;
+
+    return value_string_length(id) ? redactor_hide_printed(plan->redactor, id) : value_new_string(provider->id);
+}
+
 static const struct target *find_target(struct plan *plan, const struct value *description, GError **error)
 {
     g_autofree char *key = json_print(description, JSON_COMPACT);
@@ -77,7 +87,7 @@ static const struct target *find_target(struct plan *plan, const struct value *d
     if (!target->provider || !load_transform(plan, value_get(description, "transform"), &target->transform, error))
         return NULL;
     g_autoptr(Value) names = value_new_map();
-    value_set_string(names, "id", target->provider->id);
+    value_set_take(names, "id", own_id(plan, target->provider));
     value_set_string(names, "label", target->provider->label ? target->provider->label : "");
     target->shown = secrets_mask(names, NULL);
     return target;
@@ -383,7 +393,8 @@ static bool check_tests(struct plan *plan, GError **error)
     return rows || fail(error, "there is nothing to run: no test applies to these providers and prompts");
 }
 
-struct plan *plan_new(struct config *config, const struct value *settings, struct engine *engine, GError **error)
+struct plan *plan_new(struct config *config, const struct value *settings, struct engine *engine,
+                      struct redactor *redactor, GError **error)
 {
     g_autoptr(Plan) plan = g_new0(struct plan, 1);
     g_autofree char *folder = g_canonicalize_filename(config->folder, NULL);
@@ -394,7 +405,7 @@ struct plan *plan_new(struct config *config, const struct value *settings, struc
         .engine = engine,
         .folder = g_intern_string(folder),
         .types = assertion_table_new(),
-        .redactor = redactor_new(config),
+        .redactor = redactor,
         .targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, target_free),
         .columns = g_array_new(false, false, sizeof(struct column)),
     };

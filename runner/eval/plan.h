@@ -45,8 +45,9 @@ struct plan {
     bool has_lone_tests; /* some test asks to run while no other does */
 };
 
-/* The first three are borrowed for the plan's life. */
-struct plan *plan_new(struct config *config, const struct value *settings, struct engine *engine, GError **error);
+/* The first four are borrowed for the plan's life. */
+struct plan *plan_new(struct config *config, const struct value *settings, struct engine *engine,
+                      struct redactor *redactor, GError **error);
 void plan_free(struct plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 

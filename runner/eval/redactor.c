@@ -88,14 +88,27 @@ void redactor_learn_inside(struct redactor *redactor, const struct value *item)
     redactor->tests_hold_secrets |= masked != item;
 }
 
+static struct value *secrets_so_far(const struct redactor *redactor)
+{
+    struct value *secrets = secrets_in_config(redactor->holders);
+
+    VALUE_EACH (secret, redactor->config->secrets)
+        secrets_add(secrets, value_string(secret));
+    return secrets;
+}
+
 static const struct value *known_secrets(struct redactor *redactor)
 {
-    if (redactor->secrets)
-        return redactor->secrets;
-    redactor->secrets = secrets_in_config(redactor->holders);
-    VALUE_EACH (secret, redactor->config->secrets)
-        secrets_add(redactor->secrets, value_string(secret));
+    if (!redactor->secrets)
+        redactor->secrets = secrets_so_far(redactor);
     return redactor->secrets;
+}
+
+struct value *redactor_hide_printed(struct redactor *redactor, const struct value *text)
+{
+    g_autoptr(Value) secrets = redactor->secrets ? value_ref(redactor->secrets) : secrets_so_far(redactor);
+
+    return secrets_hide(text, secrets);
 }
 
 struct value *redactor_hide(struct redactor *redactor, const struct value *item)

@@ -14,5 +14,8 @@ void redactor_learn_inside(struct redactor *redactor, const struct value *item);
 /* The value without the secrets that were learnt or are in the environment, sharing what does not change. */
 struct value *redactor_hide(struct redactor *redactor, const struct value *item);
 
+/* The same for text that a script prints, which may come while secrets are still being learnt. */
+struct value *redactor_hide_printed(struct redactor *redactor, const struct value *text);
+
 /* The same for the whole config, whose `env` loses all its values. */
 struct value *redactor_hide_config(struct redactor *redactor, const struct value *root);

@@ -84,11 +84,11 @@ static const struct setting table[] = {
     {"cachePath", SETTING_TEXT, NULL, 0, NULL, NULL, 0, 0},
     {"passRateThreshold", SETTING_NUMBER, NULL, 0, NULL, NULL, 0, 100},
     {"failedTestExitCode", SETTING_COUNT, NULL, 0, NULL, NULL, 0, G_MAXUINT8},
+    {"verbose", SETTING_ON, "verbose", 0, NULL, "Also show what Python scripts print on standard output", 0, 0},
     /* Accepted, with nothing to do. */
     {"write", SETTING_OFF, "no-write", 0, NULL, "Accepted for promptfoo's sake: no history is kept anyway", 0, 0},
     {"share", SETTING_OFF, "no-share", 0, NULL, NULL, 0, 0},
     {"share", SETTING_ON, "share", 0, NULL, NULL, 0, 0},
-    {"verbose", SETTING_ON, "verbose", 0, NULL, NULL, 0, 0},
     {"tableCellMaxLength", SETTING_ANY, "table-cell-max-length", 0, "N", NULL, 0, 0},
     {"watch", SETTING_REFUSED, "watch", 'w', NULL, NULL, 0, 0},
     {"resume", SETTING_REFUSED, "resume", 0, NULL, NULL, 0, 0},

@@ -11,7 +11,14 @@ struct writer {
     GError **error;
 };
 
-typedef void (*escaper)(GString *out, const struct value *text);
+/* Text being written, and for JSON how far it has been read. */
+struct draft {
+    GString *out;
+    size_t read;
+    bool in_string;
+};
+
+typedef void (*escaper)(struct draft *draft, const struct value *text);
 
 static struct value *render(const struct writer *writer, const struct value *item)
 {
@@ -28,61 +35,66 @@ static void append_escaped(GString *out, const struct value *text, const char *a
     g_string_append(out, escaped);
 }
 
-static void escape_parameter(GString *out, const struct value *text)
+static void escape_in_form(struct draft *draft, const struct value *text)
 {
-    append_escaped(out, text, NULL);
+    append_escaped(draft->out, text, NULL);
 }
 
 /* Before the query a variable may be a base URL or several steps of a path. */
-static void escape_in_url(GString *out, const struct value *text)
+static void escape_in_url(struct draft *draft, const struct value *text)
 {
+    GString *out = draft->out;
+
     append_escaped(out, text, strchr(out->str, '?') ? NULL : out->len ? ":/@" : ":/@?&=%[]");
 }
 
-static void escape_in_json(GString *out, const struct value *text)
+/* Whether it is nothing, or whole values, which cannot close what they stand in or add a field to it. */
+static bool is_json_items(const struct value *text)
 {
-    bool in_string = false;
+    g_autoptr(GString) list = g_string_new("[");
 
-    for (size_t i = 0; i < out->len; i++) {
-        if (out->str[i] == '\\')
-            i++;
-        else if (out->str[i] == '"')
-            in_string = !in_string;
+    g_string_append_c(g_string_append_len(list, value_string(text), (gssize)value_string_length(text)), ']');
+    g_autoptr(Value) parsed = json_parse(list->str, list->len, NULL);
+    return parsed != NULL;
+}
+
+static void escape_in_json(struct draft *draft, const struct value *text)
+{
+    GString *out = draft->out;
+    size_t start = out->len;
+
+    for (; draft->read < out->len; draft->read++) {
+        if (out->str[draft->read] == '\\')
+            draft->read++;
+        else if (out->str[draft->read] == '"')
+            draft->in_string = !draft->in_string;
     }
-    if (!in_string) {
+    /* A tag that the body begins with is the body. */
+    if (!draft->in_string && (strspn(out->str, " \t\r\n") == out->len || is_json_items(text))) {
         g_string_append_len(out, value_string(text), (gssize)value_string_length(text));
         return;
     }
-    size_t start = out->len;
-
     json_append_string(out, value_string(text), value_string_length(text));
-    g_string_truncate(out, out->len - 1);
-    g_string_erase(out, (gssize)start, 1);
+    if (draft->in_string)
+        g_string_erase(g_string_truncate(out, out->len - 1), (gssize)start, 1);
 }
 
-/* Fills each {{ tag }} by itself and escapes what it gives, unless the tag does its own escaping. */
 static GString *render_escaped(const struct writer *writer, const struct value *template, escaper escape)
 {
-    g_autoptr(GString) out = g_string_new(NULL);
-    const char *rest = value_string(template);
+    const struct engine_options *options = engine_options(writer->settings->engine);
 
-    if (strstr(rest, "{%")) {
-        g_autoptr(Value) whole = render(writer, template);
-        return whole ? g_string_new_len(value_string(whole), (gssize)value_string_length(whole)) : NULL;
-    }
-    for (const char *open, *close; (open = strstr(rest, "{{")) && (close = strstr(open, "}}")); rest = close + 2) {
-        g_autoptr(Value) tag = value_set_place(value_new_bytes(open, close + 2 - open), value_place(template));
-        g_autoptr(Value) text = render(writer, tag);
-        if (!text)
-            return NULL;
-        g_string_append_len(out, rest, open - rest);
-        if (strstr(value_string(tag), "urlencode"))
-            g_string_append(out, value_string(text));
+    if (!options->render)
+        return g_string_new_len(value_string(template), (gssize)value_string_length(template));
+    g_autoptr(Value) pieces = options->render_pieces(template, writer->vars, options->render_data, writer->error);
+    struct draft draft = {.out = pieces ? g_string_new(NULL) : NULL};
+
+    VALUE_EACH (piece, pieces) {
+        if (piece_index % 2)
+            escape(&draft, piece);
         else
-            escape(out, text);
+            g_string_append_len(draft.out, value_string(piece), (gssize)value_string_length(piece));
     }
-    g_string_append(out, rest);
-    return g_steal_pointer(&out);
+    return draft.out;
 }
 
 static bool append_parameter(const struct writer *writer, GString *url, const struct value *name,
@@ -92,8 +104,8 @@ static bool append_parameter(const struct writer *writer, GString *url, const st
 
     if (!text)
         return false;
-    escape_parameter(g_string_append_c(url, strchr(url->str, '?') ? '&' : '?'), name);
-    escape_parameter(g_string_append_c(url, '='), text);
+    append_escaped(g_string_append_c(url, strchr(url->str, '?') ? '&' : '?'), name, NULL);
+    append_escaped(g_string_append_c(url, '='), text, NULL);
     return true;
 }
 
@@ -216,7 +228,7 @@ static bool write_body(const struct writer *writer, const struct value *config, 
     else if (!is_text)
         return fail(writer->error, "the body must be text, since its content type is %s", type);
     else if (strstr(type, "x-www-form-urlencoded") && strchr(value_string(written), '='))
-        body = text_body(writer, written, escape_parameter);
+        body = text_body(writer, written, escape_in_form);
     else
         body = render(writer, written);
     if (body)

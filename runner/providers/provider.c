@@ -74,6 +74,7 @@ void provider_free(struct provider *provider)
 
     g_clear_pointer(&provider->id, g_free);
     g_clear_pointer(&provider->label, g_free);
+    value_unref(provider->id_request);
     provider->type->free(provider);
     settings_free(settings);
 }

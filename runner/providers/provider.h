@@ -19,6 +19,7 @@ struct provider {
     const struct provider_type *type;
     char *id;                  /* such as "openai:chat:gpt-4o" */
     char *label;               /* or NULL */
+    struct value *id_request;  /* a script_call() that gives the name it chooses for itself, or NULL */
     struct settings *settings; /* of one that provider_new() made */
 };
 

@@ -81,6 +81,8 @@ static void prepare_javascript(struct script_file *script)
         value_set(script->request, "export", value_get(script->request, "function"));
     value_set_string(script->request, "function", script->embeds ? "callEmbeddingApi" : "callApi");
     value_append(value_ensure(script->request, "construct", VALUE_LIST), script->options);
+    script->provider.id_request = value_copy(script->request);
+    value_set_string(script->provider.id_request, "function", "id");
 }
 
 struct provider *script_file_new(struct settings *settings, const struct value *source, bool embeds, GError **error)

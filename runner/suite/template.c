@@ -53,14 +53,12 @@ static const struct node *find_tree(struct templates *templates, const struct va
     return tree;
 }
 
-struct value *templates_render(struct templates *templates, const struct value *text, const struct value *vars,
-                               GError **error)
+static struct value *render(struct templates *templates, const struct value *text, const struct value *vars,
+                            bool in_pieces, GError **error)
 {
-    if (!template_has_tags(text))
-        return value_ref(text);
     g_autoptr(GError) problem = NULL;
     const struct node *tree = find_tree(templates, text, &problem);
-    struct value *rendered = tree ? template_run(tree, vars, templates->env, &problem) : NULL;
+    struct value *rendered = tree ? template_run(tree, vars, templates->env, in_pieces, &problem) : NULL;
     struct place place = value_place(text);
 
     if (rendered)
@@ -70,6 +68,18 @@ struct value *templates_render(struct templates *templates, const struct value *
     else
         fail(error, "cannot render a template: %s", problem->message);
     return NULL;
+}
+
+struct value *templates_render(struct templates *templates, const struct value *text, const struct value *vars,
+                               GError **error)
+{
+    return template_has_tags(text) ? render(templates, text, vars, false, error) : value_ref(text);
+}
+
+struct value *templates_render_pieces(struct templates *templates, const struct value *text, const struct value *vars,
+                                      GError **error)
+{
+    return render(templates, text, vars, true, error);
 }
 
 struct render_job {

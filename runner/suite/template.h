@@ -20,6 +20,11 @@ bool template_has_tags(const struct value *text);
 struct value *templates_render(struct templates *templates, const struct value *text, const struct value *vars,
                                GError **error);
 
+/* The same text as a list, for a caller that escapes: by turns the template's own markup, and what a tag gave. A tag
+ * that gives a literal, or that goes through `urlencode`, counts as markup. */
+struct value *templates_render_pieces(struct templates *templates, const struct value *text, const struct value *vars,
+                                      GError **error);
+
 /* Renders each text inside lists and maps. Keys stay as they are, and a part without tags is shared. */
 struct value *templates_render_all(struct templates *templates, const struct value *item, const struct value *vars,
                                    GError **error);

@@ -23,6 +23,10 @@ struct rendering {
     struct scope top;
     struct scope *scope;
     GHashTable *macros;
+    /* Only if pieces are wanted: where in the text being made each tag's output starts and ends, and the same for each
+     * finished block, such as a macro's, by its address. */
+    GArray *cuts;
+    GHashTable *cuts_of_blocks;
     double steps;
     unsigned depth;
     GError *error;
@@ -440,9 +444,17 @@ static const struct node *choose(struct rendering *rendering, const struct node 
 static struct value *evaluate_block(struct rendering *rendering, const struct node *node)
 {
     g_autoptr(GString) text = g_string_new(NULL);
+    GArray *outer_cuts = rendering->cuts;
 
+    if (rendering->cuts_of_blocks)
+        rendering->cuts = g_array_new(false, false, sizeof(size_t));
     append(rendering, node, text);
-    return value_new_bytes(text->str, text->len);
+    struct value *block = value_new_bytes(text->str, text->len);
+
+    if (rendering->cuts_of_blocks)
+        g_hash_table_insert(rendering->cuts_of_blocks, value_ref(block), rendering->cuts);
+    rendering->cuts = outer_cuts;
+    return block;
 }
 
 static struct value *evaluate_kind(struct rendering *rendering, const struct node *node)
@@ -501,12 +513,33 @@ static void define_macro(struct rendering *rendering, const struct node *macro)
     g_hash_table_insert(rendering->macros, (char *)value_string(macro->name), (struct node *)macro);
 }
 
+static bool is_own_markup(const struct node *node)
+{
+    for (const struct node *step = node; step->kind == NODE_FILTER; step = node_child(step, 0))
+        if (value_string_is(step->name, "urlencode"))
+            return true;
+    return node->kind == NODE_LITERAL;
+}
+
+static void cut_around(struct rendering *rendering, const struct value *item, size_t start, size_t end)
+{
+    const GArray *inner = g_hash_table_lookup(rendering->cuts_of_blocks, item);
+
+    if (!inner)
+        g_array_append_vals(rendering->cuts, ((size_t[]){start, end}), 2);
+    for (unsigned i = 0; inner && i < inner->len && rendering_spend(rendering, 1); i++)
+        g_array_append_vals(rendering->cuts, &(size_t){start + g_array_index(inner, size_t, i)}, 1);
+}
+
 static void append_value(struct rendering *rendering, const struct node *node, GString *out)
 {
     g_autoptr(Value) item = evaluate(rendering, node);
+    size_t start = out->len;
 
     if (coerce_is_present(item) && (!value_is(item, VALUE_LIST) || weigh(rendering, item, 0)))
         coerce_append_text(out, item);
+    if (rendering->cuts && !is_own_markup(node))
+        cut_around(rendering, item, start, out->len);
     rendering_fits(rendering, (double)out->len);
 }
 
@@ -536,12 +569,31 @@ static void append(struct rendering *rendering, const struct node *node, GString
     rendering->depth--;
 }
 
-struct value *template_run(const struct node *root, const struct value *vars, const struct value *env, GError **error)
+static struct value *evaluate_pieces(struct rendering *rendering, const struct node *root)
+{
+    g_autoptr(GHashTable) blocks =
+        g_hash_table_new_full(NULL, NULL, (GDestroyNotify)value_unref, (GDestroyNotify)g_array_unref);
+
+    rendering->cuts_of_blocks = blocks;
+    g_autoptr(Value) text = evaluate_block(rendering, root);
+    const GArray *cuts = g_hash_table_lookup(blocks, text);
+    struct value *pieces = value_new_list();
+
+    for (size_t i = 0, start = 0, end; i <= cuts->len && !rendering->error; i++, start = end) {
+        end = i < cuts->len ? g_array_index(cuts, size_t, i) : value_string_length(text);
+        value_append_take(pieces, value_new_bytes(value_string(text) + start, end - start));
+    }
+    rendering->cuts_of_blocks = NULL;
+    return pieces;
+}
+
+struct value *template_run(const struct node *root, const struct value *vars, const struct value *env, bool in_pieces,
+                           GError **error)
 {
     struct rendering rendering = {.vars = vars, .env = env};
 
     rendering.scope = &rendering.top;
-    g_autoptr(Value) text = evaluate_block(&rendering, root);
+    g_autoptr(Value) text = (in_pieces ? evaluate_pieces : evaluate_block)(&rendering, root);
     scope_clear(&rendering.top);
     g_clear_pointer(&rendering.macros, g_hash_table_unref);
     if (!rendering.error)

@@ -7,8 +7,9 @@ enum { CALL_ARGUMENTS_MAX = 16 };
 
 struct rendering;
 
-/* Returns the text, or NULL with the error. */
-struct value *template_run(const struct node *root, const struct value *vars, const struct value *env, GError **error);
+/* Returns the text, or its pieces as templates_render_pieces() has them; or NULL with the error. */
+struct value *template_run(const struct node *root, const struct value *vars, const struct value *env, bool in_pieces,
+                           GError **error);
 
 /* Keeps the first error, which ends the rendering. Returns NULL. */
 struct value *rendering_fail(struct rendering *rendering, const char *format, ...) G_GNUC_PRINTF(2, 3);

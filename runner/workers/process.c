@@ -18,6 +18,7 @@ enum {
     CHANNEL_FD = 3,
     READ_BYTES = 64 << 10,
     KEPT_ERROR_BYTES = 4096,
+    PRINTED_LINE_BYTES_MAX = 16 << 20,
     DRAIN_READS_MAX = 64,
     SUPERVISOR_GRACE_MS = 2000
 };
@@ -27,6 +28,7 @@ struct stream {
     int fd;
     struct event *readable;
     GString *text;
+    GString *unfinished_line; /* for on_print */
 };
 
 struct process {
@@ -51,6 +53,7 @@ static void stream_clear(struct stream *stream)
     event_free(stream->readable);
     close(stream->fd);
     g_string_free(stream->text, true);
+    g_string_free(stream->unfinished_line, true);
 }
 
 static void release(struct process *process)
@@ -97,6 +100,23 @@ static void deliver_messages(struct process *process, size_t searched)
     g_string_erase(text, 0, start);
 }
 
+/* No bytes mean that the stream has ended. */
+static void pass_on_print(struct stream *stream, const char *bytes, size_t count)
+{
+    const struct process *process = stream->process;
+    GString *lines = g_string_append_len(stream->unfinished_line, bytes, (gssize)count);
+    size_t unfinished = 0;
+
+    while (unfinished < count && bytes[count - unfinished - 1] != '\n')
+        unfinished++;
+    if (!lines->len || (count && unfinished == count && lines->len < PRINTED_LINE_BYTES_MAX))
+        return;
+    size_t length = lines->len - (unfinished == count ? 0 : unfinished);
+
+    process->options.on_print(lines->str, length, stream == &process->err, process->options.data);
+    g_string_erase(lines, 0, (gssize)length);
+}
+
 /* Returns whether there may be more to read now. */
 static bool stream_read(struct stream *stream)
 {
@@ -108,6 +128,8 @@ static bool stream_read(struct stream *stream)
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
         event_del(stream->readable);
     g_string_truncate(text, filled + MAX(count, 0));
+    if (process->options.on_print && stream != &process->channel && count > 0)
+        pass_on_print(stream, text->str + filled, count);
     if (text == process->err.text && text->len > KEPT_ERROR_BYTES)
         g_string_erase(text, 0, text->len - KEPT_ERROR_BYTES);
     if (stream == &process->channel)
@@ -132,7 +154,7 @@ static void on_readable(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *da
 
 static void stream_init(struct stream *stream, struct process *process, struct loop *loop, int fd)
 {
-    *stream = (struct stream){process, fd, NULL, g_string_new(NULL)};
+    *stream = (struct stream){process, fd, NULL, g_string_new(NULL), g_string_new(NULL)};
     evutil_make_socket_nonblocking(fd);
     stream->readable = event_new(loop_base(loop), fd, EV_READ | EV_PERSIST, on_readable, stream);
     event_add(stream->readable, NULL);
@@ -145,6 +167,8 @@ static void stream_drain(struct stream *stream)
         continue;
     if (stream->text)
         event_del(stream->readable);
+    if (stream->text && stream->unfinished_line->len)
+        pass_on_print(stream, "", 0);
 }
 
 /* The group is killed while the child is still a zombie, so that its id cannot have been given to another. */
@@ -285,6 +309,10 @@ void process_free(struct process *process)
         dismiss(process);
     if (process->pid)
         reap(process);
+    if (process->options.on_print) {
+        stream_drain(&process->out);
+        stream_drain(&process->err);
+    }
     process->freed = true;
     release(process);
 }

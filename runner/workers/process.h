@@ -31,6 +31,8 @@ struct process_options {
     bool supervises;
     /* Makes the child a worker. A line that is not JSON kills it. */
     void (*on_message)(const struct value *message, void *data);
+    /* If set, is given whole lines of what a worker prints. It must not free the process. */
+    void (*on_print)(const char *lines, size_t length, bool is_error_stream, void *data);
     /* Called once, from the loop, after the last message. */
     void (*on_exit)(const struct process_result *result, void *data);
     void *data;

@@ -62,6 +62,7 @@ struct script_pool {
     struct warden *warden;
     char *folder;
     unsigned concurrency;
+    struct script_listener listener;
     GHashTable *crews;
     double next_id;
     bool closing;
@@ -160,6 +161,14 @@ static void on_message(const struct value *message, void *data)
         call_finish(call, value_get(message, "answer"), NULL);
 }
 
+static void on_print(const char *lines, size_t length, bool is_error_stream, void *data)
+{
+    const struct crew *crew = ((const struct worker *)data)->crew;
+    g_autoptr(Value) text = value_new_bytes(lines, length);
+
+    crew->pool->listener.print(text, crew->is_python, is_error_stream, crew->pool->listener.data);
+}
+
 static struct worker *worker_start(struct crew *crew, GError **error)
 {
     const char *python[] = {crew->executable, "-c", python_source, NULL};
@@ -169,6 +178,7 @@ static struct worker *worker_start(struct crew *crew, GError **error)
                                       .environment = crew->environment,
                                       .folder = crew->pool->folder,
                                       .on_message = on_message,
+                                      .on_print = crew->pool->listener.print ? on_print : NULL,
                                       .on_exit = on_worker_exit,
                                       .data = worker};
     g_autoptr(GError) cause = NULL;
@@ -312,11 +322,13 @@ static struct crew *pool_crew(struct script_pool *pool, const struct value *mess
     return crew;
 }
 
-struct script_pool *script_pool_new(struct loop *loop, const char *folder, unsigned concurrency)
+struct script_pool *script_pool_new(struct loop *loop, const char *folder, unsigned concurrency,
+                                    struct script_listener listener)
 {
     struct script_pool *pool = g_new0(struct script_pool, 1);
 
     pool->loop = loop;
+    pool->listener = listener;
     pool->warden = warden_new(loop);
     pool->folder = g_canonicalize_filename(folder ? folder : ".", NULL);
     pool->concurrency = MAX(concurrency, 1);

@@ -8,8 +8,15 @@
 /* How long a call may take unless its request says otherwise. */
 enum { SCRIPT_BODY_TIMEOUT_MS = 60 * 1000, SCRIPT_FILE_TIMEOUT_MS = 300 * 1000 };
 
+/* Hears whole lines of what scripts print. Without `print` they are dropped. */
+struct script_listener {
+    void (*print)(const struct value *lines, bool is_python, bool is_error_stream, void *data);
+    void *data;
+};
+
 /* Scripts run in `folder`, and their files are relative to it. At most `concurrency` workers serve the same code. */
-struct script_pool *script_pool_new(struct loop *loop, const char *folder, unsigned concurrency);
+struct script_pool *script_pool_new(struct loop *loop, const char *folder, unsigned concurrency,
+                                    struct script_listener listener);
 /* Answers every waiting call with a problem first. */
 void script_pool_free(struct script_pool *pool);
 /* For other processes that run the user's code. They must be freed before the pool. */

@@ -102,6 +102,7 @@ def answer(request: dict[str, Any]) -> str:
 
 def main() -> None:
     os.set_inheritable(CHANNEL, False)
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     folder = os.getcwd()
     variables: dict[bytes, bytes] = vars(os.environ)["_data"]  # comparing os.environ itself decodes every entry
     with open(CHANNEL, "rb") as requests, open(CHANNEL, "wb", closefd=False) as replies:

@@ -71,12 +71,6 @@ def test_a_near_miss_of_a_key_is_refused_and_another_warns_once(project):
     assert done.stderr.count("ignoring the unknown key 'owner'") == 1
 
 
-def test_a_constraint_beside_a_ref_is_warned_of(project):
-    schema = json.dumps({"items": {"$ref": "#", "maxItems": 0}})
-    done = evaluate(project, [{"vars": {"out": "[]"}, "assert": [{"type": "is-json", "value": schema}]}], exit=0)
-    assert "'maxItems' has no effect beside a $ref" in done.stderr
-
-
 def test_tool_calls_are_checked_against_tools_from_a_file(project):
     parameters = {"properties": {"seats": {"type": "integer"}}}
     project.write("tools.json", [{"type": "function", "function": {"name": "book", "parameters": parameters}}])

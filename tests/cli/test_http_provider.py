@@ -34,6 +34,29 @@ def test_a_test_s_text_stays_text(project, upstream):
     assert parse_qs(form.body.decode()) == parse_qs(urlsplit(query.path).query) == {"q": [AWKWARD], "r": [AWKWARD]}
 
 
+def test_text_stays_text_in_loops_macros_and_blocks(project, upstream):
+    bodies = [
+        '{"q": [{% for x in [1, 2] %}"{{ prompt }}"{{ "," if not loop.last }}{% endfor %}]}',
+        '{% macro item(x) %}"{{ x }}"{% endmacro %}{"q": [{{ item(prompt) }}, {{ item(prompt) }}]}',
+        '{% set both %}"{{ prompt }}", {{ prompt | dump }}{% endset %}{"q": [{{ both }}]}',
+        '{% set text %}{{ prompt }}{% endset %}{"q": ["{{ text | trim }}", {{ prompt }}]}',
+    ]
+    pair = "q={{ prompt }}{% if prompt %}&q={{ prompt | urlencode }}{% endif %}"
+    providers = [endpoint(upstream, headers=JSON, body=body) for body in bodies]
+    providers += [endpoint(upstream, body=pair), endpoint(upstream, f"/get?{pair}")]
+    run_eval(project, providers, [AWKWARD], "-j", "1", "--no-cache")
+    *as_json, form, query = upstream.calls
+    twice = {"q": [AWKWARD, AWKWARD]}
+    assert [call.json for call in as_json] == [twice] * len(bodies)
+    assert parse_qs(form.body.decode()) == parse_qs(urlsplit(query.path).query) == twice
+
+
+def test_a_tag_between_strings_cannot_add_a_field(project, upstream):
+    model = endpoint(upstream, headers=JSON, body='{"n": {{ prompt }}}')
+    run_eval(project, model, ["1", '1, "admin": true'], "-j", "1")
+    assert [call.json for call in upstream.calls] == [{"n": 1}, {"n": '1, "admin": true'}]
+
+
 def test_a_line_break_cannot_add_a_header(project, upstream):
     done = run_eval(project, endpoint(upstream, headers={"X-Q": "{{prompt}}"}), ["a\r\nX-Admin: 1"], exit=100)
     assert "the header 'x-q' cannot be sent" in done.errors[0]

@@ -43,6 +43,31 @@ def test_what_code_prints_is_no_answer(project):
     assert verdicts(project, "javascript", javascript, "true", exit=100).passes == [False, True]
 
 
+def test_what_scripts_print_is_shown_without_secrets(project):
+    key = "sk-0123456789"
+    project.write(
+        "p.py",
+        "import sys\ndef call_api(prompt, options, context):\n    print('quiet')\n"
+        "    print(options['config']['apiKey'], file=sys.stderr)\n    return {'output': prompt}\n",
+    )
+    test = asserting("javascript", "console.log('one\\ntwo');\nprocess.stdout.write('unfinished');\nreturn true")
+    done = run_eval(project, provider("file://p.py", apiKey=key), [test])
+    assert sorted(done.stderr.splitlines()) == [
+        "javascript: one",
+        "javascript: two",
+        "javascript: unfinished",
+        "python: [redacted]",
+    ]
+    assert "python: quiet" in run_eval(project, provider("file://p.py", apiKey=key), ["hi"], "--verbose").stderr
+
+
+def test_a_javascript_provider_is_reported_by_its_own_id(project):
+    project.write("named.js", "module.exports = class { id() { return 'mine' } callApi(p) { return {output: p} } }")
+    project.write("nameless.js", "module.exports = class { callApi(p) { return {output: p} } }")
+    done = run_eval(project, ["file://named.js", "file://nameless.js"], ["hi"])
+    assert [row["provider"]["id"] for row in done.rows] == ["mine", "file://nameless.js"]
+
+
 def test_python_leaves_nothing_for_the_next_call(project):
     project.write(
         "once.py", "seen = []\ndef get_assert(output, context):\n    seen.append(1)\n    return len(seen) == 1\n"

@@ -36,7 +36,7 @@ static bool agrees(const struct value *group, const struct value *test)
     g_autoptr(Schema) schema = schema_new(document, &error);
     g_autofree char *mismatch = NULL;
 
-    if (schema && schema_validate(schema, value_get(test, "data"), &mismatch, &error) &&
+    if (schema && schema_validate(schema, SCHEMA_SIBLINGS_IGNORED, value_get(test, "data"), &mismatch, &error) &&
         !mismatch == value_get_bool(test, "valid"))
         return true;
     print_error("%s, %s: %s\n", value_get_string(group, "description"), value_get_string(test, "description"),
@@ -120,7 +120,7 @@ TEST(a_mismatch_says_where_and_how)
     g_autoptr(Value) instance = json_parse(text, strlen(text), NULL);
     g_autofree char *mismatch = NULL;
 
-    assert_true(schema_validate(schema, instance, &mismatch, NULL));
+    assert_true(schema_validate(schema, SCHEMA_SIBLINGS_IGNORED, instance, &mismatch, NULL));
     assert_string_equal(mismatch, "at [\"a b\"][1]: 4 does not meet maximum: 3");
 }
 
@@ -131,7 +131,7 @@ TEST(a_reference_to_itself_is_an_error_even_under_not)
     g_autoptr(GError) error = NULL;
     char *mismatch;
 
-    assert_false(schema_validate(schema, instance, &mismatch, &error));
+    assert_false(schema_validate(schema, SCHEMA_SIBLINGS_IGNORED, instance, &mismatch, &error));
     assert_contains(error->message, "lead back to itself");
 }
 
