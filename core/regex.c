@@ -31,6 +31,12 @@ static char *describe(int code)
 {
     PCRE2_UCHAR message[256] = {0};
 
+    if (code == PCRE2_ERROR_MATCHLIMIT)
+        return g_strdup_printf("it takes more than the limit of %d steps", REGEX_STEPS_MAX);
+    if (code == PCRE2_ERROR_HEAPLIMIT)
+        return g_strdup_printf("it takes more than the limit of %d MiB", REGEX_MEMORY_KIB_MAX >> 10);
+    if (code == PCRE2_ERROR_QUANTIFIER_TOO_BIG)
+        return g_strdup("a count in {} is above the limit of 65535");
     pcre2_get_error_message(code, message, G_N_ELEMENTS(message));
     return g_utf16_to_utf8(message, -1, NULL, NULL, NULL);
 }

@@ -35,22 +35,26 @@ bool source_has_extension(const char *path, const char *extensions)
     return false;
 }
 
-/* Adds the matches of a pattern in `folder`, which is a plain path: empty, or ending in a slash. */
-static void add_matches(struct value *found, const char *folder, const char *pattern, unsigned depth)
+/* Adds the matches of a pattern in `folder`, which is a plain path: empty, or ending in a slash. Returns false if
+ * folders go too deep. */
+static bool add_matches(struct value *found, const char *folder, const char *pattern, unsigned depth)
 {
     const char *stars = strstr(pattern, "**/");
     g_autoptr(GString) escaped = g_string_new(NULL);
     glob_t matches = {0};
+    bool whole = true;
 
+    if (depth > SOURCE_FOLDER_DEPTH_MAX)
+        return false;
     for (const char *c = folder; *c; c++)
         g_string_append_printf(escaped, "%s%c", strchr("*?[]{}\\", *c) ? "\\" : "", *c);
     g_string_append_len(escaped, pattern, stars ? stars - pattern : -1);
     if (stars == pattern) {
-        add_matches(found, folder, pattern + strlen("**/"), depth);
+        whole = add_matches(found, folder, pattern + strlen("**/"), depth);
         g_string_append(escaped, "*/");
     }
     glob(escaped->str, GLOB_BRACE | GLOB_MARK, NULL, &matches);
-    for (size_t i = 0; i < matches.gl_pathc; i++) {
+    for (size_t i = 0; whole && i < matches.gl_pathc; i++) {
         const char *path = matches.gl_pathv[i];
         g_autofree char *bare = g_strndup(path, strlen(path) - 1);
         bool is_folder = g_str_has_suffix(path, "/");
@@ -58,10 +62,11 @@ static void add_matches(struct value *found, const char *folder, const char *pat
 
         if (!stars && !is_folder)
             value_set_bool(found, path, true);
-        else if (stars && is_folder && !could_loop && depth < SOURCE_FOLDER_DEPTH_MAX)
-            add_matches(found, path, stars, depth + 1);
+        else if (stars && is_folder && !could_loop)
+            whole = add_matches(found, path, stars, depth + 1);
     }
     globfree(&matches);
+    return whole;
 }
 
 struct value *source_glob(const char *folder, const char *pattern, struct place place, GError **error)
@@ -71,10 +76,13 @@ struct value *source_glob(const char *folder, const char *pattern, struct place 
     g_autofree char *literal = g_strconcat(start, pattern, NULL);
     g_autoptr(Value) found = value_new_map();
 
-    if (g_file_test(literal, G_FILE_TEST_EXISTS))
+    if (g_file_test(literal, G_FILE_TEST_EXISTS)) {
         value_set_bool(found, literal, true);
-    else
-        add_matches(found, start, pattern, 0);
+    } else if (!add_matches(found, start, pattern, 0)) {
+        fail_at(error, place, "%s reaches folders deeper than the limit of %d levels", literal,
+                SOURCE_FOLDER_DEPTH_MAX);
+        return NULL;
+    }
     if (value_count(found) == 0) {
         fail_at(error, place, "there is no file %s", literal);
         return NULL;
