@@ -37,15 +37,24 @@ static int never_space(G_GNUC_UNUSED unsigned char c)
     return false;
 }
 
+/* Excel's way to name the separator: a first line "sep=;". */
+static bool names_separator(const char *text)
+{
+    return g_str_has_prefix(text, "sep=") && text[strlen("sep=")] && text[strlen("sep=;")] == '\n';
+}
+
+/* A comma with a space after it gives way to any other separator: it is part of a name, as in "Town, state;Zip". */
 static char separator_of(const char *text)
 {
+    if (names_separator(text))
+        return text[strlen("sep=")];
     const char *header = text + strspn(text, " \t\n,;");
     bool quoted = false;
     char separator = ',';
 
     for (const char *c = header; *c && (quoted || *c != '\n'); c++) {
         quoted ^= *c == '"';
-        if (!quoted && *c == ',')
+        if (!quoted && *c == ',' && c[1] != ' ')
             return ',';
         if (!quoted && (*c == ';' || *c == '\t'))
             separator = *c;
@@ -57,14 +66,15 @@ static char separator_of(const char *text)
 static bool split(const GString *text, struct table *table, GError **error)
 {
     struct csv_parser parser;
-    const char *line = text->str;
+    bool skips_line = names_separator(text->str);
+    const char *line = text->str + (skips_line ? strlen("sep=;\n") : 0);
     bool valid = true;
 
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, separator_of(text->str));
     csv_set_space_func(&parser, never_space);
     csv_set_blk_size(&parser, text->len + 1);
-    for (unsigned number = 1; valid && *line; number++) {
+    for (unsigned number = 1 + skips_line; valid && *line; number++) {
         size_t length = strcspn(line, "\n");
         length += line[length] == '\n';
         table->place.line = table->place.line ? table->place.line : number;
@@ -89,7 +99,9 @@ static struct value *name_cells(const struct value *row, char **names, size_t na
             if (value_string_length(cell) == 0)
                 continue;
             fail_at(error, value_place(row), "cell %zu of this row is in a column that has no name", i + 1);
-            fail_hint(error, "the first row must name every column; quote a cell that holds the separator");
+            fail_hint(
+                error,
+                "the first row must name every column, with no title above it; quote a cell that holds the separator");
             return NULL;
         }
         value_set_take(named, names[i],
@@ -128,7 +140,7 @@ struct value *csv_load(const char *path, GError **error)
     if (!text)
         return NULL;
     g_autoptr(Value) rows = value_set_place(value_new_list(), (struct place){g_intern_string(path), 1, 0});
-    struct table table = {value_place(rows), value_new_list(), rows, true};
+    struct table table = {{value_place(rows).file, 0, 0}, value_new_list(), rows, true};
     bool valid = split(text, &table, error);
 
     value_unref(table.cells);

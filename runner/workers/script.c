@@ -318,6 +318,8 @@ static struct crew *pool_crew(struct script_pool *pool, const struct value *mess
                           .executable = g_strdup(executable),
                           .environment = process_environment(value_get(message, "environment")),
                           .size_max = workers >= 1 ? (unsigned)MIN(workers, pool->concurrency) : pool->concurrency};
+    /* Paths and texts are UTF-8 here, whatever the locale says. */
+    crew->environment = g_environ_setenv(crew->environment, "PYTHONUTF8", "1", false);
     g_hash_table_insert(pool->crews, g_steal_pointer(&key), crew);
     return crew;
 }

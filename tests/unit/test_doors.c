@@ -136,12 +136,18 @@ TEST(csv_as_spreadsheets_save_it)
                                {"\xEF\xBB\xBF"
                                 "a;b;\r\n;;\r\n1,5;é;\r\n\r\n2",
                                 "[{\"a\":\"1,5\",\"b\":\"é\"},{\"a\":\"2\",\"b\":\"\"}]"},
+                               {"a, b;c\n1, 2;3", "[{\"a, b\":\"1, 2\",\"c\":\"3\"}]"},
+                               {"a, b\n1,2;3", "[{\"a\":\"1\",\"b\":\"2;3\"}]"},
+                               {"sep=|\r\na|b\r\n1,5|2", "[{\"a\":\"1,5\",\"b\":\"2\"}]"},
+                               {"a\n\"1\r2\"\n", "[{\"a\":\"1\\r2\"}]"},
                                {"a\tb\n1\t 2", "[{\"a\":\"1\",\"b\":\" 2\"}]"},
                                {0},
                            });
     assert_refuses(from_csv, (struct example[]){
                                  {"a,b\n\"1\n1\",2\n1,2,3\n", "t.csv:4"},
                                  {"a,a\n", "two columns"},
+                                 {"sep=;\na;a\n", "t.csv:2"},
+                                 {"Title;\na;b\n", "no title above it"},
                                  {"a\n\"open\n", "never closed"},
                                  {"a\ncaf\xe9\n", "t.csv:2: this is not UTF-8"},
                                  {0},
