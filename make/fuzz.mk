@@ -1,5 +1,5 @@
 # make fuzz [SECONDS=600] [TARGETS="json kb"]    fuzz each parser under ASan and UBSan; needs clang and libFuzzer
-# make soak [KILLS=200] [REPLAYS=50]             kill -9, full disks and replays under load, at their full counts
+# make soak [KILLS=200] [REPLAYS=50] [FILTER=]   kill -9, full disks and replays under load, at their full counts
 # See docs/reliability.md.
 .PHONY: fuzz soak
 
@@ -24,7 +24,8 @@ $(BUILD)/tests/fuzz/replay_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/tests/fuzz/r
 	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 soak:
-	@STILLTRUE_KILLS=$(or $(KILLS),200) STILLTRUE_REPLAYS=$(or $(REPLAYS),50) $(MAKE) --no-print-directory test \
-	    PYTEST_FLAGS='-rPs tests/cli/test_faults.py tests/cli/test_repeatability.py'
+	@STILLTRUE_KILLS=$(or $(KILLS),200) STILLTRUE_REPLAYS=$(or $(REPLAYS),50) STILLTRUE_FILTER='$(FILTER)' \
+	    $(MAKE) --no-print-directory test \
+	    PYTEST_FLAGS='-rPs -m "" $(addprefix tests/cli/test_,faults.py limits.py saved_files.py repeatability.py)'
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)

@@ -46,6 +46,29 @@ def test_record_then_replay_is_the_identity(gateways, upstream):
     assert len({call.port for call in upstream.calls}) == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_served_calls_replay_as_recorded_in_any_order_of_cases(gateways, upstream, seed):
+    chance = random.Random(seed)
+    upstream.text = lambda request: f"{request.number} " + "".join(chance.choices('a é🚢"\\\n\r\0', k=20))
+
+    def call():
+        body = chat(chance.choice(["a", "b", "é\n"]), stream=chance.random() < 0.5)
+        return body, chance.choice(["/api/chat", "/v1/chat/completions"])
+
+    def run(gateway, order):
+        seen = {}
+        for number in order:
+            route = gateway.route(repeat=number % 2)
+            seen[number] = [route.post(*each).body for each in cases[number]], route.close()
+        assert not any(log.problem for _, log in seen.values())
+        return {number: (bodies, log.calls, log.model) for number, (bodies, log) in seen.items()}
+
+    cases = [[call() for _ in range(chance.randint(1, 6))] for _ in range(8)]
+    recorded = run(gateways("record"), range(8))
+    upstream.stop()
+    assert run(gateways("replay"), chance.sample(range(8), 8)) == recorded
+
+
 def test_large_reply_with_broken_text_is_served_byte_for_byte(gateways, upstream):
     body = b'{"response": "\xff\0' + b"word " * 2_000_000 + b'"}'
     upstream.queue(Reply(body))
