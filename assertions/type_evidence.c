@@ -17,12 +17,22 @@ static bool has_probe(struct stilltrue_check *check)
     return false;
 }
 
-static bool is_of_type(const struct value *event, const struct value *name)
+static bool is_of_type(const struct value *event, const char *name)
 {
     VALUE_EACH (base, value_get(event, "bases"))
-        if (value_equal(base, name))
+        if (value_string_is(base, name))
             return true;
-    return value_equal(value_get(event, "type"), name);
+    return value_get_is(event, "type", name);
+}
+
+/* A misspelt name or a moved import shows that the probe is broken, not that mellea raised something. */
+static bool is_slip_unasked_for(const struct stilltrue_check *check, const struct value *event)
+{
+    bool is_broad =
+        !check->value || value_string_is(check->value, "Exception") || value_string_is(check->value, "BaseException");
+
+    return is_broad && !check->assertion->negated && !check_setting(check, "message") &&
+           (is_of_type(event, "NameError") || is_of_type(event, "ImportError"));
 }
 
 /* An event is an exception or a warning. */
@@ -31,7 +41,8 @@ static bool is_expected(const struct stilltrue_check *check, const struct value 
     const struct value *part = check_setting(check, "message");
     const struct value *message = value_get(event, "message");
 
-    if (!value_get(event, "type") || (check->value && !is_of_type(event, check->value)))
+    if (!value_get(event, "type") || (check->value && !is_of_type(event, value_string(check->value))) ||
+        is_slip_unasked_for(check, event))
         return false;
     if (!part || !value_is(message, VALUE_STRING))
         return !part;
@@ -81,7 +92,12 @@ static void check_events(struct stilltrue_check *check, const char *noun)
         }
         found |= is_expected(check, event);
     }
-    if (!check_passes(check, found))
+    if (check_passes(check, found))
+        return;
+    if (is_slip_unasked_for(check, value_at(events, 0)))
+        check_reason(check, "The probe itself seems broken; if the %s is meant, name it",
+                     value_get_string(value_at(events, 0), "type"));
+    else
         explain_events(check, events, noun);
 }
 

@@ -162,6 +162,15 @@ static void add_statement(GArray *notes, const struct value *report, const struc
     else
         notes_add(notes, "fixture", value_get(claim, "source"));
     notes_add(notes, "says", quote);
+    if (!value_get_bool(claim, "disputes"))
+        return;
+    VALUE_EACH (other, value_get(claim, "lines"))
+        if (other_index > 0)
+            notes_add_format(notes, "also at", "%s:%.0f", text_of(report, "kb"), value_number(other));
+    if (*text_of(claim, "lacks"))
+        notes_add_format(notes, "lacks",
+                         "“%s”: the entry has lost the false words, but not gained those of the correction",
+                         text_of(claim, "lacks"));
 }
 
 static void add_correction(GArray *notes, const struct value *claim)

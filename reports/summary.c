@@ -131,7 +131,9 @@ static void answer_check(struct summary *summary, const struct value *report, co
         g_string_printf(summary->reason, "The run ended with exit code %.0f.", exit_code);
     } else if (!totals->compared) {
         conclude(summary, STYLE_WARNING, "Cannot tell");
-        g_string_assign(summary->reason, "No claim had a baseline to be compared with; --accept makes one.");
+        g_string_assign(summary->reason, totals->ran
+                                             ? "No claim had a baseline to be compared with; --accept makes one."
+                                             : "No claim was run.");
     } else {
         answer_unchanged(summary, report, totals);
     }

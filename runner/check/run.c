@@ -162,6 +162,13 @@ void probe_trial_clear(struct probe_trial *probe)
     g_clear_pointer(&probe->job, value_unref);
 }
 
+static struct value *short_digest(const GString *text)
+{
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
+
+    return value_new_bytes(digest, DIGEST_DIGITS);
+}
+
 static struct value *digest_of(const struct claim *claim)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -169,8 +176,17 @@ static struct value *digest_of(const struct claim *claim)
     json_append(text, value_get(claim->fixture->source, "setup"), JSON_COMPACT);
     json_append(text, claim->test, JSON_COMPACT);
     g_string_append(text, claim->model ? claim->model : "");
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
-    return value_new_bytes(digest, DIGEST_DIGITS);
+    return short_digest(text);
+}
+
+/* What it takes for the claim to hold, and whether that counts. */
+static struct value *terms_of(const struct claim *claim)
+{
+    g_autoptr(GString) text = g_string_new(value_get_bool(claim->test, "watch") ? "watch" : "");
+
+    json_append(text, value_get(claim->test, "assert"), JSON_COMPACT);
+    json_append(text, value_get(claim->test, "rate"), JSON_COMPACT);
+    return short_digest(text);
 }
 
 void claim_run_finish_take(struct claim_run *run, struct value *result)
@@ -192,6 +208,7 @@ void claim_run_finish_take(struct claim_run *run, struct value *result)
     value_set_take(run->result, "source",
                    value_new_format("%s:%u", claim->fixture->path, value_place(claim->test).line));
     value_set_take(run->result, "digest", digest_of(claim));
+    value_set_take(run->result, "terms", terms_of(claim));
     if (!value_get(judged, "probe"))
         value_set(run->result, "probe", value_get(claim->test, "probe"));
     value_set_string(run->result, "rerun", rerun);

@@ -33,6 +33,10 @@ bool run_selects(const struct run_options *options, const struct claim *claim);
 /* Whether the filters select a claim known only by its names, as one that is gone from its fixture is. */
 bool run_filters_match(const struct run_options *options, const char *entry, const char *key, const char *description);
 
+/* Refuses a filter that selects nothing by itself, which the others would hide. */
+typedef bool (*run_selection_test)(const struct run_options *options, const void *data);
+bool run_check_filters(const struct run_options *options, run_selection_test selects, const void *data, GError **error);
+
 /* Runs the selected claims with the interpreter `python`, showing progress on a terminal. Returns
  *
  *   {mellea: "0.7.0", versions: {mellea, python, pydantic, ollama, openai}, interrupted: false,

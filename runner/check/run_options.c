@@ -81,3 +81,16 @@ bool run_selects(const struct run_options *options, const struct claim *claim)
     return (!options->wanted || options->wanted(claim, options->wanted_data)) &&
            run_filters_match(options, claim->fixture->entry, claim->key, value_get_string(claim->test, "description"));
 }
+
+bool run_check_filters(const struct run_options *options, run_selection_test selects, const void *data, GError **error)
+{
+    for (char **filter = options->filters; filter && *filter; filter++) {
+        struct run_options alone = {.filters = (char *[]){*filter, NULL}};
+
+        if (!selects(&alone, data)) {
+            fail(error, "no claim matches the filter '%s'", *filter);
+            return fail_hint(error, "a filter is an entry, such as KB3, or a part of a claim's id or description");
+        }
+    }
+    return true;
+}

@@ -128,6 +128,7 @@ static struct verdict_inputs verdict_inputs_of(const struct check *check, const 
         .options = &check->options,
         .run = check->run,
         .before = before,
+        .baseline = check->baseline,
         .document = check->document,
         .digests = check->document ? baseline_digests(check->baseline, check->document) : NULL,
         .strict = check->strict,
@@ -139,16 +140,22 @@ static bool is_in_shard(const struct claim *claim, void *data)
     return g_hash_table_contains(data, claim->fixture->entry);
 }
 
+static bool selects_an_entry(const struct run_options *options, const void *data)
+{
+    struct verdict_inputs inputs = *(const struct verdict_inputs *)data;
+
+    inputs.options = options;
+    g_autoptr(GPtrArray) selected = verdict_selected_entries(&inputs);
+    return selected->len > 0;
+}
+
 static bool select_entries(struct check *check, GError **error)
 {
     struct verdict_inputs inputs = verdict_inputs_of(check, check->baseline);
 
+    if (!run_check_filters(&check->options, selects_an_entry, &inputs, error))
+        return false;
     check->selected = verdict_selected_entries(&inputs);
-    if (!check->selected->len) {
-        g_autofree char *filters = g_strjoinv("' or '", check->options.filters);
-        fail(error, "no claim matches the filter '%s'", filters);
-        return fail_hint(error, "a filter is an entry, such as KB3, or a part of a claim's id or description");
-    }
     check->in_shard = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < check->selected->len; i++) {
         if (i % check->shard.count == check->shard.index - 1)

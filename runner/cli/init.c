@@ -1,9 +1,8 @@
 #include "core/text.h"
 #include "reports/terminal.h"
+#include "runner/check/suite.h"
 #include "runner/cli/command.h"
 #include "runner/kb/scaffold.h"
-
-#define USUAL_FOLDER "tests/promptfoo"
 
 static void print_next_step(struct terminal *terminal, const char *path, const char *kb)
 {
@@ -36,7 +35,7 @@ static bool copy_fixtures(const char *folder, const char *kb, bool all, GError *
     if (counts.same)
         terminal_format(terminal, STYLE_PLAIN, "; %u already there", counts.same);
     terminal_format(terminal, STYLE_PLAIN, ".\n");
-    if (!all)
+    if (!all && !kb)
         terminal_format(terminal, STYLE_PLAIN,
                         "Fixtures find their entries by number. Delete any whose number means something else in your "
                         "KB; those from KB20 on are stilltrue's own additions.\n");
@@ -60,10 +59,10 @@ static bool start_fixture(const char *folder, const char *entry, const char *kb,
 /* A new fixture goes where the others are. */
 static const char *usual_folder(bool for_entry)
 {
-    bool beside_others = for_entry && !g_file_test(USUAL_FOLDER, G_FILE_TEST_IS_DIR) &&
+    bool beside_others = for_entry && !g_file_test(SUITE_INIT_FOLDER, G_FILE_TEST_IS_DIR) &&
                          g_file_test("fixtures/baseline.json", G_FILE_TEST_EXISTS);
 
-    return beside_others ? "fixtures" : USUAL_FOLDER;
+    return beside_others ? "fixtures" : SUITE_INIT_FOLDER;
 }
 
 static int run_init(const struct command *command, int argc, char **argv, GError **error)
@@ -100,6 +99,6 @@ const struct command init_command = {
                 "  stilltrue init fixtures --all\n"
                 "  stilltrue init --entry KB14\n"
                 "\n"
-                "DIR is " USUAL_FOLDER " unless you name another. No file is ever overwritten.\n",
+                "DIR is " SUITE_INIT_FOLDER " unless you name another. No file is ever overwritten.\n",
     .run = run_init,
 };

@@ -105,7 +105,7 @@ static struct value *copy_map(const struct value *map)
 
 static struct value *keep_claim(const struct value *result)
 {
-    struct value *kept = value_pick(result, (const char *[]){"outcome", "observed", "reason", NULL});
+    struct value *kept = value_pick(result, (const char *[]){"outcome", "observed", "reason", "terms", NULL});
 
     if (value_count(value_get(result, "model")))
         value_set_take(kept, "model", value_pick(value_get(result, "model"), (const char *[]){"name", "digest", NULL}));
@@ -173,9 +173,14 @@ static struct value *merge_documents(const struct value *old, const struct value
     struct value *accepted = value_append_take(documents, value_new_map());
     value_set_string(accepted, "title", document_title(document));
     struct value *digests = value_set_take(accepted, "entries", copy_map(value_get(known, "entries")));
-    VALUE_EACH (entry, value_get(report, "entries"))
-        if (value_get_string(entry, "digest") && !value_get_bool(entry, "partial"))
-            value_set(digests, value_get_string(entry, "id"), value_get(entry, "digest"));
+    VALUE_EACH (entry, value_get(report, "entries")) {
+        const char *id = value_get_string(entry, "id");
+
+        if (!document_find(document, id))
+            value_remove(digests, id);
+        else if (value_get_string(entry, "fixture") && !value_get_bool(entry, "partial"))
+            value_set(digests, id, value_get(entry, "digest"));
+    }
     value_sort_keys(digests);
     return documents;
 }

@@ -15,6 +15,8 @@
 #define DAY_LENGTH ((int)sizeof "2027-01-02" - 1)
 #define MODEL_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._:/@+-"
 
+enum { ABSENT_COLUMNS = 120 };
+
 struct stamper {
     const struct document *document;
     const char *text;
@@ -25,6 +27,7 @@ struct stamper {
     struct field example; /* a date of the document, whose markup new fields follow */
     GArray *edits;
     struct value *stamps; /* by entry: {verdict, verified} */
+    struct value *absent; /* the ids that were judged, and that the document lacks */
     unsigned verdicts;
     unsigned dates;
     unsigned newer;
@@ -231,6 +234,9 @@ static bool plan(struct stamper *stamper, const struct value *report, GError **e
     VALUE_EACH (judged, value_get(report, "entries"))
         if (value_get_string(judged, "id") && value_get_string(judged, "fixture") && !value_get_bool(judged, "partial"))
             value_set(by_id, value_get_string(judged, "id"), judged);
+    VALUE_EACH (judged, by_id)
+        if (!document_find(document, value_get_string(judged, "id")))
+            value_append(stamper->absent, value_get(judged, "id"));
     for (size_t i = 0; !stamper->example.present && (entry = document_entry_at(document, i)); i++)
         stamper->example = entry->fields.date;
     for (; (entry = document_entry_at(document, count)); count++)
@@ -238,8 +244,7 @@ static bool plan(struct stamper *stamper, const struct value *report, GError **e
             return false;
 
     struct span header = document_tested_against(document);
-    stamper->moved_header = header.end && stamper->dates == count &&
-                            (value_get_bool(report, "whole") || !document_has_unknown_entry(document));
+    stamper->moved_header = header.end && stamper->dates == count && !document_has_unknown_entry(document);
     if (stamper->moved_header)
         edits_add(stamper->edits, header, "%s", stamper->mellea);
     return true;
@@ -279,6 +284,20 @@ static bool check_stamped(const struct stamper *stamper, const struct document *
     return true;
 }
 
+/* A patched mellea keeps its version, and must not pass for the release. */
+static char *name_build(const struct value *report)
+{
+    const char *version = value_get_string(report, "mellea");
+    const struct value *against = value_get(report, "against");
+    const char *source = value_get_string(value_get(report, "versions"), "source");
+    const char *other_source = value_get_string(value_get(against, "versions"), "source");
+
+    if (!version || !value_get_is(against, "mellea", version) || !source || !other_source ||
+        g_str_equal(source, other_source))
+        return g_strdup(version);
+    return g_strdup_printf("%s%csource.%.8s", version, strchr(version, '+') ? '.' : '+', source);
+}
+
 static bool read_run(struct stamper *stamper, const struct value *report, GError **error)
 {
     const char *started = value_get_string(report, "started");
@@ -286,7 +305,6 @@ static bool read_run(struct stamper *stamper, const struct value *report, GError
 
     if (value_get_bool(report, "interrupted"))
         return fail(error, "the run was interrupted, so nothing was stamped");
-    stamper->mellea = value_get_string(report, "mellea");
     if (!local || !stamper->mellea)
         return fail(error, "cannot stamp from a report that does not say when it started and on which mellea");
 
@@ -344,6 +362,11 @@ static void print_summary(const struct stamper *stamper, bool changed, bool dry_
     }
     if (stamper->newer)
         printf("; %u left alone, validated after this run", stamper->newer);
+    if (value_count(stamper->absent)) {
+        g_autofree char *ids = value_join(stamper->absent, ", ");
+        g_autofree char *shown = text_one_line(ids, strlen(ids), ABSENT_COLUMNS);
+        printf("; it has no entry for %s", shown);
+    }
     puts(".");
 }
 
@@ -362,8 +385,14 @@ bool stamp_document(const struct document *document, const struct value *report,
 {
     g_autoptr(GArray) edits = edits_new();
     g_autoptr(Value) stamps = value_new_map();
-    struct stamper stamper = {
-        .document = document, .text = document_text(document)->str, .edits = edits, .stamps = stamps};
+    g_autoptr(Value) absent = value_new_list();
+    g_autofree char *mellea = name_build(report);
+    struct stamper stamper = {.document = document,
+                              .text = document_text(document)->str,
+                              .mellea = mellea,
+                              .edits = edits,
+                              .stamps = stamps,
+                              .absent = absent};
 
     if (!read_run(&stamper, report, error) || !plan(&stamper, report, error))
         return false;

@@ -2,6 +2,7 @@
 
 #include "runner/cli/command.h"
 #include "runner/kb/change.h"
+#include "runner/kb/statement.h"
 
 #include <string.h>
 
@@ -26,6 +27,7 @@ struct judgement {
     unsigned new_failures;
     unsigned gone;
     unsigned not_run;
+    unsigned edited;
 };
 
 static const struct value *claims_of(const struct value *run, const char *id)
@@ -33,63 +35,31 @@ static const struct value *claims_of(const struct value *run, const char *id)
     return value_get(value_get(value_get(run, "entries"), id), "claims");
 }
 
-/* `says` is a text or a list of them. */
-static const char *words_at(const struct value *says, size_t index)
-{
-    return value_string(value_is(says, VALUE_LIST) ? value_at(says, index) : index == 0 ? says : NULL);
-}
-
-static unsigned line_saying(const struct judgement *judgement, const char *words)
-{
-    return judgement->prose ? document_says(judgement->inputs->document, judgement->prose, words) : 0;
-}
-
-/* Notes the first place where the entry makes the claim, and returns whether there is one. */
-static bool locate(const struct judgement *judgement, const struct value *says, struct value *claim)
-{
-    unsigned first = 0;
-    const char *words;
-
-    value_set(claim, "line", NULL);
-    for (size_t i = 0; (words = words_at(says, i)); i++) {
-        unsigned line = line_saying(judgement, words);
-        if (!line || (first && first <= line))
-            continue;
-        first = line;
-        value_set_number(claim, "line", line);
-        value_set_string(claim, "says", words);
-    }
-    if (first && value_get_is(claim, "outcome", "fails")) {
-        g_autofree char *quote = document_line(judgement->inputs->document, first);
-        value_set_string(claim, "quote", quote);
-    }
-    return first != 0;
-}
-
-static bool says_all(const struct judgement *judgement, const struct value *says)
-{
-    for (size_t i = 0; words_at(says, i); i++)
-        if (!line_saying(judgement, words_at(says, i)))
-            return false;
-    return says != NULL;
-}
-
 static void compare_with_document(struct judgement *judgement, const struct value *test, struct value *claim)
 {
-    const struct value *says = value_get(test, "says");
-    const struct value *correction = value_get(test, "correction");
-    bool still_said = locate(judgement, says, claim);
     bool counts = !value_get_bool(test, "watch");
 
+    statement_locate(judgement->inputs->document, judgement->prose, test, claim);
     judgement->held += counts && value_get_is(claim, "outcome", "holds");
     judgement->undecided += counts && value_get_is(claim, "outcome", "inconclusive");
     if (!value_get_is(claim, "outcome", "fails"))
         return;
-    bool corrected = says && !still_said && says_all(judgement, value_get(correction, "says"));
-    value_set_bool(claim, "corrected", corrected);
-    value_set_bool(claim, "disputes", counts && !corrected);
-    value_set(claim, "correction", value_get(correction, "text"));
-    judgement->disputes += counts && !corrected;
+    bool disputes = counts && !value_get_bool(claim, "corrected");
+    value_set_bool(claim, "disputes", disputes);
+    value_set(claim, "correction", value_get(value_get(test, "correction"), "text"));
+    judgement->disputes += disputes;
+}
+
+/* A claim that was loosened or silenced still holds, or no longer counts, so no outcome would show it. */
+static void compare_with_accepted_terms(struct judgement *judgement, const char *key, struct value *claim)
+{
+    const struct value *accepted =
+        value_get(value_get(claims_of(judgement->inputs->baseline, judgement->id), key), "terms");
+
+    if (!accepted || value_equal(accepted, value_get(claim, "terms")))
+        return;
+    value_set_bool(claim, "edited", true);
+    judgement->edited++;
 }
 
 static void note_before(struct value *claim, const struct value *before, const char *change)
@@ -179,17 +149,27 @@ static void judge_claims(struct judgement *judgement)
         struct value *judged = value_append_take(judgement->claims, value_copy(result));
         compare_with_before(judgement, before, judged);
         compare_with_document(judgement, claim->test, judged);
+        compare_with_accepted_terms(judgement, claim->key, judged);
     }
     VALUE_EACH (before, judgement->before)
         if (!g_hash_table_contains(present, value_key_at(judgement->before, before_index)))
             add_gone(judgement, value_key_at(judgement->before, before_index), before);
 }
 
-static bool was_edited(const struct judgement *judgement)
+/* Why the fixture cannot speak for what the document says under its id, or NULL. Accepting the text settles it. */
+static const char *doubt_about_text(const struct judgement *judgement)
 {
     const struct value *accepted = value_get(judgement->inputs->digests, judgement->id);
 
-    return judgement->prose && accepted && !value_string_is(accepted, judgement->prose->digest);
+    if (!judgement->prose)
+        return accepted ? "it is gone from the document: restore its heading, or --accept" : NULL;
+    if (accepted)
+        return value_string_is(accepted, judgement->prose->digest)
+                   ? NULL
+                   : "its text was edited: check that the fixture covers it, then --accept";
+    return statement_misfit(judgement->inputs->document, judgement->prose, judgement->fixture)
+               ? "its fixture seems to be about something else: check its number and 'says', or --accept"
+               : NULL;
 }
 
 static void set_verdict(struct value *entry, const char *verdict, unsigned count, const char *one, const char *many)
@@ -204,6 +184,8 @@ static void set_verdict(struct value *entry, const char *verdict, unsigned count
 /* The first verdict that fits. */
 static void decide(const struct judgement *j, struct value *entry)
 {
+    const char *doubt;
+
     if (j->quirks_stopped && j->quirks_stopped == j->quirks_held_before && j->changed == j->quirks_stopped &&
         !j->not_run && !j->gone)
         set_verdict(entry, "resolved", 0, "the quirk has stopped: the workaround can go", NULL);
@@ -224,8 +206,12 @@ static void decide(const struct judgement *j, struct value *entry)
         set_verdict(entry, "untested", j->not_run, "of its claims was not run", "of its claims were not run");
     else if (!j->held)
         set_verdict(entry, "untested", 0, "nothing that it claims was shown to hold", NULL);
-    else if (was_edited(j))
-        set_verdict(entry, "untested", 0, "its text was edited: check that the fixture covers it, then --accept", NULL);
+    else if (j->edited)
+        set_verdict(entry, "untested", j->edited,
+                    "claim has other assertions or 'watch' than when accepted: review, then --accept",
+                    "claims have other assertions or 'watch' than when accepted: review, then --accept");
+    else if ((doubt = doubt_about_text(j)))
+        set_verdict(entry, "untested", 0, doubt, NULL);
     else
         set_verdict(entry, "verified", 0, NULL, NULL);
 }

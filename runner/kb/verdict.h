@@ -10,6 +10,7 @@ struct verdict_inputs {
     const struct run_options *options; /* for the filters */
     const struct value *run;           /* from run_suite() */
     const struct value *before;        /* the baseline, or another run */
+    const struct value *baseline;      /* the file, whatever `before` is */
     const struct document *document;   /* may be NULL */
     const struct value *digests;       /* from baseline_digests(); may be NULL */
     bool strict;

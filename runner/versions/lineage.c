@@ -19,33 +19,12 @@ struct value *lineage_step(const char *name, const char *spec, const char *subje
     return step;
 }
 
-/* uv has no command that lists releases, and pip's would read other settings than the installs do. The far-off Python
- * keeps uv from passing over a release that needs a newer interpreter than ours. */
-static char *release_before(struct loop *loop, const char *version, GError **error)
-{
-    static const char script[] =
-        "echo \"mellea<$1\" | \"$0\" pip compile - --quiet --color=never --prerelease=disallow "
-        "--python-version=3.20 --no-annotate --no-header --no-deps";
-    g_autofree char *uv = environment_uv(loop, error);
-    struct process_options options = {.argv = (const char *[]){"sh", "-c", script, uv, version, NULL},
-                                      .timeout_ms = TOOL_TIMEOUT_MS};
-    g_autoptr(GString) out = uv ? process_run(loop, &options, error) : NULL;
-
-    if (!out)
-        return NULL;
-    const char *release = g_str_has_prefix(g_strstrip(out->str), "mellea==") ? out->str + strlen("mellea==") : "";
-    if (version_is_valid(release) && version_compare(release, version) < 0)
-        return g_strdup(release);
-    fail(error, "uv answered '%s'", out->str);
-    return NULL;
-}
-
 struct value *lineage_releases_between(struct loop *loop, const char *good, const char *bad, GError **error)
 {
     g_autoptr(GPtrArray) newest_first = g_ptr_array_new_with_free_func(g_free);
 
     for (const char *later = bad; version_compare(later, good) > 0;) {
-        g_autofree char *release = release_before(loop, later, error);
+        g_autofree char *release = environment_newest_release(loop, later, error);
 
         if (!release) {
             g_prefix_error(error, "cannot list the releases of mellea before %s: ", later);

@@ -10,6 +10,13 @@
 
 #include <string.h>
 
+static bool selects_a_claim(const struct run_options *options, const void *suite)
+{
+    g_autoptr(GPtrArray) claims = survey_claims(&(struct survey){.suite = (struct suite *)suite, .options = *options});
+
+    return claims->len > 0;
+}
+
 bool survey_start(struct survey *survey, const char *const *paths, GError **error)
 {
     if (!run_options_check(&survey->options, error) ||
@@ -20,11 +27,8 @@ bool survey_start(struct survey *survey, const char *const *paths, GError **erro
         return fail_hint(error, "--mode fill records what each version needs");
     }
     survey->suite = suite_load(paths, (const char *const *)survey->options.plugins, error);
-    if (!survey->suite)
+    if (!survey->suite || !run_check_filters(&survey->options, selects_a_claim, survey->suite, error))
         return false;
-    g_autoptr(GPtrArray) claims = survey_claims(survey);
-    if (!claims->len)
-        return fail(error, "no claim matches the filter '%s'", survey->options.filters[0]);
     survey->loop = loop_new();
     return true;
 }

@@ -114,7 +114,7 @@ static bool install_uv(struct loop *loop, const char *folder, const char *requir
            fail_hint(error, "put uv on PATH, or install python3-venv so that it can be fetched");
 }
 
-char *environment_uv(struct loop *loop, GError **error)
+static char *find_uv(struct loop *loop, GError **error)
 {
     char *found = g_find_program_in_path("uv");
 
@@ -123,7 +123,7 @@ char *environment_uv(struct loop *loop, GError **error)
 
 static bool install_mellea(struct loop *loop, const char *folder, const char *requirement, GError **error)
 {
-    g_autofree char *uv = environment_uv(loop, error);
+    g_autofree char *uv = find_uv(loop, error);
     g_autofree char *python = g_build_filename(folder, "bin/python", NULL);
     const char *create[] = {uv, "venv", "--quiet", "--no-project", "--python", ">=3.11", folder, NULL};
     /* uv would reuse its build of a source folder whose pyproject.toml has not changed. */
@@ -136,18 +136,33 @@ static bool install_mellea(struct loop *loop, const char *folder, const char *re
     return uv && succeeds(loop, create, error) && succeeds(loop, install, error);
 }
 
-/* Asks uv what a requirement that can move means today. The far-off Python keeps it from settling quietly for an
- * older mellea where the newest needs a newer interpreter than ours. */
-static char *pin(struct loop *loop, const char *requirement, GError **error)
+/* Asks uv what a requirement that can move means today. `flags` are split into words. */
+static char *pin(struct loop *loop, const char *requirement, const char *flags, GError **error)
 {
     static const char script[] = "printf '%s\\n' \"$1\" | \"$0\" pip compile - --quiet --no-deps --no-header "
                                  "--no-annotate --color never --refresh-package mellea $2";
-    const char *python = g_str_equal(requirement, "mellea") ? "--python-version=3.20" : "";
-    g_autofree char *uv = environment_uv(loop, error);
+    g_autofree char *uv = find_uv(loop, error);
     g_autoptr(GString) out =
-        uv ? run_tool(loop, (const char *[]){"sh", "-c", script, uv, requirement, python, NULL}, error) : NULL;
+        uv ? run_tool(loop, (const char *[]){"sh", "-c", script, uv, requirement, flags, NULL}, error) : NULL;
 
     return out ? g_strdup(g_strstrip(out->str)) : NULL;
+}
+
+/* uv has no command that lists releases, and pip's would read other settings than the installs do. The far-off Python
+ * keeps uv from passing over a release that needs a newer interpreter than ours. */
+char *environment_newest_release(struct loop *loop, const char *below, GError **error)
+{
+    g_autofree char *requirement = g_strconcat("mellea", below ? "<" : NULL, below, NULL);
+    g_autofree char *pinned =
+        pin(loop, requirement, below ? "--python-version=3.20 --prerelease=disallow" : "--python-version=3.20", error);
+
+    if (!pinned)
+        return NULL;
+    const char *release = g_str_has_prefix(pinned, "mellea==") ? pinned + strlen("mellea==") : "";
+    if (version_is_valid(release) && (!below || version_compare(release, below) < 0))
+        return g_strdup(release);
+    fail(error, "uv answered '%s'", pinned);
+    return NULL;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -195,7 +210,9 @@ static char *ensure_by_digest(struct loop *loop, GChecksum *digest, const char *
 
 static char *from_release(struct loop *loop, const char *version, GError **error)
 {
-    g_autofree char *name = g_strconcat("mellea-", version, NULL);
+    /* 0.7 is 0.7.0, and needs no environment of its own. */
+    const char *padding = g_regex_match_simple("^\\d+\\.\\d+$", version, 0, 0) ? ".0" : "";
+    g_autofree char *name = g_strconcat("mellea-", version, padding, NULL);
     g_autofree char *requirement = g_strconcat("mellea==", version, NULL);
 
     return ensure(loop, name, install_mellea, requirement, LAUNCHER, error);
@@ -203,12 +220,9 @@ static char *from_release(struct loop *loop, const char *version, GError **error
 
 static char *from_latest(struct loop *loop, GError **error)
 {
-    g_autofree char *pinned = pin(loop, "mellea", error);
-    const char *version = pinned && g_str_has_prefix(pinned, "mellea==") ? pinned + strlen("mellea==") : NULL;
+    g_autofree char *version = environment_newest_release(loop, NULL, error);
 
-    if (pinned && !version_is_valid(version))
-        fail(error, "uv answered '%s'", pinned);
-    return version_is_valid(version) ? from_release(loop, version, error) : NULL;
+    return version ? from_release(loop, version, error) : NULL;
 }
 
 /* The environment is named for the content, so that an edited source is never tested through a stale copy. */
@@ -225,7 +239,7 @@ static char *from_path(struct loop *loop, const char *path, GError **error)
 static char *from_git(struct loop *loop, const char *url, GError **error)
 {
     g_autofree char *requirement = g_strconcat("mellea @ ", g_str_has_prefix(url, "git+") ? "" : "git+", url, NULL);
-    g_autofree char *pinned = pin(loop, requirement, error);
+    g_autofree char *pinned = pin(loop, requirement, "", error);
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
 
     if (!pinned)

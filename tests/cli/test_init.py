@@ -49,7 +49,8 @@ def test_init_overwrites_nothing(project):
 def test_the_copy_for_a_document_replays_its_recordings(project, checker):
     project.write("kb.md", "KB9: Nine\n\nNegative constraints: the Purple Elephant Effect\n\nKB99: Theirs\n")
     project.run("init", "--kb", "kb.md")
-    done = checker.run("tests/promptfoo", "--kb", "kb.md")
+    done = checker.run("--kb", "kb.md")
+    assert done.report["against"]["source"] == "tests/promptfoo/baseline.json"
     assert list(done.verdicts) == ["KB9", "KB10", "KB99"]
     assert all(item["baseline"] == item["outcome"] for item in done.claims.values())
 

@@ -2,7 +2,7 @@
 
 import json
 
-from claims import claim
+from claims import claim, raises
 
 HOLDS, FAILS, RAISES, DIES = "1", "2", "1 / 0", "import os; os._exit(3)"
 FALSE_STATEMENT = {"says": ["takes two", "(a, b)"], "correction": {"text": "It takes one.", "says": "takes one"}}
@@ -79,7 +79,9 @@ def test_a_failure_disputes_until_the_document_is_corrected(checker):
     done = checker.run("--accept")
     disputed = dict.fromkeys(("KB1", "KB3", "KB4", "KB5", "KB7"), "disputed")
     assert done.verdicts == disputed | {"KB2": "verified", "KB6": "untested", "KB9": "untested"}
-    assert done.claims["KB1-false"]["line"] == 5
+    assert (done.claims["KB1-false"]["line"], done.claims["KB1-false"]["lines"]) == (5, [5, 6])
+    assert "also at     fixtures/known-behaviours.md:6" in done.stdout
+    assert "lacks       “takes one”" in done.stdout
 
     assert checker.run().verdicts == done.verdicts, "known disputes do not break a nightly run"
     assert checker.run("--strict", exit=100).verdicts == done.verdicts
@@ -104,6 +106,10 @@ def test_part_of_an_entry_verifies_nothing(checker):
     assert checker.run("--filter", "PICKED").verdicts == {"KB1": "untested"}
     assert list(checker.run("--filter", "kb1", exit=100).verdicts) == ["KB1"]
     assert "no claim matches the filter 'nothing'" in checker.run("--filter", "nothing", exit=1).stderr
+    for command in ("check", "matrix"):
+        versions = ("0.6.0", "0.7.0") if command == "matrix" else ()
+        done = checker.project.run(command, *versions, "--filter", "KB1", "--filter", "KB11", exit=1)
+        assert "no claim matches the filter 'KB11'" in done.stderr
 
 
 def test_a_version_range_skips_a_claim_but_cannot_hide_one(checker):
@@ -179,3 +185,71 @@ def test_against_compares_with_another_mellea(project):
     changed = report["entries"][0]["claims"][0]
     assert (report["against"]["mellea"], changed["baseline"], changed["outcome"]) == ("0.6.0", "fails", "holds")
     assert not (project.path / "fixtures/baseline.json").exists()
+
+
+def test_a_fixture_does_not_verify_an_entry_about_something_else(checker):
+    def about(*statements):
+        return [claim(words, says=words) for words in statements]
+
+    texts = {"KB1": "Cats purr.", "KB2": "Dogs bark.", "KB3": "Dogs bark, dig and fetch.", "KB4": "Owls hoot."}
+    original = document(**texts)
+    checker.project.write("kb.md", original)
+    checker.fixture("KB1", *about("moo"))
+    checker.fixture("KB2", *about("bark", "dig", "fetch"))
+    checker.fixture("KB4", *about("hoot", "fly"))
+    done = checker.run("--kb", "kb.md", "--stamp")
+    assert done.verdicts == {"KB1": "untested", "KB2": "untested", "KB3": "untested", "KB4": "verified"}
+    assert checker.project.read("kb.md").count("2026-01-01") == 3
+
+    checker.run("--kb", "kb.md", "--accept")
+    checker.fixture("KB3", *about("quack"))
+    checker.project.write("kb.md", original.replace("## KB4:", "## Owls:"))
+    done = checker.run("--kb", "kb.md", "--stamp", "--accept")
+    assert done.verdicts == {"KB1": "verified", "KB2": "verified", "KB3": "untested", "KB4": "untested"}
+    assert "it has no entry for KB4" in done.stdout
+    assert set(checker.run("--kb", "kb.md").verdicts.values()) == {"verified"}
+
+
+def test_a_weakened_claim_verifies_nothing_until_it_is_accepted(checker):
+    checker.fixture("KB1", claim("loosened"))
+    checker.fixture("KB2", claim("silenced", FAILS), claim("fine"))
+    checker.fixture("KB3", claim("tidied"))
+    checker.run("--accept")
+
+    checker.fixture("KB1", claim("loosened", FAILS) | {"assert": [{"type": "not-equals", "value": 0}]})
+    checker.fixture("KB2", claim("silenced", FAILS, watch=True), claim("fine"))
+    checker.fixture("KB3", claim("tidied", "2 - 1", description="In other words"))
+    done = checker.run("--accept")
+    assert done.verdicts == {"KB1": "untested", "KB2": "untested", "KB3": "verified"}
+    assert [id for id, item in done.claims.items() if item.get("edited")] == ["loosened", "silenced"]
+    assert set(checker.run().verdicts.values()) == {"verified"}
+
+
+def test_a_broken_probe_does_not_pass_for_any_exception(checker):
+    checker.fixture(
+        "KB1",
+        raises("misspelt", "sesion()", "Exception"),
+        {"id": "moved", "probe": "import mellea.gone", "assert": [{"type": "raises"}]},
+        raises("named", "import mellea.gone", "ImportError"),
+        raises("other", RAISES, "Exception"),
+    )
+    assert checker.run(exit=100).outcomes == {"misspelt": "fails", "moved": "fails", "named": "holds", "other": "holds"}
+
+
+def test_the_header_waits_for_an_entry_that_no_fixture_names(checker):
+    checker.fixture("KB1", claim("a"))
+    unnumbered = "## Purple things\n\n**Last-validated**: 2026-01-01\n"
+    checker.project.write("kb.md", "tested against mellea 0.4.2\n\n" + document(KB1="First.") + unnumbered)
+    assert checker.run("--kb", "kb.md", "--stamp").verdicts == {"KB1": "verified"}
+    assert "tested against mellea 0.4.2" in checker.project.read("kb.md")
+
+
+def test_a_patched_mellea_is_not_stamped_as_the_release(checker):
+    checker.fixture("KB1", claim("a"))
+    checker.project.write("kb.md", document(KB1="First."))
+    versions = {"mellea": "0.7.0", "source": "0" * 16}
+    checker.project.write(
+        "fixtures/baseline.json", {"format": 1, "mellea": "0.7.0", "versions": versions, "entries": {}}
+    )
+    source = checker.run("--kb", "kb.md", "--stamp").report["versions"]["source"]
+    assert f"verified on mellea 0.7.0+source.{source[:8]}\n" in checker.project.read("kb.md")
