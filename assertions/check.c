@@ -259,11 +259,17 @@ static const struct assertion_host *begin_request(struct stilltrue_check *check,
 void check_run_script(struct stilltrue_check *check, const struct value *request, const struct value *context,
                       check_step next)
 {
+    check_run_script_on(check, request, check->subject, context, next);
+}
+
+void check_run_script_on(struct stilltrue_check *check, const struct value *request, const struct value *subject,
+                         const struct value *context, check_step next)
+{
     g_autoptr(Value) call = value_copy(request);
     struct value *arguments = value_set_take(call, "arguments", value_new_list());
     const struct assertion_host *host = begin_request(check, next);
 
-    value_append(arguments, check->subject);
+    value_append(arguments, subject);
     value_append(arguments, context);
     host->run_script(host, call, on_answer, check);
 }

@@ -80,9 +80,11 @@ bool check_is_template(const struct value *item);
 /* Fills in a template, where the host has them. Returns NULL after check_error(). */
 struct value *check_render(struct stilltrue_check *check, const struct value *item, const struct value *vars);
 
-/* Requests to the host, one at a time. A script is called with the subject and `context`. */
+/* Requests to the host, one at a time. A script is called with the subject, or another value, and `context`. */
 void check_run_script(struct stilltrue_check *check, const struct value *request, const struct value *context,
                       check_step next);
+void check_run_script_on(struct stilltrue_check *check, const struct value *request, const struct value *subject,
+                         const struct value *context, check_step next);
 void check_ask_model(struct stilltrue_check *check, const struct value *provider, const struct value *messages,
                      check_step next);
 void check_embed(struct stilltrue_check *check, const struct value *provider, const struct value *text,

@@ -27,6 +27,9 @@ bool checklist_expects_exception(const struct checklist *checklist);
 /* Whether grading may call a grading or embedding model. */
 bool checklist_asks_model(const struct checklist *checklist);
 
+/* Where the evidence keeps the output as it was before a test's own transform, for `contextTransform`. */
+#define EVIDENCE_BEFORE_TRANSFORM "providerTransformedOutput"
+
 /* Everything here must last until `done` is called. */
 struct grade_input {
     const struct value *evidence; /* see runner/engine/trial.h */

@@ -18,6 +18,13 @@ const struct value *grader_option(const struct stilltrue_check *check, const cha
     return own ? own : value_get(value_get(check->input->test, "options"), key);
 }
 
+bool grader_uses_own_prompt(struct stilltrue_check *check)
+{
+    if (grader_option(check, "rubricPrompt"))
+        check_error(check, "a rubricPrompt for '%s' is not supported", check->assertion->type->name);
+    return check->outcome != CHECK_ERROR;
+}
+
 static void add_message(struct value *messages, const char *role, const char *content)
 {
     struct value *message = value_append_take(messages, value_new_map());

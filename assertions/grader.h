@@ -6,6 +6,9 @@
 /* The assertion's `key`, or else that of the test's `options`. */
 const struct value *grader_option(const struct stilltrue_check *check, const char *key);
 
+/* For a type that takes no `rubricPrompt`. Returns false after check_error() if there is one. */
+bool grader_uses_own_prompt(struct stilltrue_check *check);
+
 /* Sends the instructions as the system message, and the map `materials` as JSON in the user's, where nothing that the
  * output says can reach the instructions. If there is a `rubric_prompt`, that is sent instead, filled in from the
  * materials and the test's variables. */

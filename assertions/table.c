@@ -16,26 +16,20 @@ struct assertion_table {
 };
 
 static const struct stilltrue_assertion_type *const built_in[] = {
-    text_types,     json_types, evidence_types, metric_types, xml_types,
-    response_types, tool_types, script_types,   grader_types, similar_types,
+    text_types, json_types,   evidence_types, metric_types,  xml_types,     response_types,
+    tool_types, script_types, grader_types,   similar_types, context_types,
 };
 
 static const char *const promptfoo_only[] = {
     "agent-rubric",
-    "answer-relevance",
     "classifier",
     "contains-html",
     "contains-sql",
-    "context-faithfulness",
-    "context-recall",
-    "context-relevance",
     "conversation-relevance",
     "guardrails",
     "human",
     "is-html",
     "is-sql",
-    "is-valid-function-call",
-    "is-valid-openai-function-call",
     "max-score",
     "meteor",
     "moderation",

@@ -89,9 +89,9 @@ static void check_tool_call_f1(struct stilltrue_check *check)
 }
 
 /* Returns NULL if the provider has no usable tools, which decides the check. */
-static struct value *provider_tools(struct stilltrue_check *check)
+static struct value *provider_tools(struct stilltrue_check *check, const char *key)
 {
-    const struct value *written = value_get(value_get(check->input->provider, "config"), "tools");
+    const struct value *written = value_get(value_get(check->input->provider, "config"), key);
     g_autoptr(GError) error = NULL;
     const struct value *listed = checklist_resolve_file(check->checklist, written, &error);
     g_autoptr(Value) tools = value_new_list();
@@ -108,7 +108,7 @@ static struct value *provider_tools(struct stilltrue_check *check)
     if (error)
         check_error(check, "%s", error->message);
     else if (!value_count(tools))
-        check_broken(check, "The provider's config has no list of tools to check the calls against");
+        check_broken(check, "The provider's config has no list of %s to check the calls against", key);
     else
         return g_steal_pointer(&tools);
     return NULL;
@@ -116,17 +116,19 @@ static struct value *provider_tools(struct stilltrue_check *check)
 
 static const struct value *find_function(const struct value *tools, const char *name)
 {
-    VALUE_EACH (tool, tools)
-        if (value_get_is(value_get(tool, "function"), "name", name))
-            return value_get(tool, "function");
+    VALUE_EACH (tool, tools) {
+        const struct value *function = value_get(tool, "function") ? value_get(tool, "function") : tool;
+        if (value_get_is(function, "name", name))
+            return function;
+    }
     return NULL;
 }
 
 /* Returns what is wrong with the call, or NULL. */
 static char *fault_of_call(struct stilltrue_check *check, const struct value *tools, const struct value *call)
 {
-    const char *name = value_get_string(value_get(call, "function"), "name");
-    const struct value *text = value_get(value_get(call, "function"), "arguments");
+    const char *name = value_get_string(call, "name");
+    const struct value *text = value_get(call, "arguments");
     const struct value *function = find_function(tools, name);
     g_autoptr(Value) arguments = json_parse(value_string(text), value_string_length(text), NULL);
     g_autoptr(GError) error = NULL;
@@ -145,14 +147,16 @@ static char *fault_of_call(struct stilltrue_check *check, const struct value *to
     return mismatch ? g_strdup_printf("in the call of '%s', %s", name, mismatch) : NULL;
 }
 
+static bool is_function_call(const struct value *call)
+{
+    return value_get_string(call, "name") && value_get_string(call, "arguments");
+}
+
 static bool are_openai_calls(const struct value *calls)
 {
-    VALUE_EACH (call, calls) {
-        const struct value *function = value_get(call, "function");
-
-        if (!value_get_string(function, "name") || !value_get_string(function, "arguments"))
+    VALUE_EACH (call, calls)
+        if (!is_function_call(value_get(call, "function")))
             return false;
-    }
     return value_is(calls, VALUE_LIST) && value_count(calls);
 }
 
@@ -165,13 +169,30 @@ static void check_valid_tools_call(struct stilltrue_check *check)
         check_decide(check, false, "be a list of tool calls", NULL);
         return;
     }
-    g_autoptr(Value) tools = provider_tools(check);
+    g_autoptr(Value) tools = provider_tools(check, "tools");
     if (!tools)
         return;
     for (size_t i = 0; i < value_count(calls) && !fault; i++)
-        fault = fault_of_call(check, tools, value_at(calls, i));
+        fault = fault_of_call(check, tools, value_get(value_at(calls, i), "function"));
     if (!check_passes(check, !fault))
         check_expected(check, "be valid tool calls, but %s", fault ? fault : "it is");
+}
+
+static void check_valid_function_call(struct stilltrue_check *check)
+{
+    const struct value *inner = value_get(check->subject, "function_call");
+    const struct value *call = inner ? inner : check->subject;
+
+    if (value_get(value_at(call, 0), "functionCall")) {
+        check_error(check, "checking Gemini's calls against its tools is not supported");
+        return;
+    }
+    g_autoptr(Value) functions = provider_tools(check, "functions");
+    if (!functions)
+        return;
+    g_autofree char *fault = is_function_call(call) ? fault_of_call(check, functions, call) : g_strdup("it is no call");
+    if (!check_passes(check, !fault))
+        check_expected(check, "be a valid function call, but %s", fault ? fault : "it is");
 }
 
 const struct stilltrue_assertion_type tool_types[] = {
@@ -189,6 +210,18 @@ const struct stilltrue_assertion_type tool_types[] = {
         .name = "is-valid-openai-tools-call",
         .summary = "the output is tool calls that fit the `tools` of the provider's config",
         .check = check_valid_tools_call,
+    },
+    {
+        .abi = STILLTRUE_ABI,
+        .name = "is-valid-function-call",
+        .summary = "the output is a call that fits the `functions` of the provider's config",
+        .check = check_valid_function_call,
+    },
+    {
+        .abi = STILLTRUE_ABI,
+        .name = "is-valid-openai-function-call",
+        .summary = "another name for is-valid-function-call",
+        .check = check_valid_function_call,
     },
     {0},
 };

@@ -13,3 +13,4 @@ extern const struct stilltrue_assertion_type tool_types[];
 extern const struct stilltrue_assertion_type script_types[];
 extern const struct stilltrue_assertion_type grader_types[];
 extern const struct stilltrue_assertion_type similar_types[];
+extern const struct stilltrue_assertion_type context_types[];

@@ -71,6 +71,11 @@ struct script_pool *engine_scripts(struct engine *engine)
     return engine->scripts;
 }
 
+void engine_set_providers(struct engine *engine, const struct value *descriptions)
+{
+    engine->options.providers = descriptions;
+}
+
 void engine_set_concurrency(struct engine *engine, unsigned concurrency)
 {
     engine->options.concurrency = concurrency;

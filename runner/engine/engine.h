@@ -10,8 +10,9 @@ typedef struct engine Engine;
 /* All borrowed for the engine's life. */
 struct engine_options {
     unsigned concurrency;
-    const char *folder;         /* what scripts and file providers are relative to, and run in */
-    const struct value *grader; /* the default provider for model-graded assertions, or NULL */
+    const char *folder;            /* what scripts and file providers are relative to, and run in */
+    const struct value *grader;    /* the default provider for model-graded assertions, or NULL */
+    const struct value *providers; /* those of a config, which a grader may name by id or label; or NULL */
     /* Fills templates in assertion values and provider configs; NULL where there are none. */
     struct value *(*render)(const struct value *text, const struct value *vars, void *data, GError **error);
     /* Set with `render`: gives a list, by turns of the template's own markup and of what a tag gave. */
@@ -32,6 +33,8 @@ struct loop *engine_loop(const struct engine *engine);
 const struct engine_options *engine_options(const struct engine *engine);
 struct script_pool *engine_scripts(struct engine *engine);
 void engine_set_concurrency(struct engine *engine, unsigned concurrency);
+/* Sets that member of the options. */
+void engine_set_providers(struct engine *engine, const struct value *descriptions);
 
 /* Queues a trial. Trials start in order, `concurrency` at a time. */
 void engine_submit(struct engine *engine, struct trial *trial);

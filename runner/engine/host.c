@@ -33,6 +33,8 @@ static const struct default_grader {
 } default_graders[] = {
     {"OPENAI_API_KEY", "openai:chat:gpt-6-sol", "openai:embedding:text-embedding-3-large"},
     {"ANTHROPIC_API_KEY", "anthropic:messages:claude-sonnet-5", NULL},
+    {"GOOGLE_API_KEY", "google:gemini-3.8-flash", NULL},
+    {"GEMINI_API_KEY", "google:gemini-3.8-flash", NULL},
     {"MISTRAL_API_KEY", "mistral:mistral-large-latest", "mistral:embedding:mistral-embed"},
     {"XAI_API_KEY", "xai:grok-4.3", NULL},
 };
@@ -124,6 +126,18 @@ static struct value *model_of_run(const struct route_options *route, bool embeds
     return provider;
 }
 
+/* A grader's name may be that of one of the config's providers, whose address, key and settings it then has. */
+static const struct value *as_configured(const struct engine *engine, const struct value *provider)
+{
+    const struct value *found = NULL;
+
+    VALUE_EACH (description, value_string(provider) ? engine_options(engine)->providers : NULL)
+        if (value_get_is(description, "id", value_string(provider)) ||
+            (!found && value_get_is(description, "label", value_string(provider))))
+            found = description;
+    return found ? found : provider;
+}
+
 static struct value *choose_candidates(const struct trial_host *host, const struct value *named, bool embeds)
 {
     const struct route_options *route = &host->trial->route;
@@ -135,7 +149,7 @@ static struct value *choose_candidates(const struct trial_host *host, const stru
     if (!provider && (!embeds || value_get(configured, "embedding")))
         provider = provider_for_role(configured, embeds);
     if (provider)
-        value_append(candidates, provider);
+        value_append(candidates, as_configured(host->services->engine, provider));
     else if (!route->model)
         add_default_candidates(candidates, embeds, route->mode);
     else if (route->upstream || route->mode == MODE_REPLAY)

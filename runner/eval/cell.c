@@ -220,10 +220,12 @@ static void prepare(struct trial *trial)
     load_variables(cell);
 }
 
-static void set_output(struct cell *cell, const struct value *output)
+static void set_output(struct cell *cell, const struct value *output, bool by_test)
 {
     struct value *evidence = value_copy(cell->trial.evidence);
 
+    if (by_test)
+        value_set(evidence, EVIDENCE_BEFORE_TRANSFORM, value_get(evidence, "output"));
     value_set(evidence, "output", output);
     replace_take(&cell->trial.evidence, evidence);
 }
@@ -236,7 +238,7 @@ static void on_transformed(const struct value *answer, const char *problem, void
 
     if (!result)
         return;
-    set_output(data, result);
+    set_output(data, result, ((const struct cell *)data)->next_step > 1);
     apply_transforms(data);
 }
 
@@ -329,6 +331,8 @@ static void end(struct cell *cell)
     const struct value *name = option_of(cell, "storeOutputAs");
     const struct value *output = value_get(cell->trial.evidence, "output");
 
+    if (value_get(cell->trial.evidence, EVIDENCE_BEFORE_TRANSFORM))
+        value_remove(cell->trial.evidence, EVIDENCE_BEFORE_TRANSFORM);
     if (value_string_length(name) && output && !cell->trial.problem)
         value_set(cell->stage->stored, value_string(name), output);
     if (!cell->trial.interrupted && !(cell->trial.problem && loop_interrupted(engine_loop(cell->stage->plan->engine))))

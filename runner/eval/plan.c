@@ -37,6 +37,7 @@ void plan_free(struct plan *plan)
     g_array_unref(plan->columns);
     g_hash_table_unref(plan->targets);
     value_unref(plan->descriptions);
+    value_unref(plan->configured);
     value_unref(plan->prompts);
     value_unref(plan->defaults);
     value_unref(plan->tests);
@@ -194,6 +195,8 @@ static bool describe_providers(struct plan *plan, GError **error)
     plan->descriptions = chosen ? targets_describe(plan->config, chosen, error) : value_ref(described);
     if (!plan->descriptions)
         return false;
+    plan->configured = value_ref(described);
+    engine_set_providers(plan->engine, plan->configured);
     redactor_learn_provider(plan->redactor, described);
     redactor_learn_provider(plan->redactor, chosen);
     redactor_learn_provider(plan->redactor, value_get(plan->settings, "grader"));

@@ -35,7 +35,8 @@ struct plan {
 
     struct value *descriptions; /* of all providers, and all prompts, whether selected or not */
     struct value *prompts;
-    GHashTable *targets; /* by the JSON of their description */
+    struct value *configured; /* the config's providers, even if the command line names others */
+    GHashTable *targets;      /* by the JSON of their description */
     GArray *columns;
     struct value *defaults;
     struct value *tests; /* those that are selected, without the defaults */

@@ -3,6 +3,7 @@
 #include "core/json.h"
 #include "core/secret_name.h"
 #include "runner/providers/exchange.h"
+#include "runner/providers/prices.h"
 #include "runner/providers/secrets.h"
 
 #include <string.h>
@@ -24,10 +25,13 @@ static const char *const common_keys[] = {"apiKey",     "apiKeyEnvar",  "apiKeyR
                                           "recordAs",   "headers",      "model",          "cost",       "inputCost",
                                           "outputCost", "showThinking", "maxRetries",     NULL};
 static const char *const unsupported_keys[] = {
-    "mcp", "functionToolCallbacks", "audio", "background", "region", "config", NULL};
+    "mcp", "functionToolCallbacks", "audio", "background", "region", "config", "vertexai", "azureClientId", NULL};
 /* These can name files and use a test's variables. */
-static const char *const expanded_keys[] = {"tools",     "functions",        "response_format", "output_format",
-                                            "reasoning", "reasoning_effort", "instructions",    NULL};
+static const char *const expanded_keys[] = {"tools",           "functions",
+                                            "response_format", "output_format",
+                                            "reasoning",       "reasoning_effort",
+                                            "instructions",    "systemInstruction",
+                                            "responseSchema",  NULL};
 
 static struct value *flatten(const struct value *list)
 {
@@ -154,19 +158,6 @@ static struct value *parse_lines(const char *text, size_t length)
     return g_steal_pointer(&lines);
 }
 
-static void add_cost(struct value *evidence, const struct value *config)
-{
-    const struct value *usage = value_get(evidence, "tokenUsage");
-    double either = value_get_number(config, "cost", -1);
-    double input = value_get_number(config, "inputCost", either);
-    double output = value_get_number(config, "outputCost", either);
-
-    if (input >= 0 && output >= 0 && value_get(usage, "prompt") && value_get(usage, "completion"))
-        value_set_number(evidence, "cost",
-                         input * value_get_number(usage, "prompt", 0) +
-                             output * value_get_number(usage, "completion", 0));
-}
-
 static struct value *read_reply(const struct trial *trial, const struct http_reply *reply, GError **error)
 {
     const struct protocol *protocol = ((const struct model *)trial->provider)->protocol;
@@ -188,7 +179,7 @@ static struct value *read_reply(const struct trial *trial, const struct http_rep
         exchange_fail(error, complaint, reply->body, reply->body_length);
         return NULL;
     }
-    add_cost(evidence, config);
+    prices_set_cost(evidence, &call);
     return g_steal_pointer(&evidence);
 }
 
@@ -277,7 +268,9 @@ static char *base_url(const struct settings *settings, const struct value *confi
         host = settings_getenv(settings, vendor->host_variable);
     for (const char *const *name = vendor->url_variables; !url && name && *name; name++)
         url = settings_getenv(settings, *name);
-    return host ? g_strdup_printf("https://%s/v1", host) : g_strdup(url ? url : vendor->base_url);
+    if (host)
+        return g_strconcat(strstr(host, "://") ? "" : "https://", host, vendor->path ? "" : "/v1", NULL);
+    return g_strdup(url ? url : vendor->base_url);
 }
 
 /* The path goes before the query that a base URL may have. */
@@ -288,7 +281,11 @@ static char *endpoint(const char *base, const char *path)
 
     while (end > base && end[-1] == '/')
         end--;
-    return g_strdup_printf("%.*s%s%s", (int)(end - base), base, path, query);
+    return g_strdup_printf("%.*s%s%s%s", (int)(end - base), base, path,
+                           *query && strchr(path, '?') ? "&"
+                           : *query                    ? "?"
+                                                       : "",
+                           query + (*query != '\0'));
 }
 
 static void choose_urls(struct model *model, const struct settings *settings)
@@ -298,9 +295,11 @@ static void choose_urls(struct model *model, const struct settings *settings)
     const char *recorded_as = value_get_string(settings->masked, "recordAs");
     g_autoptr(Value) shown = value_new_string(recorded_as ? recorded_as : masked_base);
     g_autoptr(Value) masked = secrets_mask(shown, NULL);
+    g_autofree char *path = model->vendor->path ? model->vendor->path(model->protocol, model->name, settings->config)
+                                                : g_strdup(model->protocol->path);
 
-    model->url = endpoint(base, model->protocol->path);
-    model->masked_url = endpoint(value_string(masked), model->protocol->path);
+    model->url = endpoint(base, path);
+    model->masked_url = endpoint(value_string(masked), path);
 }
 
 static void choose_key(struct model *model, struct settings *settings)
@@ -309,6 +308,9 @@ static void choose_key(struct model *model, struct settings *settings)
     const char *variable = value_get_string(settings->config, "apiKeyEnvar");
     const struct value *required = value_get(settings->config, "apiKeyRequired");
 
+    if (!variable && !settings_getenv(settings, model->vendor->key_variable) &&
+        settings_getenv(settings, model->vendor->other_key_variable))
+        variable = model->vendor->other_key_variable;
     if (!variable)
         variable = model->vendor->key_variable;
     /* An apiKey that came out empty does not fall back to the vendor's, which may be meant for another server. */
@@ -358,6 +360,7 @@ struct provider *model_new(struct settings *settings, const struct vendor *vendo
     static const struct provider_type type = {.start = model_start, .cancel = model_cancel, .free = model_free};
     const char *name = NULL;
     const struct protocol *protocol = vendor_choose_protocol(vendor, strchr(settings->id, ':') + 1, &name);
+    g_autofree char *base = base_url(settings, settings->config, vendor);
     const char *fault = NULL;
 
     if (!*name)
@@ -366,14 +369,17 @@ struct provider *model_new(struct settings *settings, const struct vendor *vendo
         fault = "is not supported";
     else if (!name)
         fault = "names no model";
+    else if (!base)
+        fault = "needs `apiHost` or `apiBaseUrl`";
     else if (protocol->embeds != embeds)
         fault = embeds ? "gives no embeddings" : "gives embeddings, not text";
     if (fault)
         fail_at(error, settings->place, "provider '%s' %s", settings->masked_id, fault);
     if (fault || !check_config(settings, error))
         return NULL;
-    settings_warn_of_unknown_keys(settings,
-                                  (const char *const *const[]){common_keys, protocol->keys, vendor->body_keys, NULL});
+    settings_warn_of_unknown_keys(
+        settings, (const char *const *const[]){common_keys, protocol->keys,
+                                               vendor->path ? KEYS("apiVersion") : vendor->body_keys, NULL});
     struct model *model = g_new0(struct model, 1);
 
     *model = (struct model){.provider.type = &type,

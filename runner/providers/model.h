@@ -28,8 +28,9 @@ struct protocol {
 
 struct vendor {
     const char *name;
-    const char *base_url;
+    const char *base_url; /* NULL if each customer has their own */
     const char *key_variable;
+    const char *other_key_variable;
     const char *host_variable;
     const char *const *url_variables;
     const char *key_header; /* NULL for a bearer token */
@@ -38,10 +39,16 @@ struct vendor {
     bool drops_text_beside_calls;
     const struct protocol *const *protocols; /* the first serves an id that names none */
     const char *const *body_keys;            /* further settings that go into the body as they are */
+    /* If set, the whole path below the host, in place of /v1 and the protocol's own. */
+    char *(*path)(const struct protocol *protocol, const char *model, const struct value *config);
 };
 
 extern const struct protocol openai_chat, openai_completion, openai_embedding, openai_responses, mistral_chat;
 extern const struct protocol ollama_chat, ollama_completion, ollama_embedding, anthropic_messages;
+extern const struct protocol google_chat, google_embedding, azure_chat;
+
+char *google_path(const struct protocol *protocol, const char *model, const struct value *config);
+char *azure_path(const struct protocol *protocol, const char *model, const struct value *config);
 
 /* The vendor that a provider's id begins with, or NULL. */
 const struct vendor *vendor_find(const char *id);

@@ -8,6 +8,8 @@ static const struct protocol *const openai_protocols[] = {&openai_chat, &openai_
 static const struct protocol *const mistral_protocols[] = {&mistral_chat, &openai_embedding, NULL};
 static const struct protocol *const ollama_protocols[] = {&ollama_completion, &ollama_chat, &ollama_embedding, NULL};
 static const struct protocol *const anthropic_protocols[] = {&anthropic_messages, NULL};
+static const struct protocol *const google_protocols[] = {&google_chat, &google_embedding, NULL};
+static const struct protocol *const azure_protocols[] = {&azure_chat, &openai_embedding, NULL};
 
 /* A row without protocols speaks OpenAI's. */
 static const struct vendor vendors[] = {
@@ -28,6 +30,23 @@ static const struct vendor vendors[] = {
      .url_variables = KEYS("OLLAMA_BASE_URL"),
      .key_is_optional = true,
      .protocols = ollama_protocols},
+    {.name = "google",
+     .base_url = "https://generativelanguage.googleapis.com",
+     .key_variable = "GOOGLE_API_KEY",
+     .other_key_variable = "GEMINI_API_KEY",
+     .host_variable = "GOOGLE_API_HOST",
+     .url_variables = KEYS("GOOGLE_API_BASE_URL"),
+     .key_header = "x-goog-api-key",
+     .protocols = google_protocols,
+     .path = google_path},
+    {.name = "azure",
+     .key_variable = "AZURE_API_KEY",
+     .other_key_variable = "AZURE_OPENAI_API_KEY",
+     .host_variable = "AZURE_API_HOST",
+     .url_variables = KEYS("AZURE_API_BASE_URL", "AZURE_OPENAI_API_BASE_URL", "AZURE_OPENAI_BASE_URL"),
+     .key_header = "api-key",
+     .protocols = azure_protocols,
+     .path = azure_path},
     {.name = "mistral",
      .base_url = "https://api.mistral.ai/v1",
      .key_variable = "MISTRAL_API_KEY",
@@ -68,6 +87,8 @@ static const struct vendor vendors[] = {
 
 const struct vendor *vendor_find(const char *id)
 {
+    if (g_str_has_prefix(id, "azureopenai:"))
+        id = "azure:";
     for (size_t i = 0; i < G_N_ELEMENTS(vendors); i++)
         if (g_str_has_prefix(id, vendors[i].name) && id[strlen(vendors[i].name)] == ':')
             return &vendors[i];
@@ -87,10 +108,31 @@ static const struct protocol *protocol_for_openai_model(const char *model)
 
 const struct protocol *vendor_choose_protocol(const struct vendor *vendor, const char *rest, const char **model)
 {
-    static const char *const other_services[] = {
-        "agents", "agents-api", "assistant",  "chatkit",       "claude-agent-sdk", "claude-code", "codex",  "codex-sdk",
-        "image",  "live",       "moderation", "completion",    "realtime",         "responses",   "speech", "tts",
-        "video",  "voice",      "decisions",  "transcription", "codex-app-server", "embedding",   NULL};
+    static const char *const other_services[] = {"agents",
+                                                 "agents-api",
+                                                 "assistant",
+                                                 "chatkit",
+                                                 "claude-agent-sdk",
+                                                 "claude-code",
+                                                 "codex",
+                                                 "codex-sdk",
+                                                 "image",
+                                                 "live",
+                                                 "moderation",
+                                                 "completion",
+                                                 "realtime",
+                                                 "responses",
+                                                 "speech",
+                                                 "tts",
+                                                 "video",
+                                                 "voice",
+                                                 "decisions",
+                                                 "transcription",
+                                                 "codex-app-server",
+                                                 "embedding",
+                                                 "interactions",
+                                                 "foundry-agent",
+                                                 NULL};
     const struct protocol *const *protocols = vendor->protocols ? vendor->protocols : openai_protocols;
     g_autofree char *first = g_strndup(rest, strcspn(rest, ":"));
     const char *name = strcmp(first, "embeddings") == 0 ? "embedding" : first;

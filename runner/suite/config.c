@@ -83,6 +83,14 @@ bool config_check_keys(struct config *config, const struct value *map, const cha
     return true;
 }
 
+bool config_refuse_stray_assertions(const struct value *map, const char *key, const char *owner, GError **error)
+{
+    if (!value_count(value_get(map, key)))
+        return true;
+    fail_at(error, value_place(value_get(map, key)), "the assertions under this '%s' would never be checked", key);
+    return fail_hint(error, "they belong under 'assert', directly in %s", owner);
+}
+
 /* `tag` starts with "{{" and is `length` long. */
 static bool is_ready_env_tag(struct config *config, const char *tag, size_t length)
 {
@@ -187,7 +195,10 @@ static bool check_form(struct config *config, const struct value *document, cons
     VALUE_EACH (member, document) {
         const char *key = value_key_at(document, member_index);
 
-        if (g_strv_contains(unsupported_keys, key) && (value_count(member) || value_string_length(member)))
+        /* promptfoo's eval, too, runs only the tests that are written out. */
+        if (strcmp(key, "redteam") == 0 && coerce_is_present(value_get(document, "tests")))
+            g_printerr("warning: no attacks are generated from 'redteam'; only the config's own tests run\n");
+        else if (g_strv_contains(unsupported_keys, key) && (value_count(member) || value_string_length(member)))
             return fail_at(error, value_key_place(document, member_index), "promptfoo's '%s' is not supported", key);
         if (g_strv_contains(map_keys, key) && coerce_is_present(member) &&
             !value_check_kind(member, VALUE_MAP, key, error))
@@ -195,6 +206,8 @@ static bool check_form(struct config *config, const struct value *document, cons
     }
     if (value_get(document, "targets") && value_get(document, "providers"))
         return fail_at(error, value_place(value_get(document, "targets")), "give 'providers' or 'targets', not both");
+    if (!config_refuse_stray_assertions(document, "assert", "defaultTest", error))
+        return false;
     return config_check_keys(config, document, config_keys, "the config", error);
 }
 

@@ -36,6 +36,9 @@ struct value *config_fill_env(struct config *config, const struct value *item, G
 bool config_check_keys(struct config *config, const struct value *map, const char *const *known, const char *what,
                        GError **error);
 
+/* Fails if `key` holds anything: promptfoo ignores it there, and passes. `owner` is where it should be. */
+bool config_refuse_stray_assertions(const struct value *map, const char *key, const char *owner, GError **error);
+
 /* A list as it is, nothing as an empty list, and anything else as a list of one. */
 struct value *config_as_list(const struct value *item);
 /* The items of one list, then those of the other. If either has none, the other is shared. */

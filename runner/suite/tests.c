@@ -190,7 +190,9 @@ struct value *tests_check(const struct test_loader *loader, const struct value *
         fail_hint(error, "put its variables under 'vars'");
         return NULL;
     }
-    if (!config_check_keys(loader->config, test, test_keys, "a test", error))
+    if (!config_refuse_stray_assertions(test, "assertions", "the test", error) ||
+        !config_refuse_stray_assertions(value_get(test, "options"), "assert", "the test", error) ||
+        !config_check_keys(loader->config, test, test_keys, "a test", error))
         return NULL;
     VALUE_EACH (member, test) {
         const char *key = value_key_at(test, member_index);

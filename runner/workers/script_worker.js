@@ -48,7 +48,29 @@
     }
   }
 
+  // TypeScript as its compiler reads it: an import may leave out the extension, or name the .js that a .ts would give.
+  function resolveTypeScript(specifier, context, next) {
+    try {
+      return next(specifier, context);
+    } catch (error) {
+      if (!specifier.startsWith('.')) throw error;
+      const stem = specifier.replace(/\.[cm]?js$/, '');
+      for (const ending of ['.ts', '.mts', '.cts', '/index.ts', '.js', '/index.js']) {
+        try {
+          return next(stem + ending, context);
+        } catch {} // the first error is the one to tell
+      }
+      throw error;
+    }
+  }
+
+  function allowTypeScript() {
+    process.removeAllListeners('warning');
+    Module.registerHooks?.({ resolve: resolveTypeScript });
+  }
+
   async function callFile({ file, function: name, construct, export: className, orValue, arguments: args = [] }) {
+    if (/\.[cm]?ts$/.test(file)) once('TypeScript', allowTypeScript);
     const namespace = await once(file, () => import(require('node:url').pathToFileURL(file)));
     let owner = namespace.default?.default ?? namespace.default ?? namespace;
     if (construct) {
@@ -67,6 +89,7 @@
   }
 
   function describe(error) {
+    if (error?.code === 'ERR_UNKNOWN_FILE_EXTENSION') return `${error.message} (TypeScript needs Node 22.18 or newer)`;
     return error instanceof Error ? error.message : require('node:util').format(error);
   }
 

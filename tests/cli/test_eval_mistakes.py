@@ -35,13 +35,16 @@ def project(project):
     ("members", "message"),
     [
         ({"tests": [{"asserts": []}]}, "did you mean 'assert'?"),
+        ({"assert": [{"type": "is-json"}]}, "would never be checked"),
+        ({"tests": [case("x", assertions=[{"type": "is-json"}])]}, "would never be checked"),
+        ({"defaultTest": {"options": {"assert": [{"type": "is-json"}]}}}, "would never be checked"),
         ({"defaulTest": {}}, "did you mean 'defaultTest'?"),
         ({"tests": [{"options": {"tranform": "output"}}]}, "did you mean 'transform'?"),
         ({"evaluateOptions": {"repeats": 2}}, "did you mean 'repeat'?"),
         ({"tests": [{"assert": [{"type": "contians"}]}]}, "did you mean 'contains'?"),
         ({"tests": "typo.csv"}, "did you mean '__expected'?"),
         ({"extensions": ["file://hook.js:before"]}, "'extensions' is not supported"),
-        ({"redteam": {"plugins": []}}, "'redteam' is not supported"),
+        ({"redteam": {"plugins": []}, "tests": None}, "'redteam' is not supported"),
         ({"nunjucksFilters": {"f": "f.js"}}, "'nunjucksFilters' is not supported"),
         ({"evaluateOptions": {"generateSuggestions": True}}, "generateSuggestions is not supported"),
         ({"evaluateOptions": {"repeat": 0}}, "repeat takes a whole number from 1"),
@@ -208,3 +211,8 @@ def test_a_step_that_fails_is_an_error_of_its_own_row(project, test, message):
     report = evaluate(project, exit=100)
     assert message in rows(report)[0]["error"]
     assert (rows(report)[0]["failureReason"], outputs(report)[1]) == (ERROR, "fine")
+
+
+def test_the_written_tests_of_a_red_team_config_run(project):
+    write_config(project, redteam={"plugins": ["pii"]}, tests=[case("x", "y")])
+    assert "no attacks are generated" in project.run("eval", exit=100).stderr

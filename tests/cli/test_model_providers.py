@@ -252,3 +252,98 @@ def test_real_ollama_in_each_protocol_that_it_speaks(project, ollama):
     assert "API error 404" in missing.errors[0]
     ollama.stop()
     assert run_eval(project, providers, ["hi"], "--mode", "replay").outputs == live.outputs
+
+
+def gemini(*parts, finish="STOP"):
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": 2, "thoughtsTokenCount": 8, "totalTokenCount": 20}
+    return Reply({"candidates": [{"content": {"parts": list(parts)}, "finishReason": finish}], "usageMetadata": usage})
+
+
+def test_gemini_is_sent_roles_media_and_settings(project, upstream):
+    upstream.handler = lambda _: gemini({"text": "o"}, {"text": "k"})
+    turns = [("system", "terse"), ("user", "see\ndata:image/png;base64,AAAA"), ("assistant", "a cat")]
+    prompt = json.dumps([{"role": role, "content": content} for role, content in turns])
+    model = provider("google:gemini-2.5-flash", apiBaseUrl=upstream.url, temperature=0, responseSchema='{"a": 1}')
+    done = run_eval(project, model, [prompt], env={"GEMINI_API_KEY": KEY})
+    (request,) = upstream.requests
+    assert (request.path, request.headers["x-goog-api-key"]) == ("/v1beta/models/gemini-2.5-flash:generateContent", KEY)
+    assert request.json == {
+        "system_instruction": {"parts": [{"text": "terse"}]},
+        "contents": [
+            {"role": "user", "parts": [{"text": "see"}, {"inlineData": {"mimeType": "image/png", "data": "AAAA"}}]},
+            {"role": "model", "parts": [{"text": "a cat"}]},
+        ],
+        "generationConfig": {"temperature": 0, "response_schema": {"a": 1}, "response_mime_type": "application/json"},
+    }
+    assert done.outputs == ["ok"]
+    assert done.responses[0]["cost"] == pytest.approx((10 * 0.3 + 10 * 2.5) / 1e6)
+    assert KEY.encode() not in all_written(project, done)
+
+
+def test_a_blocked_or_empty_gemini_reply_never_passes(project, upstream):
+    call = {"functionCall": {"name": "book", "args": {}}}
+    replies = iter([gemini({"text": "a"}, finish="SAFETY"), gemini({"text": ""}), Reply({}), gemini(call)])
+    upstream.handler = lambda _: next(replies)
+    model = provider("google:m", apiBaseUrl=upstream.url, apiKey=KEY)
+    done = run_eval(project, model, list("abcd"), "-j", "1", exit=100)
+    assert (done.passes, done.outputs[-1]) == ([False, False, False, True], [call])
+
+
+def test_azure_has_its_own_path_key_and_defaults(project, upstream):
+    upstream.handler = lambda _: chat(content='{"a": 1}')
+    form = {"response_format": {"type": "json_object"}}
+    done = run_eval(project, provider("azure:chat:d", apiHost=upstream.url + "/", apiKey=KEY, **form), ["hi"])
+    (request,) = upstream.requests
+    assert request.path == "/openai/deployments/d/chat/completions?api-version=2024-12-01-preview"
+    assert request.headers["api-key"] == KEY
+    sampling = {"max_tokens": 1024, "temperature": 0, "top_p": 1, "presence_penalty": 0, "frequency_penalty": 0}
+    assert request.json == {"model": "d", "messages": HI} | sampling | form
+    assert done.outputs == [{"a": 1}]
+    assert KEY.encode() not in all_written(project, done)
+    assert "needs `apiHost`" in run_eval(project, "azure:chat:d", ["hi"], exit=1).stderr
+
+
+def test_list_prices_are_used_only_where_they_cannot_be_too_low(project, upstream):
+    def answer(request):
+        usage = {"prompt_tokens": int(request.json["messages"][0]["content"]), "completion_tokens": 50}
+        return Reply({"choices": [{"message": {"content": "ok"}}], "usage": usage})
+
+    upstream.handler = answer
+    models = [("gpt-4o", {}), ("gpt-4o", {"service_tier": "priority"}), ("4o", {})]
+    providers = [provider(f"openai:{name}", apiBaseUrl=upstream.url, **config) for name, config in models]
+    tests = [{"vars": {"q": size}, "assert": [{"type": "cost", "threshold": 9}]} for size in ("100", "200000")]
+    done = run_eval(project, providers, tests, env=KEYS, exit=100)
+    assert done.passes == [True] + [False] * 5
+    assert done.responses[0]["cost"] == pytest.approx(0.00075)
+
+
+@pytest.mark.parametrize("name", ["openai:local", "judge"])
+def test_a_grader_named_like_a_provider_has_its_settings(project, upstream, name):
+    upstream.text = lambda _: PASS
+    model = provider("openai:local", apiBaseUrl=upstream.url, apiKey=KEY) | {"label": "judge"}
+    run_eval(project, model, [asserting("llm-rubric", "polite", provider=name)])
+    assert [call.headers["authorization"] for call in upstream.calls] == [f"Bearer {KEY}"] * 2
+
+
+def test_a_function_call_is_checked_against_the_functions(project, upstream):
+    def answer(request):
+        name, arguments = request.json["messages"][0]["content"].split(" ", 1)
+        return chat(content=None, function_call={"name": name, "arguments": arguments})
+
+    upstream.handler = answer
+    functions = [{"name": "book", "parameters": {"required": ["day"]}}]
+    model = provider("openai:m", apiBaseUrl=upstream.url, apiKey=KEY, functions=functions)
+    calls = ['book {"day": 1}', "book {}", "book {", 'other {"day": 1}']
+    tests = [{"vars": {"q": call}, "assert": [{"type": "is-valid-openai-function-call"}]} for call in calls]
+    assert run_eval(project, model, tests, exit=100).passes == [True, False, False, False]
+
+
+@pytest.mark.once
+def test_a_real_model_that_babbles_is_no_grader(project, ollama):
+    judge = provider(f"ollama:chat:{MODEL}", apiBaseUrl=ollama.url, num_predict=20, temperature=0)
+    types = ["llm-rubric", "g-eval", "factuality", "model-graded-closedqa", "context-recall"]
+    tests = [asserting(prefix + type, "polite", provider=judge) for type in types for prefix in ("", "not-")]
+    live = run_eval(project, "echo", tests, "--mode", "fill", exit=100)
+    assert all("no clear verdict" in error for error in live.errors)
+    ollama.stop()
+    assert run_eval(project, "echo", tests, "--mode", "replay", exit=100).errors == live.errors

@@ -3,6 +3,7 @@
 import os
 import select
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -66,6 +67,20 @@ def test_a_javascript_provider_is_reported_by_its_own_id(project):
     project.write("nameless.js", "module.exports = class { callApi(p) { return {output: p} } }")
     done = run_eval(project, ["file://named.js", "file://nameless.js"], ["hi"])
     assert [row["provider"]["id"] for row in done.rows] == ["mine", "file://nameless.js"]
+
+
+def test_typescript_runs_as_its_compiler_reads_it_or_asks_for_a_newer_node(project):
+    project.write("lib/index.ts", "export const Tone = { Loud: '!' } as const;")
+    project.write("shout.ts", "import { Tone } from './lib';\nexport const shout = (s: string) => s + Tone.Loud;")
+    project.write(
+        "p.ts",
+        "import { shout } from './shout.js';\n"
+        "export default class { callApi(p: string) { return {output: shout(p)} } }",
+    )
+    if subprocess.run(["node", "-e", "process.exit(+!process.features.typescript)"]).returncode:
+        assert "needs Node 22.18" in run_eval(project, "file://p.ts", ["hi"], exit=100).errors[0]
+    else:
+        assert run_eval(project, "file://p.ts", ["hi"]).outputs == ["hi!"]
 
 
 def test_python_leaves_nothing_for_the_next_call(project):
