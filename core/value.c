@@ -1,15 +1,19 @@
 #include "core/value.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Smaller maps are searched in order, which is faster than hashing. */
 enum { INDEXED_MEMBERS_MIN = 24 };
+/* Most lists and maps are small, and are allocated in one piece with room for this many. */
+enum { INLINE_COUNT = 3 };
 
 struct member {
     char *key;
     struct value *item;
     unsigned line;
-    unsigned column;
+    guint16 column; /* 0 if it does not fit */
+    guint16 start;  /* the key's first bytes, so that a search seldom has to fetch the key */
 };
 
 struct value {
@@ -19,15 +23,30 @@ struct value {
     union {
         bool truth;
         double number;
-        GPtrArray *items;
-        GArray *members;
+        void *slots; /* in `text`, until they outgrow it */
+        struct value **items;
+        struct member *members;
     };
     union {
-        size_t length;     /* of `text` */
-        GHashTable *index; /* key to position + 1, in a large map */
+        size_t length; /* of `text` */
+        struct {
+            unsigned count;
+            unsigned room;
+        };
     };
     char text[];
 };
+
+/* Once a map has outgrown `text`, that holds its index from key to position + 1, or NULL while the map is small. */
+static GHashTable **index_of(const struct value *map)
+{
+    return (GHashTable **)map->text;
+}
+
+static bool has_index(const struct value *map)
+{
+    return map->room > INLINE_COUNT && *index_of(map);
+}
 
 static struct value *value_new(enum value_kind kind, const char *text, size_t length)
 {
@@ -88,29 +107,50 @@ struct value *value_new_format(const char *format, ...)
     return value_new_string(text);
 }
 
-struct value *value_new_list(void)
+static struct value *container_new(enum value_kind kind, size_t slot_size)
 {
-    struct value *self = value_new(VALUE_LIST, NULL, 0);
+    struct value *self = g_malloc(sizeof *self + INLINE_COUNT * slot_size);
 
-    self->items = g_ptr_array_new_with_free_func((GDestroyNotify)value_unref);
+    *self = (struct value){.kind = kind, .references = 1, .slots = self->text, .room = INLINE_COUNT};
     return self;
 }
 
-static void member_clear(void *data)
+/* Adds a slot at the end, and returns it. */
+static void *container_extend(struct value *self, size_t slot_size)
 {
-    struct member *member = data;
+    if (self->count == self->room) {
+        bool is_inline = self->slots == self->text;
 
+        self->room = is_inline ? 8 : self->room * 2;
+        self->slots = g_realloc_n(is_inline ? NULL : self->slots, self->room, slot_size);
+        if (is_inline) {
+            memcpy(self->slots, self->text, INLINE_COUNT * slot_size);
+            *index_of(self) = NULL;
+        }
+    }
+    return (char *)self->slots + self->count++ * slot_size;
+}
+
+struct value *value_new_list(void)
+{
+    return container_new(VALUE_LIST, sizeof(struct value *));
+}
+
+static void member_clear(struct member *member)
+{
     g_free(member->key);
     value_unref(member->item);
 }
 
 struct value *value_new_map(void)
 {
-    struct value *self = value_new(VALUE_MAP, NULL, 0);
+    return container_new(VALUE_MAP, sizeof(struct member));
+}
 
-    self->members = g_array_sized_new(false, false, sizeof(struct member), 4);
-    g_array_set_clear_func(self->members, member_clear);
-    return self;
+static void drop_index(struct value *map)
+{
+    if (has_index(map))
+        g_clear_pointer(index_of(map), g_hash_table_unref);
 }
 
 struct value *value_copy(const struct value *original)
@@ -141,11 +181,16 @@ void value_unref(struct value *self)
 {
     if (!self || --self->references)
         return;
-    if (self->kind == VALUE_LIST)
-        g_ptr_array_unref(self->items);
-    if (self->kind == VALUE_MAP) {
-        g_clear_pointer(&self->index, g_hash_table_unref);
-        g_array_unref(self->members);
+    if (self->kind == VALUE_LIST || self->kind == VALUE_MAP) {
+        for (size_t i = 0; i < self->count; i++) {
+            if (self->kind == VALUE_LIST)
+                value_unref(self->items[i]);
+            else
+                member_clear(&self->members[i]);
+        }
+        drop_index(self);
+        if (self->slots != self->text)
+            g_free(self->slots);
     }
     g_free(self);
 }
@@ -210,21 +255,18 @@ bool value_string_is(const struct value *self, const char *text)
 
 size_t value_count(const struct value *self)
 {
-    if (value_is(self, VALUE_LIST))
-        return self->items->len;
-    return value_is(self, VALUE_MAP) ? self->members->len : 0;
+    return value_is(self, VALUE_LIST) || value_is(self, VALUE_MAP) ? self->count : 0;
 }
 
 static struct member *member_at(const struct value *map, size_t index)
 {
-    return value_is(map, VALUE_MAP) && index < map->members->len ? &g_array_index(map->members, struct member, index)
-                                                                 : NULL;
+    return value_is(map, VALUE_MAP) && index < map->count ? &map->members[index] : NULL;
 }
 
 const struct value *value_at(const struct value *self, size_t index)
 {
     if (value_is(self, VALUE_LIST))
-        return index < self->items->len ? self->items->pdata[index] : NULL;
+        return index < self->count ? self->items[index] : NULL;
     const struct member *member = member_at(self, index);
     return member ? member->item : NULL;
 }
@@ -240,22 +282,29 @@ struct place value_key_place(const struct value *map, size_t index)
 {
     const struct member *member = member_at(map, index);
 
-    if (member && member->line)
+    if (member && member->line && member->column)
         return (struct place){map->place.file, member->line, member->column};
     return value_place(value_at(map, index));
+}
+
+static guint16 start_of(const char *key)
+{
+    return *key ? (guchar)key[0] << 8 | (guchar)key[1] : 0;
 }
 
 static struct member *find_member(const struct value *map, const char *key)
 {
     if (!value_is(map, VALUE_MAP) || !key)
         return NULL;
-    if (map->index) {
-        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(map->index, key));
+    if (has_index(map)) {
+        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(*index_of(map), key));
         return position ? member_at(map, position - 1) : NULL;
     }
-    for (size_t i = 0; i < map->members->len; i++) {
-        struct member *member = &g_array_index(map->members, struct member, i);
-        if (member->key[0] == key[0] && strcmp(member->key, key) == 0)
+    guint16 start = start_of(key);
+
+    for (size_t i = 0; i < map->count; i++) {
+        struct member *member = &map->members[i];
+        if (member->start == start && strcmp(member->key, key) == 0)
             return member;
     }
     return NULL;
@@ -293,7 +342,7 @@ double value_get_number(const struct value *map, const char *key, double otherwi
 struct value *value_append_take(struct value *list, struct value *item)
 {
     item = item ? item : value_new_null();
-    g_ptr_array_add(list->items, item);
+    *(struct value **)container_extend(list, sizeof(struct value *)) = item;
     return item;
 }
 
@@ -305,31 +354,32 @@ void value_append(struct value *list, const struct value *item)
 /* Adds the members that the index lacks, which are the last ones. */
 static void update_index(struct value *map)
 {
-    if (map->members->len < INDEXED_MEMBERS_MIN)
+    if (map->count < INDEXED_MEMBERS_MIN)
         return;
-    if (!map->index)
-        map->index = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = g_hash_table_size(map->index); i < map->members->len; i++)
-        g_hash_table_insert(map->index, g_array_index(map->members, struct member, i).key, GSIZE_TO_POINTER(i + 1));
+    if (!has_index(map))
+        *index_of(map) = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = g_hash_table_size(*index_of(map)); i < map->count; i++)
+        g_hash_table_insert(*index_of(map), map->members[i].key, GSIZE_TO_POINTER(i + 1));
 }
 
 static void rebuild_index(struct value *map)
 {
-    g_clear_pointer(&map->index, g_hash_table_unref);
+    drop_index(map);
     update_index(map);
 }
 
 void value_set_placed_take(struct value *map, const char *key, struct place key_place, struct value *item)
 {
     struct member *old = find_member(map, key);
-    struct member member = {old ? old->key : g_strdup(key), item, key_place.line, key_place.column};
+    struct member member = {old ? old->key : g_strdup(key), item, key_place.line,
+                            key_place.column <= G_MAXUINT16 ? key_place.column : 0, start_of(key)};
 
     if (old) {
         value_unref(old->item);
         *old = member;
         return;
     }
-    g_array_append_val(map->members, member);
+    *(struct member *)container_extend(map, sizeof member) = member;
     update_index(map);
 }
 
@@ -362,8 +412,7 @@ void value_set_bool(struct value *map, const char *key, bool truth)
 
 void value_replace_take(struct value *container, size_t index, struct value *item)
 {
-    struct value **slot = container->kind == VALUE_LIST ? (struct value **)&container->items->pdata[index]
-                                                        : &member_at(container, index)->item;
+    struct value **slot = container->kind == VALUE_LIST ? &container->items[index] : &member_at(container, index)->item;
 
     value_unref(*slot);
     *slot = item;
@@ -382,11 +431,12 @@ void value_merge(struct value *map, const struct value *other)
 
 void value_remove(struct value *map, const char *key)
 {
-    const struct member *member = find_member(map, key);
+    struct member *member = find_member(map, key);
 
     if (!member)
         return;
-    g_array_remove_index(map->members, member - member_at(map, 0));
+    member_clear(member);
+    memmove(member, member + 1, (map->members + --map->count - member) * sizeof *member);
     rebuild_index(map);
 }
 
@@ -428,7 +478,7 @@ char *value_join(const struct value *list, const char *separator)
 
 void value_sort_keys(struct value *map)
 {
-    g_array_sort(map->members, compare_keys);
+    qsort(map->members, map->count, sizeof *map->members, compare_keys);
     rebuild_index(map);
 }
 
