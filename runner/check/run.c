@@ -304,8 +304,7 @@ static bool select_claims(struct run *run, const struct suite *suite, const stru
     return true;
 }
 
-/* Warming up costs about as much as one cold probe. */
-static void warm_up_if_worthwhile(struct run *run, const char *backend)
+static void warm_up(struct run *run, const char *backend)
 {
     size_t trials = 0;
 
@@ -313,8 +312,7 @@ static void warm_up_if_worthwhile(struct run *run, const char *backend)
         const struct claim_run *claim_run = &g_array_index(run->claims, struct claim_run, i);
         trials += g_str_equal(backend_of(claim_run->claim), backend) ? claim_run->trials_left : 0;
     }
-    if (trials > 2)
-        mellea_provider_warm_up(run->provider, run->engine, backend);
+    mellea_provider_warm_up(run->provider, run->engine, backend, trials);
 }
 
 static struct value *collect(const struct run *run, const struct value *versions, bool interrupted)
@@ -352,8 +350,8 @@ static struct value *execute(struct run *run, const struct suite *suite, GError 
 
     g_autofree char *title = g_strconcat("mellea ", run->version, NULL);
     run->progress = progress_new(title, trials);
-    warm_up_if_worthwhile(run, "ollama");
-    warm_up_if_worthwhile(run, "openai");
+    warm_up(run, "ollama");
+    warm_up(run, "openai");
     bool finished = engine_run(run->engine, start_next_claim, run);
     progress_free(run->progress);
     return collect(run, versions, !finished);

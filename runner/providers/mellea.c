@@ -6,6 +6,9 @@
 #include <signal.h>
 
 enum { IMPORT_TIMEOUT_MS = 300 * 1000, WARM_UP_TIMEOUT_MS = 20 * 1000 };
+/* One call, which does the lazy imports, costs about as much as one cold probe. After a few more Python has specialised
+ * the code that they run, which would otherwise be done again in each fork. */
+enum { PROBES_WORTH_ONE_CALL = 3, PROBES_WORTH_MORE = 50, WARM_UP_CALLS_MAX = 4 };
 
 static const char worker_script[] = {
 #include "mellea_worker.py.inc"
@@ -181,8 +184,10 @@ static void ignore_trial(G_GNUC_UNUSED struct trial *trial)
 static void run_shared(struct mellea_provider *self, struct engine *engine, struct value *job, struct trial *trial)
 {
     g_autoptr(Value) replies = value_new_list();
+    struct value *reply = value_append_take(replies, value_new_map());
 
-    value_append_take(replies, value_new_string("{}"));
+    value_set_string(reply, "text", "{}");
+    value_set_number(reply, "times", WARM_UP_CALLS_MAX);
     value_set_bool(job, "shared", !self->fresh);
     struct script *script = script_load(replies, NULL);
     trial->provider = &self->provider;
@@ -219,17 +224,23 @@ struct value *mellea_provider_versions(struct provider *provider, struct engine 
     return versions;
 }
 
-void mellea_provider_warm_up(struct provider *provider, struct engine *engine, const char *backend)
+void mellea_provider_warm_up(struct provider *provider, struct engine *engine, const char *backend, size_t probes)
 {
     struct mellea_provider *self = (struct mellea_provider *)provider;
     g_autoptr(Value) job = value_new_map();
     struct trial trial = {.timeout_ms = WARM_UP_TIMEOUT_MS};
+    bool many = probes >= PROBES_WORTH_MORE;
 
-    if (self->fresh)
+    if (self->fresh || probes < PROBES_WORTH_ONE_CALL)
         return;
+    value_set_bool(job, "many_forks", many);
     value_set_string(job, "backend", backend);
     value_set_string(job, "model", MELLEA_DEFAULT_MODEL);
-    value_set_string(job, "probe", "import pydantic\nm.instruct('Hello.', format=pydantic.create_model('Reply'))");
+    value_set_take(job, "probe",
+                   value_new_format("import pydantic\n"
+                                    "for _ in range(%d):\n"
+                                    "    session().instruct('Hello.', format=pydantic.create_model('Reply'))",
+                                    many ? WARM_UP_CALLS_MAX : 1));
     run_shared(self, engine, job, &trial);
     trial_clear(&trial);
 }

@@ -17,6 +17,6 @@ struct provider *mellea_provider_new(const char *python, bool fresh);
  * files. Call it first. It runs the engine. */
 struct value *mellea_provider_versions(struct provider *provider, struct engine *engine, GError **error);
 
-/* Makes one call on the backend before any fork, so that no probe pays for lazy imports. A mellea that cannot make it
- * is left for the claims to judge. It runs the engine. */
-void mellea_provider_warm_up(struct provider *provider, struct engine *engine, const char *backend);
+/* Calls the backend before any fork, as often as pays for that many probes, so that none has to do the lazy imports. A
+ * mellea that cannot make the call is left for the claims to judge. It runs the engine. */
+void mellea_provider_warm_up(struct provider *provider, struct engine *engine, const char *backend, size_t probes);

@@ -38,6 +38,8 @@ CHANNEL = 3
 EVIDENCE_BYTES_MAX = 64 << 20
 OUTPUT_DEPTH_MAX = 100
 WARNINGS_MAX = 1000
+HUGE_PAGE_BYTES = 2 << 20
+MADV_COLLAPSE = 25
 PACKAGES = ("mellea", "pydantic", "ollama", "openai")
 
 
@@ -223,6 +225,19 @@ def run_child(job: Json, folder: str, inherited: tuple[int, ...]) -> NoReturn:
         os._exit(1)
 
 
+def merge_pages() -> None:
+    """Asks Linux to move the heap into huge pages, which halves the cost of a fork and an exit. It may decline."""
+    with contextlib.suppress(OSError, ImportError), open("/proc/self/maps", "rb") as maps:
+        import ctypes
+
+        advise = ctypes.CDLL(None).madvise
+        for span, access, _, _, inode, *_ in map(bytes.split, maps.readlines()):
+            start, end = (int(address, 16) for address in span.split(b"-"))
+            if access == b"rw-p" and inode == b"0":
+                for page in range(start + -start % HUGE_PAGE_BYTES, end - HUGE_PAGE_BYTES + 1, HUGE_PAGE_BYTES):
+                    advise(ctypes.c_void_p(page), ctypes.c_size_t(HUGE_PAGE_BYTES), MADV_COLLAPSE)
+
+
 class Supervisor:
     def __init__(self) -> None:
         self.scratch = tempfile.mkdtemp(prefix="stilltrue-")
@@ -245,6 +260,8 @@ class Supervisor:
         if job.get("shared"):
             self.send(b'{"id":%d,"pid":%d}' % (job["id"], os.getpid()))
             self.answer(job["id"], 0, gather_evidence(job))
+            if job.get("many_forks"):
+                merge_pages()
             return
         gc.freeze()  # a collection in the child would copy every page that it visits
         pid = os.fork()
@@ -315,4 +332,5 @@ def main() -> None:
     os._exit(0)
 
 
-main()
+if __name__ == "__main__":
+    main()
