@@ -245,7 +245,8 @@ static struct value *convert_scalar(const struct reader *reader, const cJSON *no
     return cJSON_IsBool(node) ? value_new_bool(cJSON_IsTrue(node)) : value_new_null();
 }
 
-static struct value *convert(struct reader *reader, const cJSON *node)
+/* Frees each child once it is converted, so that a large file is not held twice. */
+static struct value *convert(struct reader *reader, cJSON *node)
 {
     const char *start;
     struct place place = next_place(reader, &start);
@@ -255,7 +256,7 @@ static struct value *convert(struct reader *reader, const cJSON *node)
         return value_set_place(convert_scalar(reader, node, start), place);
 
     struct value *container = value_set_place(is_map ? value_new_map() : value_new_list(), place);
-    for (const cJSON *child = node->child; child; child = child->next) {
+    for (cJSON *child; (child = node->child); cJSON_Delete(cJSON_DetachItemViaPointer(node, child))) {
         if (is_map) {
             struct place key_place = next_place(reader, &start);
             restore_nuls(reader, child->string, true);
