@@ -16,7 +16,7 @@ import eval_rows
 import growth_rows
 import model_server
 import tools
-from measure import WrongResult, measure
+from measure import BUDGET_S, WrongResult, measure
 from row import Contest, Place
 
 ROWS = check_rows.ROWS | eval_rows.ROWS | growth_rows.ROWS
@@ -42,7 +42,9 @@ def judged(target, met):
 
 def contest_lines(contest, runs, with_peers):
     ours = contest.ours
-    ours.run()  # to fill the file cache, as making them does for the peers
+    measure([ours], 1)
+    if ours.median_s < BUDGET_S:  # it only filled the file cache, as making them does for the peers
+        ours.seconds.clear()
     peers = [(peer, peer.make()) for peer in contest.peers if with_peers]
     measure([ours, *(command for _, command in peers)], runs)
     limit = contest.seconds_max

@@ -27,23 +27,21 @@ def command(place, *arguments, shows, count=1, within=None, **options):
     return Command([BINARY, *arguments], place.folder, check, **options)
 
 
-def reports(place, source, shows, count, exit=0):
+def formats(place, arguments, shows, count, exit=0):
     for extension in FORMATS:
-        # These two are summaries of bounded length.
-        least = 1 if extension in ("md", "txt") else count
         name = f"out.{extension}"
-        yield (
-            f"`report` as .{extension}",
-            command(place, "report", source, "-o", name, shows=shows, count=least, within=name, exit=exit),
-        )
+        least = 1 if extension == "md" else count  # its length is bounded
+        work = f"`{arguments[0]} -o` .{extension}"
+        yield work, command(place, *arguments, "-o", name, shows=shows, count=least, within=name, exit=exit)
 
 
 def tests(place, count):
+    failures = {"shows": "nobody", "count": count // 10, "exit": eval_rows.EXIT_FAILED}
     place.write("promptfooconfig.yaml", eval_rows.config(count))
-    yield "`eval`", eval_rows.ours(place, count)
-    yield "`eval -o` .json", eval_rows.ours(place, count, "-o", "results.json")
-    yield "`eval --against`", eval_rows.ours(place, count, "--against", "results.json")
-    yield from reports(place, "results.json", "nobody", count // 10, exit=eval_rows.EXIT_FAILED)
+    yield "`eval`", command(place, "eval", **failures)
+    yield from formats(place, ["eval"], **failures)
+    yield "`eval --against`", eval_rows.ours(place, count, "--against", "out.json")
+    yield "`report`", command(place, "report", "out.json", **failures)
 
 
 def recordings(place, count):
@@ -121,7 +119,7 @@ def knowledge_base(place, count):
     yield "`history`", command(place, "history", "--json", shows='"verified"', count=count)
     init = ["init", "copied", "--kb", "fixtures/known-behaviours.md"]
     yield "`init`", command(place, *init, shows='"KB3"', within="copied/baseline.json", prepare=forget)
-    yield from reports(place, "report.json", r"KB\d+", count)
+    yield from formats(place, ["report", "report.json"], r"KB\d+", count)
 
 
 def growing(commands, size, noun):

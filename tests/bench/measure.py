@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+BUDGET_S = 8
 SAMPLE_EVERY_S = 0.25
 
 
@@ -92,7 +93,7 @@ def tree_kb(pid):
     return 0
 
 
-def measure(commands, runs, budget_s=8):
+def measure(commands, runs, budget_s=BUDGET_S):
     """The commands take turns, so that a change in load strikes them all. One that has used its budget drops out."""
     for _ in range(runs):
         for command in commands:
