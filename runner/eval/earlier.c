@@ -43,37 +43,54 @@ char *earlier_case_key(const struct value *description, const struct value *vars
     return g_string_free(key, false);
 }
 
-static bool agree_on(const struct value *a, const struct value *b, const char *key)
+static char *column_key(const struct value *column, const char *const *members)
 {
-    return value_equal(value_get(a, key), value_get(b, key));
+    g_autoptr(Value) picked = value_pick(column, members);
+
+    return json_print(picked, JSON_COMPACT);
+}
+
+/* Gives each column that has no partner the first earlier one that is not taken and has the same `members`. Returns
+ * how many it paired. */
+static size_t pair_by(const char *const *members, const struct value *before, const struct value *now, int *partners,
+                      bool *taken)
+{
+    g_autoptr(GHashTable) alike = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    size_t paired = 0;
+
+    VALUE_EACH (column, before) {
+        g_autofree char *key = column_key(column, members);
+        if (!g_hash_table_contains(alike, key))
+            g_hash_table_insert(alike, g_strdup(key), g_queue_new());
+        if (!taken[column_index])
+            g_queue_push_tail(g_hash_table_lookup(alike, key), GINT_TO_POINTER((int)column_index));
+    }
+    VALUE_EACH (column, now) {
+        g_autofree char *key = column_key(column, members);
+        GQueue *candidates = g_hash_table_lookup(alike, key);
+        if (partners[column_index] >= 0 || !candidates || !candidates->length)
+            continue;
+        partners[column_index] = GPOINTER_TO_INT(g_queue_pop_head(candidates));
+        taken[partners[column_index]] = true;
+        paired++;
+    }
+    return paired;
 }
 
 /* For each column of now, the index of the earlier one, or -1. */
 static int *pair_columns(const struct value *before, const struct value *now)
 {
-    enum { BY_BOTH, BY_PROMPT, BY_PROVIDER, BY_BEING_LEFT, WAYS };
+    static const char *const ways[][3] = {{"label", "provider"}, {"label"}, {"provider"}};
     int *partners = g_new(int, value_count(now));
     g_autofree bool *taken = g_new0(bool, value_count(before));
     size_t paired = 0;
 
     for (size_t i = 0; i < value_count(now); i++)
         partners[i] = -1;
-    for (int way = 0; way < WAYS; way++) {
-        VALUE_EACH (column, now) {
-            for (size_t i = 0; i < value_count(before) && partners[column_index] < 0; i++) {
-                bool same_prompt = agree_on(column, value_at(before, i), "label");
-                bool same_provider = agree_on(column, value_at(before, i), "provider");
-                bool are_last = paired + 1 == value_count(before) && paired + 1 == value_count(now);
-                const bool fits[WAYS] = {same_prompt && same_provider, same_prompt, same_provider, are_last};
-
-                if (taken[i] || !fits[way])
-                    continue;
-                taken[i] = true;
-                partners[column_index] = (int)i;
-                paired++;
-            }
-        }
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
+        paired += pair_by(ways[i], before, now, partners, taken);
+    if (paired + 1 == value_count(before) && paired + 1 == value_count(now))
+        pair_by((const char *const[]){NULL}, before, now, partners, taken);
     return partners;
 }
 

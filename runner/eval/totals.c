@@ -91,16 +91,19 @@ static void add_named_scores(struct column_totals *column, const struct value *r
 {
     const struct value *grade = value_get(row, "gradingResult");
     const struct value *scores = value_get(row, "namedScores");
+    g_autoptr(Value) counts = value_count(scores) ? value_new_map() : NULL;
 
+    VALUE_EACH (component, counts ? value_get(grade, "componentResults") : NULL) {
+        const char *metric = value_get_string(value_get(component, "assertion"), "metric");
+        if (metric)
+            increase(counts, metric, 1);
+    }
     for (size_t i = 0; value_key_at(scores, i); i++) {
         const char *name = value_key_at(scores, i);
         double weight = value_get_number(value_get(grade, "namedScoreWeights"), name, 1);
-        double count = 0;
 
-        VALUE_EACH (component, value_get(grade, "componentResults"))
-            count += value_get_is(value_get(component, "assertion"), "metric", name);
         increase(column->named_scores, name, value_number(value_at(scores, i)) * weight);
-        increase(column->named_counts, name, MAX(count, 1));
+        increase(column->named_counts, name, value_get_number(counts, name, 1));
         increase(column->named_weights, name, weight);
     }
 }
