@@ -97,7 +97,7 @@ static struct value *secrets_so_far(const struct redactor *redactor)
     return secrets;
 }
 
-static const struct value *known_secrets(struct redactor *redactor)
+const struct value *redactor_secrets(struct redactor *redactor)
 {
     if (!redactor->secrets)
         redactor->secrets = secrets_so_far(redactor);
@@ -113,7 +113,7 @@ struct value *redactor_hide_printed(struct redactor *redactor, const struct valu
 
 struct value *redactor_hide(struct redactor *redactor, const struct value *item)
 {
-    const struct value *secrets = known_secrets(redactor);
+    const struct value *secrets = redactor_secrets(redactor);
     g_autoptr(Value) masked = redactor->tests_hold_secrets ? mask_inside(redactor, item) : value_ref(item);
 
     return secrets_hide(masked, secrets);
@@ -128,5 +128,5 @@ struct value *redactor_hide_config(struct redactor *redactor, const struct value
 
     for (size_t i = 0; i < value_count(env); i++)
         value_set_string(names, value_key_at(env, i), SECRET_MARK);
-    return secrets_hide(shown, known_secrets(redactor));
+    return secrets_hide(shown, redactor_secrets(redactor));
 }

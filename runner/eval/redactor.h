@@ -11,6 +11,9 @@ void redactor_free(struct redactor *redactor);
 void redactor_learn_provider(struct redactor *redactor, const struct value *description);
 void redactor_learn_inside(struct redactor *redactor, const struct value *item);
 
+/* The list of them, with those of the environment. */
+const struct value *redactor_secrets(struct redactor *redactor);
+
 /* The value without the secrets that were learnt or are in the environment, sharing what does not change. */
 struct value *redactor_hide(struct redactor *redactor, const struct value *item);
 

@@ -235,7 +235,7 @@ struct value *sweep_run(struct plan *plan, const struct sweep_options *options, 
         .rows = value_new_list(),
     };
 
-    sweep.stage.route.secrets = plan->config->secrets;
+    sweep.stage.route.secrets = redactor_secrets(plan->redactor);
     if (plan->is_serial || plan->has_lone_tests || value_get_number(plan->settings, "delay", 0) > 0)
         engine_set_concurrency(plan->engine, 1);
     bool finished = run_cells(&sweep);

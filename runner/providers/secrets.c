@@ -243,18 +243,45 @@ static struct value *hide_one_take(struct value *text, const struct value *secre
     return value_new_bytes(out->str, out->len);
 }
 
-static struct value *hide_all(const struct value *text, void *secrets, G_GNUC_UNUSED GError **error)
+static struct value *hide_all_take(struct value *text, const struct value *secrets)
 {
-    struct value *hidden = value_ref(text);
-
     VALUE_EACH (secret, secrets)
-        hidden = hide_one_take(hidden, secret);
-    return hidden;
+        text = hide_one_take(text, secret);
+    return text;
+}
+
+static bool has_secret_key(const struct value *map, const struct value *secrets)
+{
+    const char *key;
+
+    for (size_t i = 0; (key = value_key_at(map, i)); i++) {
+        size_t length = strlen(key);
+        VALUE_EACH (secret, length < SECRET_BYTES_MIN ? NULL : secrets)
+            if (value_string_length(secret) <= length && strstr(key, value_string(secret)))
+                return true;
+    }
+    return false;
 }
 
 struct value *secrets_hide(const struct value *item, const struct value *secrets)
 {
-    return value_count(secrets) ? value_map_texts(item, hide_all, (void *)secrets, NULL) : value_ref(item);
+    if (!value_count(secrets) || !value_count(item))
+        return value_string(item) ? hide_all_take(value_ref(item), secrets) : value_ref(item);
+    bool renames = has_secret_key(item, secrets);
+    struct value *changed = renames ? value_new_map() : NULL;
+
+    VALUE_EACH (member, item) {
+        g_autoptr(Value) hidden = secrets_hide(member, secrets);
+
+        if (renames) {
+            g_autoptr(Value) key = hide_all_take(value_new_string(value_key_at(item, member_index)), secrets);
+            value_set(changed, value_string(key), hidden);
+        } else if (hidden != member) {
+            changed = changed ? changed : value_copy(item);
+            value_replace_take(changed, member_index, g_steal_pointer(&hidden));
+        }
+    }
+    return changed ? changed : value_ref(item);
 }
 
 struct value *secrets_redact(const struct value *config)

@@ -16,7 +16,7 @@ struct value *secrets_mask(const struct value *config, struct value *taken);
 struct value *secrets_in_config(const struct value *config);
 void secrets_add(struct value *secrets, const char *secret);
 
-/* A copy of any value, with SECRET_MARK wherever one of `secrets` occurs in its texts. */
+/* A copy of any value, with SECRET_MARK wherever one of `secrets` occurs in its texts and keys. */
 struct value *secrets_hide(const struct value *item, const struct value *secrets);
 
 /* A copy of a config that is fit for a report: masked, with the environment's secrets hidden too. */

@@ -347,3 +347,17 @@ def test_a_real_model_that_babbles_is_no_grader(project, ollama):
     assert all("no clear verdict" in error for error in live.errors)
     ollama.stop()
     assert run_eval(project, "echo", tests, "--mode", "replay", exit=100).errors == live.errors
+
+
+def test_a_secret_that_a_script_repeats_reaches_no_grader_s_recording(project, upstream):
+    project.write(
+        "p.py",
+        "def call_api(prompt, options, context):\n    key = options['config']['apiKey']\n"
+        "    return {'output': key, 'metadata': {key: 1}}\n",
+    )
+    upstream.text = lambda _: PASS
+    judge = provider("openai:m", apiBaseUrl=upstream.url, apiKeyRequired=False)
+    test = asserting("llm-rubric", "polite", provider=judge)
+    runs = [run_eval(project, provider("file://p.py", apiKey=KEY), [test], *mode) for mode in ([], ["--mode", "fill"])]
+    assert KEY in upstream.calls[0].body.decode()
+    assert KEY.encode() not in all_written(project, *runs)
