@@ -16,10 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     return 0;
 }
 
-void fuzz_promise(bool kept, const char *condition, const char *where)
+void fuzz_broken(const char *condition, const char *where)
 {
-    if (kept)
-        return;
     fprintf(stderr, "%s: broken promise: %s\n", where, condition);
     abort();
 }

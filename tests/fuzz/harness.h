@@ -11,8 +11,8 @@ void fuzz_one(const char *bytes, size_t length);
 /* libFuzzer's name for it. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
-#define PROMISE(condition) fuzz_promise((condition), #condition, G_STRLOC)
-void fuzz_promise(bool kept, const char *condition, const char *where);
+#define PROMISE(condition) ((condition) ? (void)0 : fuzz_broken(#condition, G_STRLOC))
+_Noreturn void fuzz_broken(const char *condition, const char *where);
 
 /* A function has failed if, and only if, it has set an error that says something. */
 #define PROMISE_ERROR_UNLESS(result, error) PROMISE((result) ? !(error) : (error) && *(error)->message)
