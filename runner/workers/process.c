@@ -232,9 +232,12 @@ void process_send(struct process *process, const struct value *message)
 
 static void prepare_child(void *data)
 {
-    G_GNUC_UNUSED const struct process_options *options = data;
+    const struct process_options *options = data;
+    char line[sizeof "+2147483647\n"];
 
     setsid();
+    if (options->announce_to)
+        send(options->announce_to->channel.fd, line, g_snprintf(line, sizeof line, "+%d\n", getpid()), 0);
     signal(SIGPIPE, SIG_DFL);
 #ifdef __linux__
     if (options->supervises)

@@ -29,6 +29,8 @@ struct process_options {
     /* The child ends by itself, and ends its own children, when its channel closes. It adopts orphans where the
      * system allows. Any other child is killed when we die. */
     bool supervises;
+    /* If set, a worker to whose channel the child itself writes the line "+ID", before its program starts. */
+    const struct process *announce_to;
     /* Makes the child a worker. A line that is not JSON kills it. */
     void (*on_message)(const struct value *message, void *data);
     /* If set, is given whole lines of what a worker prints. It must not free the process. */

@@ -6,8 +6,12 @@ struct warden {
     GPtrArray *watched;
 };
 
-/* Each line is the whole list of groups, as a JSON string. The last one counts when the channel closes. */
-static const char shell_source[] = "while read -r line <&3; do groups=${line#?}; done; kill -s KILL -- ${groups%?}";
+/* Our lines are each the whole list of groups, as a JSON string. A new child adds its own, since we could be killed
+ * before we have told of it. The list counts when the channel closes. */
+static const char shell_source[] = "while read -r line <&3; do case $line in\n"
+                                   "+*) groups=\"$groups -${line#+}\" ;;\n"
+                                   "*) line=${line#?}; groups=${line%?} ;;\n"
+                                   "esac; done; kill -s KILL -- $groups";
 
 struct warden *warden_new(struct loop *loop)
 {
@@ -58,12 +62,13 @@ struct process *warden_start_process(struct warden *warden, const struct process
 
     if (!warden->shell && !(warden->shell = process_start(warden->loop, &shell, error)))
         return NULL;
-    struct process *process = process_start(warden->loop, options, error);
+    struct process_options announced = *options;
+    announced.announce_to = warden->shell;
+    struct process *process = process_start(warden->loop, &announced, error);
 
-    if (process) {
+    if (process)
         g_ptr_array_add(warden->watched, process);
-        send_groups(warden);
-    }
+    send_groups(warden);
     return process;
 }
 

@@ -72,8 +72,10 @@ class Killer:
         assert process.returncode in (0, -signal.SIGKILL), stderr
         while orphans := children() - strangers:
             for pid in orphans:
-                assert ends_within(pid, WAIT_S), f"process {pid} was left behind"
+                ended = ends_within(pid, WAIT_S)
+                os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
+                assert ended, "a process was left behind"
         assert list(self.scratch.iterdir()) == []
         self.kills += process.returncode != 0
         return process.returncode != 0

@@ -37,6 +37,14 @@ def test_the_next_write_removes_an_abandoned_draft_and_no_other(project):
     assert set(drafts(project.path)) == kept
 
 
+def test_a_kill_just_as_a_command_starts_leaves_no_process(project, killer):
+    project.write("start.sh", 'sleep 600 &\nkill -9 "$PPID"')
+    write_config(project, providers=["exec:sh start.sh"], tests=[case("a")])
+    for _ in range(SOAK_KILLS or 20):
+        killer.spans.clear()
+        assert killer.run("eval")
+
+
 # Recording
 
 

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define DAY "2026-06-01"
+#define DAY "2099-06-01" /* or an entry that was validated later would be left alone */
 
 static struct document *load(const char *path)
 {
