@@ -113,11 +113,17 @@ MUTATIONS = [
         ),
     ),
     Mutation(
+        "KB4",
+        "ainstruct() drops requirements beside format=",
+        before("stdlib/functional.py", "    return await aact(\n        i,", "    format and i.requirements.clear()\n"),
+    ),
+    Mutation(
         "KB5", "default context keeps turns", Edit("stdlib/context/simple.py", "return []", "return self.as_list()")
     ),
     Mutation("KB5", "response models are renamed", Edit(STUB, '}Response"', '}Result"')),
     Mutation("KB6", "one more name is reserved", reserved_names("[*names, 'deadline']")),
     Mutation("KB6", "one name is freed", reserved_names("[name for name in names if name != 'f_args']")),
+    Mutation("KB6", "defaults are not sent", Edit(STUB, "bound_arguments.apply_defaults()", "")),
     Mutation("KB6", "no name is reserved", reserved_names("[]"), "resolved"),
     Mutation("KB7", "OpenAI gets a developer message", Edit(OPENAI, '{"role": "system"', '{"role": "developer"')),
     Mutation("KB7", "default template drops the prefix", Edit(DEFAULT_TEMPLATE, "{{- prefix }}", "")),
