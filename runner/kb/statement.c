@@ -92,24 +92,32 @@ static size_t count_made(const struct document *document, const struct document_
     return count;
 }
 
-bool statement_misfit(const struct document *document, const struct document_entry *entry,
-                      const struct fixture *fixture)
+/* One test for each distinct `says`: claims often share theirs. */
+static GPtrArray *statements_of(const struct fixture *fixture)
 {
-    g_autoptr(GPtrArray) tests = g_ptr_array_new();
-    const struct document_entry *other;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *tests = g_ptr_array_new();
 
     for (size_t i = 0; i < fixture->claims->len; i++) {
         const struct value *test = g_array_index(fixture->claims, struct claim, i).test;
-        bool is_repeat = tests->len && tests->pdata[tests->len - 1] == test; /* on another provider */
+        const char *words = words_at(value_get(test, "says"), 0);
 
-        if (value_get(test, "says") && !is_repeat)
+        if (words && g_hash_table_add(seen, (char *)words))
             g_ptr_array_add(tests, (struct value *)test);
     }
+    return tests;
+}
+
+bool statement_misfit(const struct document *document, const struct document_entry *entry,
+                      const struct fixture *fixture)
+{
+    g_autoptr(GPtrArray) tests = statements_of(fixture);
+    const struct document_entry *other;
     size_t made = count_made(document, entry, tests);
     if (!made)
         return tests->len > 0;
-    for (size_t i = 0; 2 * made <= tests->len && (other = document_entry_at(document, i)); i++)
-        if (count_made(document, other, tests) > made)
+    for (size_t i = 0; 2 * made < tests->len && (other = document_entry_at(document, i)); i++)
+        if (count_made(document, other, tests) > 2 * made)
             return true;
     return false;
 }

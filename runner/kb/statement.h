@@ -10,6 +10,6 @@ void statement_locate(const struct document *document, const struct document_ent
                       struct value *result);
 
 /* Whether the fixture seems to be about something else than `entry`, as after a renumbering: the entry makes none of
- * its statements, or at most half of them while another entry makes more. A fixture without `says` fits any entry. */
+ * its statements, or another entry makes over twice as many. A fixture without `says` fits any entry. */
 bool statement_misfit(const struct document *document, const struct document_entry *entry,
                       const struct fixture *fixture);
