@@ -1,10 +1,11 @@
 #include "reports/findings.h"
 
+#include "reports/lint_report.h"
 #include "reports/wording.h"
 
 #include <string.h>
 
-enum { NAMED_SUBJECTS_MAX = 3 };
+enum { NAMED_SUBJECTS_MAX = 3, PLACES_MAX = 50 };
 
 struct collector {
     const struct value *report;
@@ -156,6 +157,38 @@ static void collect_claim(struct collector *collector, const struct value *entry
         add_claim(collector, SECTION_EXPERIMENTS, entry, claim);
 }
 
+static void add_places(struct collector *collector, const char *subject, const struct value *places, const char *what)
+{
+    size_t count = value_count(places);
+    struct finding *finding = add_finding(collector, SECTION_PLACES, count ? STYLE_WARNING : STYLE_FAINT);
+
+    g_string_assign(finding->subject, subject);
+    finding->headline = count ? g_strdup_printf("%s: %zu place%s", what, count, plural(count))
+                              : g_strdup("changed, and no place that depends on it was found");
+    for (size_t i = 0; i < MIN(count, PLACES_MAX); i++) {
+        const struct value *place = value_at(places, i);
+        g_autofree char *name = lint_place_name(place);
+
+        notes_add_format(finding->notes, value_get_is(place, "kind", "use") ? "relies" : "fault", "%s: %s", name,
+                         text_of(place, "message"));
+    }
+    if (count > PLACES_MAX)
+        notes_add_format(finding->notes, "and", "%zu more, in the JSON report", count - PLACES_MAX);
+}
+
+static void collect_places(struct collector *collector)
+{
+    const struct value *project = value_get(collector->report, "project");
+
+    VALUE_EACH (entry, value_get(collector->report, "entries"))
+        if (value_get(entry, "places"))
+            add_places(collector, text_of(entry, "id"), value_get(entry, "places"), "changed");
+    if (value_count(value_get(project, "imports")))
+        add_places(collector, "Imports", value_get(project, "imports"), "that this mellea lacks");
+    if (value_count(value_get(project, "problems")))
+        add_places(collector, "Files", value_get(project, "problems"), "that do not parse were not searched");
+}
+
 /* `test` is a member of an eval report's regressions or passRates. */
 static struct finding *add_test(struct collector *collector, enum section section, enum style style,
                                 const struct value *test)
@@ -282,6 +315,7 @@ GPtrArray *findings_collect(const struct value *report)
     VALUE_EACH (entry, value_get(report, "entries"))
         VALUE_EACH (claim, value_get(entry, "claims"))
             collect_claim(&collector, entry, claim);
+    collect_places(&collector);
     collect_eval(&collector);
     collect_matrix(&collector);
 
@@ -298,6 +332,7 @@ const char *findings_heading(const GPtrArray *findings, size_t index)
 {
     static const char *const titles[] = {
         [SECTION_CHANGES] = "Changes",
+        [SECTION_PLACES] = "Places in the project",
         [SECTION_ERRORS] = "Errors",
         [SECTION_PASS_RATES] = "Pass rates",
         [SECTION_DISPUTES] = "Disputed statements",

@@ -7,6 +7,7 @@
 /* In order of urgency. */
 enum section {
     SECTION_CHANGES,
+    SECTION_PLACES,
     SECTION_ERRORS,
     SECTION_PASS_RATES,
     SECTION_DISPUTES,

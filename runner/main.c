@@ -21,8 +21,8 @@ static const struct command *const commands[] = {
 
     &cassette_command,
 
-    // &api_command,
-    // &lint_command,
+    &api_command,
+    &lint_command,
 
     &eval_command,
 

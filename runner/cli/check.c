@@ -8,6 +8,7 @@
 #include "runner/kb/history.h"
 #include "runner/kb/stamp.h"
 #include "runner/kb/verdict.h"
+#include "runner/lint/lint.h"
 #include "runner/workers/environment.h"
 
 #include <stdio.h>
@@ -21,6 +22,7 @@ typedef struct check {
     char *mellea;
     char *against;
     char *kb;
+    char *project;
     char *shard_text;
     char **outputs;
     char **paths;
@@ -40,6 +42,8 @@ typedef struct check {
     GHashTable *in_shard; /* the same, as a set */
     struct value *run;
     struct value *other_run; /* from --against */
+    struct sources *sources; /* from --project */
+    struct value *lint;
 } Check;
 
 static void check_clear(struct check *check)
@@ -49,6 +53,7 @@ static void check_clear(struct check *check)
     g_free(check->mellea);
     g_free(check->against);
     g_free(check->kb);
+    g_free(check->project);
     g_free(check->shard_text);
     g_strfreev(check->outputs);
     g_strfreev(check->paths);
@@ -58,10 +63,12 @@ static void check_clear(struct check *check)
     g_clear_pointer(&check->in_shard, g_hash_table_unref);
     g_clear_pointer(&check->document, document_free);
     g_clear_pointer(&check->suite, suite_free);
+    g_clear_pointer(&check->sources, sources_free);
     g_clear_pointer(&check->loop, loop_free);
     value_unref(check->baseline);
     value_unref(check->run);
     value_unref(check->other_run);
+    value_unref(check->lint);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
 
@@ -76,6 +83,8 @@ static bool parse_arguments(struct check *check, const struct command *command, 
          "Compare with a run on that mellea instead of baseline.json", "SPEC"},
         {"kb", 0, 0, G_OPTION_ARG_FILENAME, &check->kb,
          "The KB document (default: known-behaviours.md beside the fixtures)", "FILE"},
+        {"project", 0, 0, G_OPTION_ARG_FILENAME, &check->project,
+         "List the places in this Python project that depend on a changed entry", "DIR"},
         {"stamp", 0, 0, G_OPTION_ARG_NONE, &check->stamp, "Write verdicts and Last-validated dates into it", NULL},
         {"dry-run", 0, 0, G_OPTION_ARG_NONE, &check->dry_run, "With --stamp, print the diff and write nothing", NULL},
         {"accept", 0, 0, G_OPTION_ARG_NONE, &check->accept, "Make this run the baseline", NULL},
@@ -115,6 +124,10 @@ static bool load_inputs(struct check *check, GError **error)
 {
     check->suite = suite_load((const char *const *)check->paths, (const char *const *)check->options.plugins, error);
     if (!check->suite || !suite_load_document(check->suite, check->kb, &check->document, error))
+        return false;
+    if (check->project)
+        check->sources = sources_find((const char *[]){check->project, NULL}, error);
+    if (check->project && !check->sources)
         return false;
     check->baseline_path = suite_file(check->suite, "baseline.json");
     check->baseline = baseline_load(check->baseline_path, error);
@@ -196,6 +209,10 @@ static bool run_claims(struct check *check, GError **error)
 
     if (!python || (check->against && !other_python))
         return false;
+    if (check->sources)
+        check->lint = lint_sources(check->loop, check->sources, python, true, error);
+    if (check->sources && !check->lint)
+        return false;
     options.command_flags = flags;
     check->run = run_suite(check->loop, check->suite, &options, python, error);
     if (!check->run || !other_python || loop_interrupted(check->loop))
@@ -223,7 +240,7 @@ static struct value *describe_shard(const struct check *check, const struct valu
     json_append(text, check->baseline, JSON_COMPACT);
     json_append(text, value_get(value_get(check->run, "versions"), "source"), JSON_COMPACT);
     json_append(text, value_get(value_get(before, "versions"), "source"), JSON_COMPACT);
-    g_string_append_printf(text, "%d %d %s", check->strict, check->options.mode,
+    g_string_append_printf(text, "%d %d %d %s", check->strict, check->project != NULL, check->options.mode,
                            check->options.model ? check->options.model : "");
 
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
@@ -272,6 +289,8 @@ static struct value *make_report(const struct check *check, const struct value *
     value_set_number(report, "exit", interrupted ? EXIT_INTERRUPTED : verdict_exit_code(entries));
     value_set_take(report, "shard", describe_shard(check, before));
     value_set(report, "entries", entries);
+    if (check->lint)
+        lint_attach(report, check->lint, check->project);
     return report;
 }
 
@@ -346,7 +365,7 @@ const struct command check_command = {
     .operands = "[FIXTURE|DIR ...]",
     .summary = "Test each KB entry against a mellea, and say what changed",
     .examples = "  stilltrue check --mellea latest -o report.html\n"
-                "  stilltrue check --mellea 0.7.0 --against 0.6.0\n"
+                "  stilltrue check --mellea 0.7.0 --against 0.6.0 --project src\n"
                 "  stilltrue check tests/promptfoo --python .venv/bin/python --kb KB.md --stamp\n"
                 "  stilltrue check --mellea baseline --filter KB3\n"
                 "\n"

@@ -293,6 +293,14 @@ char *environment_choose(struct loop *loop, const char *python, const char *spec
     return NULL;
 }
 
+char *environment_choose_here(struct loop *loop, const char *python, const char *spec, GError **error)
+{
+    g_autofree char *shipped = g_file_test("fixtures", G_FILE_TEST_IS_DIR) ? NULL : folders_shipped_fixtures();
+    g_autofree char *baseline = g_build_filename(shipped ? shipped : "fixtures", "baseline.json", NULL);
+
+    return environment_choose(loop, python, spec, baseline, error);
+}
+
 char *environment_public_url(const char *text)
 {
     g_autoptr(GUri) uri = strstr(text, "://") ? g_uri_parse(text, G_URI_FLAGS_ENCODED, NULL) : NULL;

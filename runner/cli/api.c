@@ -1,0 +1,119 @@
+#include "core/file.h"
+#include "core/json.h"
+#include "reports/terminal.h"
+#include "runner/cli/command.h"
+#include "runner/lint/index.h"
+#include "runner/workers/environment.h"
+
+#include <string.h>
+
+static struct value *compare_with(struct loop *loop, const char *python, const char *spec, GError **error)
+{
+    g_autofree char *other = environment_choose_here(loop, NULL, spec, error);
+    g_autoptr(Indexer) first = other ? indexer_start(loop, python, error) : NULL;
+    g_autoptr(Indexer) second = first ? indexer_start(loop, other, error) : NULL;
+    g_autoptr(Value) now = second ? indexer_finish(first, error) : NULL;
+    g_autoptr(Value) before = now ? indexer_finish(second, error) : NULL;
+
+    if (!before)
+        return NULL;
+    struct value *result = value_new_map();
+    value_set_number(result, "format", INDEX_VERSION);
+    value_set(result, "mellea", value_get(now, "mellea"));
+    value_set(result, "against", value_get(before, "mellea"));
+    value_set_take(result, "changes", index_compare(before, now));
+    return result;
+}
+
+static struct value *index_of(struct loop *loop, const char *python, GError **error)
+{
+    g_autoptr(Indexer) indexer = indexer_start(loop, python, error);
+
+    return indexer ? indexer_finish(indexer, error) : NULL;
+}
+
+static size_t print_changes_of_kind(struct terminal *terminal, const struct value *changes, const char *kind)
+{
+    size_t count = 0;
+
+    VALUE_EACH (change, changes) {
+        if (!value_get_is(change, "change", kind))
+            continue;
+        terminal_format(terminal, STYLE_WARNING, "%-8s ", kind);
+        terminal_format(terminal, STYLE_PLAIN, "%s", value_get_string(change, "name"));
+        if (value_get(change, "to"))
+            terminal_format(terminal, STYLE_FAINT, " → %s", value_get_string(change, "to"));
+        if (value_get(change, "detail"))
+            terminal_format(terminal, STYLE_FAINT, ": %s", value_get_string(change, "detail"));
+        terminal_format(terminal, STYLE_PLAIN, "\n");
+        count++;
+    }
+    return count;
+}
+
+static void print_changes(const struct value *result)
+{
+    g_autoptr(Terminal) terminal = terminal_new(stdout);
+    const struct value *changes = value_get(result, "changes");
+    size_t removed = print_changes_of_kind(terminal, changes, "removed");
+    size_t moved = print_changes_of_kind(terminal, changes, "moved");
+    size_t changed = print_changes_of_kind(terminal, changes, "changed");
+
+    terminal_format(terminal, STYLE_STRONG, "%smellea %s against %s: %zu removed, %zu moved, %zu changed\n",
+                    value_count(changes) ? "\n" : "", value_get_string(result, "mellea"),
+                    value_get_string(result, "against"), removed, moved, changed);
+}
+
+static bool save(const struct value *result, const char *path, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    json_append(text, result, JSON_PRETTY);
+    g_string_append_c(text, '\n');
+    return file_replace(path, text->str, text->len, error);
+}
+
+static int run_api(const struct command *command, int argc, char **argv, GError **error)
+{
+    g_autofree char *python = NULL;
+    g_autofree char *mellea = NULL;
+    g_autofree char *against = NULL;
+    g_autofree char *output = NULL;
+    gboolean json = false;
+    const GOptionEntry entries[] = {
+        {"mellea", 0, 0, G_OPTION_ARG_FILENAME, &mellea, "Install and index this mellea, as check does", "SPEC"},
+        {"python", 0, 0, G_OPTION_ARG_FILENAME, &python, "Index this interpreter's mellea (default: python3)", "EXE"},
+        {"against", 0, 0, G_OPTION_ARG_FILENAME, &against, "List what was removed, moved or changed since", "SPEC"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print that list as JSON", NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the JSON to FILE", "FILE"},
+        {0},
+    };
+    g_auto(GStrv) operands = command_parse(command, entries, NULL, argc, argv, error);
+
+    if (operands && *operands)
+        fail(error, "api takes no '%s'; choose the mellea with --mellea or --python", *operands);
+    if (!operands || *operands || (output && !file_check_writable(output, error)))
+        return EXIT_USAGE;
+    g_autoptr(Loop) loop = loop_new();
+    g_autofree char *chosen = environment_choose_here(loop, python, mellea, error);
+    g_autoptr(Value) result = NULL;
+
+    if (chosen)
+        result = against ? compare_with(loop, chosen, against, error) : index_of(loop, chosen, error);
+    if (!result)
+        return loop_interrupted(loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
+    if (against && !json)
+        print_changes(result);
+    else if (!output || json)
+        json_show(result);
+    return !output || save(result, output, error) ? EXIT_OK : EXIT_USAGE;
+}
+
+const struct command api_command = {
+    .name = "api",
+    .operands = "",
+    .summary = "Write the index of a mellea's modules, or list what it changed",
+    .examples = "  stilltrue api --mellea 0.7.0 -o mellea_api_ref.json\n"
+                "  stilltrue api --mellea latest --against 0.6.0\n",
+    .run = run_api,
+};

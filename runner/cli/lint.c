@@ -1,0 +1,105 @@
+#include "runner/lint/lint.h"
+
+#include "core/file.h"
+#include "core/json.h"
+#include "reports/lint_report.h"
+#include "runner/cli/command.h"
+#include "runner/workers/environment.h"
+
+static bool is_sarif(const char *path)
+{
+    return g_str_has_suffix(path, ".sarif") || g_str_has_suffix(path, ".sarif.json");
+}
+
+static bool check_outputs(char **paths, GError **error)
+{
+    for (; paths && *paths; paths++) {
+        if (!is_sarif(*paths) && !g_str_has_suffix(*paths, ".json") && !g_str_has_suffix(*paths, ".txt"))
+            return fail(error, "cannot tell the format of %s; lint writes .json, .sarif or .txt", *paths);
+        if (!file_check_writable(*paths, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_output(const struct value *report, const char *path, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (g_str_has_suffix(path, ".txt")) {
+        g_autoptr(Terminal) terminal = terminal_new_for_text(text);
+        lint_report_print(terminal, report);
+    } else {
+        g_autoptr(Value) shown = is_sarif(path) ? lint_report_as_sarif(report) : value_ref(report);
+        json_append(text, shown, JSON_PRETTY);
+        g_string_append_c(text, '\n');
+    }
+    return file_replace(path, text->str, text->len, error);
+}
+
+static void show(const struct value *report, bool json, bool sarif)
+{
+    if (json || sarif) {
+        g_autoptr(Value) shown = sarif ? lint_report_as_sarif(report) : value_ref(report);
+        json_show(shown);
+    } else {
+        g_autoptr(Terminal) terminal = terminal_new(stdout);
+        lint_report_print(terminal, report);
+    }
+}
+
+static int exit_code_of(const struct value *report)
+{
+    if (value_count(value_get(report, "findings")))
+        return EXIT_CHANGED;
+    return value_count(value_get(report, "problems")) ? EXIT_UNDECIDED : EXIT_OK;
+}
+
+static int run_lint(const struct command *command, int argc, char **argv, GError **error)
+{
+    g_autofree char *python = NULL;
+    g_autofree char *mellea = NULL;
+    g_auto(GStrv) outputs = NULL;
+    gboolean json = false;
+    gboolean sarif = false;
+    const GOptionEntry entries[] = {
+        {"mellea", 0, 0, G_OPTION_ARG_FILENAME, &mellea, "Install and lint for this mellea, as check does", "SPEC"},
+        {"python", 0, 0, G_OPTION_ARG_FILENAME, &python, "Lint for this interpreter's mellea (default: python3)",
+         "EXE"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the findings as JSON", NULL},
+        {"sarif", 0, 0, G_OPTION_ARG_NONE, &sarif, "Print them as SARIF 2.1.0", NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &outputs, "Write a report: .json, .sarif or .txt", "FILE"},
+        {0},
+    };
+    g_auto(GStrv) paths = command_parse(command, entries, NULL, argc, argv, error);
+
+    if (paths && json && sarif)
+        fail(error, "only one of --json and --sarif can be printed; -o writes the other to a file");
+    if (!paths || (json && sarif) || !check_outputs(outputs, error))
+        return EXIT_USAGE;
+    g_autoptr(Loop) loop = loop_new();
+    g_autoptr(Sources) sources = sources_find(*paths ? (const char *const *)paths : (const char *[]){".", NULL}, error);
+    g_autofree char *chosen = sources ? environment_choose_here(loop, python, mellea, error) : NULL;
+    g_autoptr(Value) report = chosen ? lint_sources(loop, sources, chosen, false, error) : NULL;
+
+    if (!report)
+        return loop_interrupted(loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
+    value_set_number(report, "exit", exit_code_of(report));
+    show(report, json, sarif);
+    for (char **path = outputs; path && *path; path++)
+        if (!write_output(report, *path, error))
+            return EXIT_USAGE;
+    return exit_code_of(report);
+}
+
+const struct command lint_command = {
+    .name = "lint",
+    .operands = "[PATH ...]",
+    .summary = "Find the places in Python source that a KB entry bites",
+    .examples = "  stilltrue lint src --python .venv/bin/python\n"
+                "  stilltrue lint pipeline.py --mellea latest -o lint.sarif\n"
+                "\n"
+                "The comment '# stilltrue: ignore[KB2]' silences a rule on its line.\n"
+                "Exit codes: 0 no findings; 100 findings; 101 none, but a file does not parse; 1 bad usage.\n",
+    .run = run_lint,
+};

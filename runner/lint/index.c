@@ -1,0 +1,121 @@
+#include "runner/lint/index.h"
+
+#include "runner/workers/process.h"
+
+#include <string.h>
+
+enum { INDEX_TIMEOUT_MS = 300 * 1000, REEXPORTS_MAX = 16 };
+
+static const char worker_script[] = {
+#include "index_worker.py.inc"
+    0};
+
+struct indexer {
+    struct loop *loop;
+    struct process *process;
+    char *python;
+    struct value *answer;
+    char *failure;
+};
+
+static void on_answer(const struct value *answer, void *data)
+{
+    struct indexer *indexer = data;
+
+    if (!indexer->answer)
+        indexer->answer = value_ref(answer);
+}
+
+static void on_indexer_exit(const struct process_result *result, void *data)
+{
+    struct indexer *indexer = data;
+
+    indexer->failure =
+        g_strchomp(g_strconcat("it ", result->failure ? result->failure : "exited", "\n", result->err->str, NULL));
+}
+
+struct indexer *indexer_start(struct loop *loop, const char *python, GError **error)
+{
+    g_autoptr(Indexer) indexer = g_new0(struct indexer, 1);
+    struct process_options options = {.argv = (const char *[]){python, "-c", worker_script, NULL},
+                                      .timeout_ms = INDEX_TIMEOUT_MS,
+                                      .on_message = on_answer,
+                                      .on_exit = on_indexer_exit,
+                                      .data = indexer};
+
+    indexer->loop = loop;
+    indexer->python = g_strdup(python);
+    indexer->process = process_start(loop, &options, error);
+    return indexer->process ? g_steal_pointer(&indexer) : NULL;
+}
+
+struct value *indexer_finish(struct indexer *indexer, GError **error)
+{
+    while (!indexer->answer && !indexer->failure) {
+        if (!loop_turn(indexer->loop, true)) {
+            fail(error, "interrupted");
+            return NULL;
+        }
+    }
+    const char *problem = indexer->answer ? value_get_string(indexer->answer, "problem") : indexer->failure;
+    if (problem) {
+        fail(error, "cannot index mellea with %s: %s", indexer->python, problem);
+        fail_hint(error, "--mellea latest installs one, and --python EXE uses your project's");
+        return NULL;
+    }
+    struct value *index = value_new_map();
+    value_set_number(index, "format", INDEX_VERSION);
+    value_merge(index, indexer->answer);
+    return index;
+}
+
+void indexer_free(struct indexer *indexer)
+{
+    g_clear_pointer(&indexer->process, process_free);
+    value_unref(indexer->answer);
+    g_free(indexer->python);
+    g_free(indexer->failure);
+    g_free(indexer);
+}
+
+const struct value *index_module(const struct value *index, const char *module)
+{
+    return value_get(value_get(index, "modules"), module);
+}
+
+const struct value *index_definition(const struct value *index, const char *module, const char *name)
+{
+    const struct value *entry = value_get(index_module(index, module), name);
+    const char *origin;
+
+    for (size_t i = 0; i < REEXPORTS_MAX && (origin = value_get_string(entry, "origin")); i++) {
+        const char *dot = strrchr(origin, '.');
+        g_autofree char *home = g_strndup(origin, dot - origin);
+        const struct value *next = value_get(index_module(index, home), dot + 1);
+
+        if (!next)
+            break;
+        entry = next;
+    }
+    return entry;
+}
+
+bool index_entry_is_offered(const struct value *entry)
+{
+    return entry && !value_get_bool(entry, "typing_only") &&
+           (!value_get_is(entry, "kind", "import") || value_get_bool(entry, "exported"));
+}
+
+const char *index_home_of(const struct value *index, const char *name)
+{
+    const struct value *modules = value_get(index, "modules");
+    const char *home = NULL;
+
+    VALUE_EACH (names, modules) {
+        const char *module = value_key_at(modules, names_index);
+
+        if (index_entry_is_offered(value_get(names, name)) && (!home || strlen(module) < strlen(home)))
+            home = module;
+    }
+    return home;
+}

@@ -1,0 +1,146 @@
+/* KB7 and KB11: what the text of a prompt says. Both go by its wording. */
+#include "runner/lint/rules.h"
+#include "runner/lint/schema.h"
+
+#include <string.h>
+
+enum { NESTING_MAX = 3 };
+
+static const char persona_phrases[] = "you are |you're |you’re |you act |act as |acting as |you work as |you serve as |"
+                                      "your role|your job|your name is|respond as |answer as a|speak as |pretend |"
+                                      "imagine you|role:|persona";
+static const char persona_names[] = "persona|system|role|identity|character|prefix_text";
+
+static const char *skip_space(const char *text)
+{
+    return text + strspn(text, " \t\r");
+}
+
+static bool is_persona(const struct argument *prefix, const struct thing *option)
+{
+    const struct node *node = prefix->node->kind == NODE_SUBSCRIPT ? prefix->node->children : prefix->node;
+    bool is_named = node->kind == NODE_NAME || node->kind == NODE_ATTRIBUTE;
+    bool is_so_named = is_named && text_mentions(node->text, persona_names);
+
+    if (option->kind != THING_TEXT)
+        return thing_is_opaque(option) && is_so_named;
+    const char *text = skip_space(option->text);
+    if (!*text || strchr("{[`", *text))
+        return !*text && option->vague && is_so_named;
+    return text_mentions(text, persona_phrases) || g_str_has_prefix(text, "As a ") ||
+           g_str_has_prefix(text, "As an ") || (is_so_named && strchr(text, ' ') && !g_str_has_suffix(text, ": "));
+}
+
+static void check_prefix(struct walk *walk, const struct request *request, const struct arguments *arguments)
+{
+    const struct argument *prefix = arguments_find(arguments, "prefix", -1);
+
+    if (!prefix || !g_str_equal(request->verb, "instruct"))
+        return;
+    struct fault fault = {&persona_rule, prefix->node, .use = request->call,
+                          .fix = "pass it as model_options={ModelOption.SYSTEM_PROMPT: ...}"};
+    THING_EACH (option, prefix->thing)
+        if (is_persona(prefix, option))
+            rule_report(walk, fault, "a persona in prefix= is no system prompt: it goes into the user message");
+}
+
+const struct rule persona_rule = {
+    .id = "KB7",
+    .entry = "KB7",
+    .name = "persona-prefix",
+    .summary = "A persona is passed as prefix=",
+    .on_request = check_prefix,
+};
+
+static const char guidance_phrases[] = "extract|do not ask|don't ask|if the|null";
+static const char absence_phrases[] = "null|do not ask|don't ask|not mentioned|not stated|not given|not present|"
+                                      "if present|if mentioned|if stated|if given|leave it|leave them";
+
+static void append_texts(struct walk *walk, GString *prompt, const struct thing *thing, unsigned nesting)
+{
+    THING_EACH (option, nesting < NESTING_MAX ? thing : NULL) {
+        if (option->kind == THING_TEXT)
+            g_string_append_printf(prompt, "%s\n", option->text);
+        else if (option->kind == THING_REQUIREMENT)
+            append_texts(walk, prompt, memory_get(walk->memory, option, "description"), nesting + 1);
+        else if (option->kind == THING_DICT)
+            append_texts(walk, prompt, dict_values(walk, option), nesting + 1);
+    }
+}
+
+/* All that is known of the text that the model is shown. */
+static char *prompt_of(struct walk *walk, const struct request *request, const struct arguments *arguments)
+{
+    static const char *const keywords[] = {"description", "prefix", "model_options", "grounding_context",
+                                           "user_variables"};
+    GString *prompt = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
+        append_texts(walk, prompt, arguments_get(arguments, keywords[i], i ? -1 : 0), 0);
+    append_texts(walk, prompt, request->requirements, 0);
+    if (request->session && request->session->kind == THING_SESSION)
+        append_texts(walk, prompt, request->session->inner, 0);
+    return g_strdelimit(g_string_free(prompt, false), "_\r", ' ');
+}
+
+static bool is_composition(const char *prompt)
+{
+    const char *start = skip_space(prompt);
+    g_autofree char *verb = g_ascii_strdown(start, strcspn(start, " \n"));
+
+    return word_in(verb, "write generate invent compose create draft suggest propose plan design brainstorm") &&
+           !text_mentions(prompt, "extract");
+}
+
+static bool prompt_guides(const char *prompt, const struct field *field)
+{
+    g_autofree char *words = g_strdelimit(g_ascii_strdown(field->name, -1), "_", ' ');
+
+    return text_mentions(prompt, absence_phrases) || (text_mentions(prompt, words) && text_mentions(prompt, "extract"));
+}
+
+static void check_field(struct walk *walk, const struct request *request, const struct field *field, const char *prompt)
+{
+    const struct thing *description = field_option(walk, field, "description");
+    bool is_described =
+        description && (description->kind != THING_TEXT || text_mentions(description->text, guidance_phrases));
+    struct fault fault = {&guidance_rule, field->node, request->call, "the call", .use = request->call,
+                          .fix = "say in the prompt to extract it where the text gives it, and otherwise to use null"};
+
+    if (!is_described && !prompt_guides(prompt, field))
+        rule_report(walk, fault, "nothing tells the model to fill the Optional field '%s'", field->name);
+}
+
+static void check_fields(struct walk *walk, const struct request *request, const struct thing *schema,
+                         const char *prompt, unsigned nesting)
+{
+    g_autoptr(GArray) fields = schema_fields(walk, nesting < NESTING_MAX ? schema : NULL);
+
+    for (size_t i = 0; i < fields->len; i++) {
+        const struct field *field = &g_array_index(fields, struct field, i);
+
+        if (field_is_optional(walk, field)) {
+            rule_note_use(walk, "KB11", field->node, "an Optional field that a model fills");
+            check_field(walk, request, field, prompt);
+        }
+        check_fields(walk, request, schema_core(field_type(walk, field)), prompt, nesting + 1);
+    }
+}
+
+static void check_guidance(struct walk *walk, const struct request *request, const struct arguments *arguments)
+{
+    if (!request->schema || !g_str_equal(request->verb, "instruct"))
+        return;
+    g_autofree char *prompt = prompt_of(walk, request, arguments);
+
+    if (!is_composition(prompt))
+        check_fields(walk, request, request->schema, prompt, 0);
+}
+
+const struct rule guidance_rule = {
+    .id = "KB11",
+    .entry = "KB11",
+    .name = "unguided-optional",
+    .summary = "An Optional field of an extraction schema has no guidance",
+    .on_request = check_guidance,
+};

@@ -1,0 +1,51 @@
+/* KB5: schemas that meet in one history. */
+#include "runner/lint/rules.h"
+#include "runner/lint/schema.h"
+
+/* Each schema is named in one finding of a history, however often the two alternate. */
+static bool was_named(struct walk *walk, const struct thing *root, const struct request *request)
+{
+    THING_EACH (named, memory_get(walk->memory, root, "named"))
+        if (named->request && named->request->program == request->program &&
+            !schema_differs(named->request->schema, request->schema))
+            return true;
+    return false;
+}
+
+static void note_named(struct walk *walk, const struct thing *root, const struct request *request)
+{
+    memory_keep(walk->memory, root, "named",
+                thing_join(walk->memory, memory_get(walk->memory, root, "named"),
+                           THING_NEW(walk->memory, THING_THUNK, .request = request)));
+}
+
+static void check_turn(struct walk *walk, const struct thing *context, const struct request *request)
+{
+    const struct request *other = NULL;
+    const struct thing *root = context;
+
+    for (; root->request; root = root->inner)
+        if (root->request->program == request->program && schema_differs(root->request->schema, request->schema))
+            other = root->request;
+    if (!other || was_named(walk, root, request))
+        return;
+    /* Where one helper makes both calls, the callers are what tell them apart. */
+    const struct node *at = request->call;
+    for (const struct frame *frame = walk->frame; at == other->call && frame->call; frame = frame->caller)
+        at = frame->started > other->clock ? frame->call : at;
+
+    struct fault fault = {&priming_rule, at, other->call, "the earlier call",
+                          .fix = "start a new session for each schema, or call reset() in between"};
+    note_named(walk, root, other);
+    note_named(walk, root, request);
+    rule_report(walk, fault, "this asks for %s in a chat history that holds replies in %s", rule_schema_name(request),
+                rule_schema_name(other));
+}
+
+const struct rule priming_rule = {
+    .id = "KB5",
+    .entry = "KB5",
+    .name = "mixed-schemas",
+    .summary = "A session that keeps history is asked for more than one schema",
+    .on_turn = check_turn,
+};

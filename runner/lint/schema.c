@@ -1,0 +1,181 @@
+#include "runner/lint/schema.h"
+
+enum { NESTING_MAX = 4 };
+
+static const char lists[] = "list List Sequence MutableSequence Iterable set Set frozenset FrozenSet conlist conset";
+
+static void add_field(GArray *fields, struct field field)
+{
+    for (size_t i = 0; i < fields->len; i++) {
+        if (g_str_equal(g_array_index(fields, struct field, i).name, field.name)) {
+            g_array_index(fields, struct field, i) = field;
+            return;
+        }
+    }
+    g_array_append_val(fields, field);
+}
+
+static void add_fields(const struct thing *class, GArray *fields)
+{
+    if (!class || class->kind != THING_CLASS)
+        return;
+    for (size_t i = class->count; i > 0; i--)
+        add_fields(class->items[i - 1], fields);
+    NODE_EACH (statement, &class->node->children[PART_BODY]) {
+        if (statement->kind != NODE_ANNOTATED)
+            continue;
+        const char *name = statement->children[1].text;
+        const struct node *annotation = &statement->children[2];
+
+        if (*name != '_' && !g_str_equal(name, "model_config") &&
+            !g_str_equal((annotation->kind == NODE_SUBSCRIPT ? annotation->children : annotation)->text, "ClassVar"))
+            add_field(fields, (struct field){name, statement, class->scope});
+    }
+}
+
+GArray *schema_fields(struct walk *walk, const struct thing *schema)
+{
+    GArray *fields = g_array_new(false, false, sizeof(struct field));
+
+    add_fields(schema, fields);
+    walk->clock += fields->len;
+    return fields;
+}
+
+bool schema_has_member(struct walk *walk, const struct thing *schema, const char *name)
+{
+    g_autoptr(GArray) fields = schema_fields(walk, schema);
+
+    for (size_t i = 0; i < fields->len; i++)
+        if (g_str_equal(g_array_index(fields, struct field, i).name, name))
+            return true;
+    return schema && schema->kind == THING_CLASS && class_member(walk, schema, name);
+}
+
+const struct thing *schema_read_type(struct walk *walk, const struct thing *scope, const struct node *annotation)
+{
+    unsigned guards = walk->guards;
+
+    walk->guards |= GUARD_IMPORT;
+    const struct thing *type = walk_node_in(walk, scope, annotation);
+    walk->guards = guards;
+    return type;
+}
+
+const struct thing *field_type(struct walk *walk, const struct field *field)
+{
+    /* In `date: date | None = None`, the annotation does not mean the field. */
+    const struct thing *scope = field->scope;
+    const struct thing *shadow = memory_get(walk->memory, scope, field->name);
+
+    memory_keep(walk->memory, scope, field->name, NULL);
+    const struct thing *type = schema_read_type(walk, scope, &field->node->children[2]);
+    memory_keep(walk->memory, scope, field->name, shadow);
+    return type;
+}
+
+static bool has_list(struct walk *walk, const struct thing *type, unsigned nesting)
+{
+    g_autoptr(GArray) fields = nesting < NESTING_MAX ? schema_fields(walk, type) : NULL;
+
+    if (type->kind != THING_CLASS && word_in(type->kind == THING_FOREIGN ? "" : thing_name(type), lists))
+        return true;
+    if (type->kind == THING_FOREIGN)
+        return text_mentions(type->text, "conlist|conset");
+    if (type->kind == THING_TYPE && word_in(thing_name(type), "tuple Tuple") && type->count == 2 &&
+        type->items[1] == &thing_unknown)
+        return true;
+    for (size_t i = 0; nesting < NESTING_MAX * 2 && i < type->count; i++)
+        if (type->items[i]->kind != THING_CLASS || type->kind != THING_CLASS)
+            if (has_list(walk, type->items[i], nesting + 1))
+                return true;
+    for (size_t i = 0; fields && i < fields->len; i++)
+        if (has_list(walk, field_type(walk, &g_array_index(fields, struct field, i)), nesting + 1))
+            return true;
+    return false;
+}
+
+bool schema_has_list(struct walk *walk, const struct thing *schema)
+{
+    return has_list(walk, schema, 0);
+}
+
+const struct thing *schema_core(const struct thing *type)
+{
+    while (type->kind == THING_TYPE && type->count) {
+        const char *name = thing_name(type);
+        bool is_optional = g_str_equal(name, "Union") && type->count == 2 && type->items[1] == &thing_none;
+
+        if (!is_optional && !word_in(name, lists) && !word_in(name, "Optional Annotated"))
+            break;
+        type = type->items[0];
+    }
+    return type;
+}
+
+static bool is_definite(const struct thing *type)
+{
+    return type->kind == THING_CLASS || type->kind == THING_EXTERNAL || type->kind == THING_TYPE ||
+           type->kind == THING_TEXT;
+}
+
+bool schema_differs(const struct thing *a, const struct thing *b)
+{
+    a = schema_core(a);
+    b = schema_core(b);
+    if (!is_definite(a) || !is_definite(b))
+        return false;
+    if (a->kind != b->kind || a->kind == THING_CLASS)
+        return a->kind != b->kind || a->node != b->node;
+    if (a->kind == THING_TEXT)
+        return !g_str_equal(a->text, b->text);
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (schema_differs(a->items[i], b->items[i]))
+            return true;
+    return a->count != b->count || g_ascii_strcasecmp(thing_name(a), thing_name(b)) != 0;
+}
+
+static bool allows_none(const struct thing *type)
+{
+    const char *name = type->kind == THING_TYPE ? thing_name(type) : "";
+
+    for (size_t i = 0; word_in(name, "Union Annotated") && i < (*name == 'A' ? MIN(type->count, 1) : type->count); i++)
+        if (allows_none(type->items[i]))
+            return true;
+    return type == &thing_none || g_str_equal(name, "Optional");
+}
+
+bool field_is_optional(struct walk *walk, const struct field *field)
+{
+    return allows_none(field_type(walk, field));
+}
+
+static const struct thing *option_in(const struct thing *thing, const char *name)
+{
+    if (thing && thing->kind == THING_FOREIGN && thing->arguments)
+        return arguments_get(thing->arguments, name, -1);
+    for (size_t i = 0; thing && thing->kind == THING_TYPE && i < thing->count; i++) {
+        const struct thing *option = option_in(thing->items[i], name);
+        if (option)
+            return option;
+    }
+    return NULL;
+}
+
+const struct thing *field_option(struct walk *walk, const struct field *field, const char *name)
+{
+    const struct thing *option = option_in(memory_get(walk->memory, field->scope, field->name), name);
+
+    return option ? option : option_in(field_type(walk, field), name);
+}
+
+bool field_is_required(struct walk *walk, const struct field *field)
+{
+    const struct node *value = field->node->children;
+    bool is_field = value->kind == NODE_CALL && g_str_equal(value->children->text, "Field");
+
+    if (is_field && value->count > 1 && value->children[1].kind != NODE_KEYWORD && value->children[1].kind != NODE_OTHER)
+        return false;
+    return (is_field || value->kind == NODE_ABSENT) && !field_option(walk, field, "default") &&
+           !field_option(walk, field, "default_factory") && !field_option(walk, field, "alias");
+}

@@ -1,0 +1,354 @@
+/* Control flow. */
+#include "runner/lint/mellea.h"
+
+enum { UNROLLED_MAX = 16 };
+
+void walk_next_path(struct walk *walk, struct fork *fork)
+{
+    if (!walk->dead)
+        fork_record(fork);
+    fork_rewind(fork);
+    walk->dead = false;
+}
+
+static void leave_by(struct walk *walk, struct fork *fork)
+{
+    if (fork && !walk->dead)
+        fork_record(fork);
+    walk->dead = true;
+}
+
+static void meet_at(struct walk *walk, struct fork *fork)
+{
+    leave_by(walk, fork);
+    walk->dead = !fork_join(fork);
+}
+
+static const struct node *last_of(const struct node *block)
+{
+    return block->kind == NODE_BLOCK && block->count ? &block->children[block->count - 1] : block;
+}
+
+static const struct thing *read_if(struct walk *walk, const struct node *node)
+{
+    const struct node *test = node->children;
+    size_t gates = walk->gates;
+    const struct thing *truth = thing_truth(walk_node(walk, test));
+    unsigned guards = walk->guards | (walk->gates != gates ? GUARD_IMPORT : 0);
+    unsigned outer_guards = walk->guards;
+    bool typing_only = walk->typing_only;
+    struct fork fork = fork_begin(walk->memory);
+    const struct thing *result = NULL;
+
+    if (truth != &thing_unknown)
+        walk_note_skip(walk);
+    for (size_t side = 1; side <= 2; side++) {
+        if (truth == thing_bool(side == 2))
+            continue;
+        walk->guards = guards;
+        walk->typing_only = typing_only || (side == 1 && g_str_equal(test->text, "TYPE_CHECKING"));
+        result = thing_join(walk->memory, result, walk_node(walk, &node->children[side]));
+        walk_next_path(walk, &fork);
+    }
+    walk->typing_only = typing_only;
+    /* After `if old: return`, the rest of the function is the other side. */
+    walk->guards = last_of(&node->children[1])->kind == NODE_RETURN ? guards : outer_guards;
+    walk->dead = !fork_join(&fork);
+    return result;
+}
+
+static void read_round(struct walk *walk, const struct node *loop, const struct thing *element)
+{
+    struct fork *outer = walk->frame->continues;
+    struct fork continues = fork_begin(walk->memory);
+
+    walk->frame->continues = &continues;
+    name_assign(walk, loop->children, element ? element : &thing_unknown);
+    walk_node(walk, &loop->children[2]);
+    walk->frame->continues = outer;
+    meet_at(walk, &continues);
+}
+
+/* A second round sees what the first left behind. */
+static void read_rounds(struct walk *walk, const struct node *loop, const struct thing *source)
+{
+    bool is_while = loop->children->kind == NODE_ABSENT;
+
+    for (size_t round = 0, notable = 0; round == 0 || (round == 1 && notable != walk->notable); round++) {
+        struct fork fork = fork_begin(walk->memory);
+
+        notable = walk->notable;
+        if (round && !walk_may_descend(walk))
+            break;
+        fork_record(&fork);
+        read_round(walk, loop, is_while ? NULL : container_element(walk, source));
+        meet_at(walk, &fork);
+    }
+    walk->dead = is_while && loop->children[1].kind == NODE_CONSTANT && source == &thing_true;
+}
+
+static void read_loop(struct walk *walk, const struct node *loop)
+{
+    const struct thing *source = walk_node(walk, &loop->children[1]);
+    struct fork *outer = walk->frame->breaks;
+    struct fork breaks = fork_begin(walk->memory);
+    bool is_for = loop->children->kind != NODE_ABSENT;
+
+    if (is_for)
+        mellea_note_text_use(walk, source, &loop->children[1]);
+    walk->frame->breaks = &breaks;
+    if (is_for && sequence_is_exact(walk, source) && source->count && source->count <= UNROLLED_MAX &&
+        walk_may_descend(walk)) {
+        for (size_t i = 0; i < source->count && !walk->dead; i++)
+            read_round(walk, loop, source->items[i]);
+    } else {
+        read_rounds(walk, loop, source);
+    }
+    walk->frame->breaks = outer;
+    walk_node(walk, &loop->children[3]);
+    meet_at(walk, &breaks);
+}
+
+unsigned walk_guards_of(const struct thing *exceptions)
+{
+    static const struct {
+        const char *names;
+        unsigned guards;
+    } table[] = {
+        {"Exception BaseException", GUARD_JSON | GUARD_PYDANTIC | GUARD_IMPORT_HERE},
+        {"ValueError", GUARD_JSON | GUARD_PYDANTIC},
+        {"JSONDecodeError", GUARD_JSON},
+        {"ValidationError", GUARD_PYDANTIC},
+        {"AttributeError", GUARD_ATTRIBUTE},
+        {"ImportError ModuleNotFoundError", GUARD_IMPORT},
+    };
+    unsigned guards = exceptions->kind == THING_UNKNOWN ? table[0].guards : 0;
+
+    for (size_t i = 0; exceptions->kind != THING_CLASS && i < exceptions->count; i++)
+        guards |= walk_guards_of(exceptions->items[i]) & ~(exceptions->count > 1 ? GUARD_ATTRIBUTE : 0);
+    for (size_t i = 0; exceptions->kind == THING_EXTERNAL && i < G_N_ELEMENTS(table); i++)
+        guards |= word_in(thing_name(exceptions), table[i].names) ? table[i].guards : 0;
+    return guards;
+}
+
+static bool ends_the_run(const struct node *statement)
+{
+    return statement->kind == NODE_RAISE ||
+           (statement->kind == NODE_CALL && word_in(statement->children->text, "exit _exit quit"));
+}
+
+static bool is_recovery(const struct node *node)
+{
+    return node->kind == NODE_RETURN || node->kind == NODE_JUMP;
+}
+
+/* What the handlers catch and go on from. One that only raises again lets it through, past the later ones too. */
+static unsigned guards_of_handlers(struct walk *walk, const struct node *handlers)
+{
+    unsigned caught = 0;
+    unsigned survived = 0;
+
+    NODE_EACH (handler, handlers) {
+        const struct node *body = &handler->children[1];
+        unsigned guards = walk_guards_of(walk_node(walk, handler->children));
+
+        if (!ends_the_run(last_of(body)) || node_any(body, is_recovery))
+            survived |= guards & ~caught;
+        caught |= guards;
+    }
+    return survived;
+}
+
+static void read_handlers(struct walk *walk, const struct node *node)
+{
+    struct fork after = fork_begin(walk->memory);
+    struct fork midway = fork_begin(walk->memory);
+    unsigned outer = walk->guards;
+    unsigned guards = guards_of_handlers(walk, &node->children[1]);
+    size_t missing = walk->missing;
+
+    fork_record(&midway);
+    walk->guards = outer | guards;
+    walk_node(walk, &node->children[0]);
+    fork_record(&midway);
+    bool imports_work = missing == walk->missing;
+    walk->guards = outer | (imports_work ? 0 : guards & (GUARD_IMPORT | GUARD_IMPORT_HERE));
+    walk_node(walk, &node->children[2]);
+    walk_next_path(walk, &after);
+    fork_join(&midway);
+    NODE_EACH (handler, &node->children[1]) {
+        struct fork start = fork_begin(walk->memory);
+
+        /* A fallback import matters only if it is reached. */
+        walk->guards = outer | (imports_work ? guards & (GUARD_IMPORT | GUARD_IMPORT_HERE) : 0);
+        walk->dead = false;
+        if (*handler->text)
+            name_write(walk, handler->text, &thing_unknown);
+        walk_node(walk, &handler->children[1]);
+        leave_by(walk, &after);
+        fork_rewind(&start);
+    }
+    walk->guards = outer;
+    walk->dead = !fork_join(&after);
+}
+
+static void read_try(struct walk *walk, const struct node *node)
+{
+    const struct node *finally = &node->children[3];
+    struct fork *outer = walk->frame->returns;
+    struct fork returns = fork_begin(walk->memory);
+    struct fork after = fork_begin(walk->memory);
+
+    walk->frame->returns = finally->count ? &returns : outer;
+    read_handlers(walk, node);
+    walk->frame->returns = outer;
+    if (!finally->count)
+        return;
+    walk_next_path(walk, &after);
+    if (fork_join(&returns) && (!after.paths || walk_may_descend(walk))) {
+        walk_node(walk, finally);
+        leave_by(walk, outer);
+    }
+    walk->dead = !fork_join(&after);
+    walk_node(walk, finally);
+}
+
+static void read_with(struct walk *walk, const struct node *node)
+{
+    unsigned outer = walk->guards;
+    unsigned suppressed = 0;
+
+    NODE_EACH (item, node->children) {
+        const struct thing *manager = walk_node(walk, item->children);
+        const struct thing *enter = class_attribute(walk, manager, "__enter__", item->children);
+
+        if (!enter)
+            enter = class_attribute(walk, manager, "__aenter__", item->children);
+        if (manager->kind == THING_FOREIGN && manager->inner)
+            suppressed |= walk_guards_of(manager->inner);
+        name_assign(walk, &item->children[1], enter ? call_with(walk, enter, item->children, NULL) : manager);
+    }
+    struct fork fork = fork_begin(walk->memory);
+    if (suppressed)
+        fork_record(&fork);
+    walk->guards |= suppressed;
+    walk_node(walk, &node->children[1]);
+    walk->guards = outer;
+    meet_at(walk, &fork);
+}
+
+static void read_match(struct walk *walk, const struct node *node)
+{
+    walk_node(walk, node->children);
+    struct fork fork = fork_begin(walk->memory);
+
+    /* A pattern tells the subject's kinds apart, as isinstance() does. */
+    NODE_EACH (each, &node->children[1]) {
+        if (node->children->kind == NODE_NAME)
+            name_write(walk, node->children->text, &thing_unknown);
+        walk_node(walk, each);
+        walk_next_path(walk, &fork);
+    }
+    meet_at(walk, &fork);
+}
+
+static const struct thing *read_assignment(struct walk *walk, const struct node *node)
+{
+    size_t gates = walk->gates;
+    const struct thing *thing = walk_node(walk, node->children);
+    bool is_flag = thing->kind == THING_BOOL && walk->guards & GUARD_IMPORT;
+
+    if (is_flag || (walk->gates != gates && (thing_is_opaque(thing) || thing->kind == THING_SEQUENCE)))
+        thing = &thing_gate;
+    if (node->kind == NODE_ANNOTATED && node->children->kind == NODE_ABSENT)
+        return thing;
+    if (node->kind == NODE_ANNOTATED && thing == &thing_unknown && !walk->frame->class)
+        thing = annotation_sample(walk, walk->frame->scope, &node->children[2]);
+    for (size_t i = 1; i < (node->kind == NODE_ANNOTATED ? 2 : node->count); i++)
+        name_assign(walk, &node->children[i], thing);
+    return thing;
+}
+
+static void read_return(struct walk *walk, const struct node *node)
+{
+    const struct thing *thing = node->children->kind == NODE_ABSENT ? &thing_none : walk_node(walk, node->children);
+
+    walk->frame->result = thing_join(walk->memory, walk->frame->result, thing);
+    leave_by(walk, walk->frame->returns);
+}
+
+static const struct thing *read_node(struct walk *walk, const struct node *node)
+{
+    switch (node->kind) {
+    case NODE_BLOCK:
+        for (size_t i = 0; i < node->count && !walk->dead; i++)
+            walk_node(walk, &node->children[i]);
+        break;
+    case NODE_IF:
+        return read_if(walk, node);
+    case NODE_ASSIGN:
+    case NODE_ANNOTATED:
+        return read_assignment(walk, node);
+    case NODE_FUNCTION:
+    case NODE_ASYNC_FUNCTION:
+        return function_define(walk, node);
+    case NODE_CLASS:
+        return class_define(walk, node);
+    case NODE_LOOP:
+        read_loop(walk, node);
+        break;
+    case NODE_TRY:
+        read_try(walk, node);
+        break;
+    case NODE_WITH:
+        read_with(walk, node);
+        break;
+    case NODE_MATCH:
+        read_match(walk, node);
+        break;
+    case NODE_RETURN:
+        read_return(walk, node);
+        break;
+    case NODE_JUMP:
+        leave_by(walk, g_str_equal(node->text, "Break") ? walk->frame->breaks : walk->frame->continues);
+        break;
+    case NODE_RAISE:
+    case NODE_ASSERT:
+        NODE_EACH (child, node)
+            walk_node(walk, child);
+        if (walk->trial)
+            walk->trial->raises = true;
+        walk->dead |= node->kind == NODE_RAISE;
+        break;
+    case NODE_GLOBAL:
+        name_declare_outer(walk, node);
+        break;
+    case NODE_IMPORT:
+    case NODE_FROM:
+        module_import(walk, node);
+        break;
+    default:
+        return walk_expression(walk, node);
+    }
+    return &thing_unknown;
+}
+
+const struct thing *walk_node(struct walk *walk, const struct node *node)
+{
+    walk->clock++;
+    walk->depth++;
+    const struct thing *thing = read_node(walk, node);
+    walk->depth--;
+    walk->gates += thing == &thing_gate;
+    return thing;
+}
+
+const struct thing *walk_node_in(struct walk *walk, const struct thing *scope, const struct node *node)
+{
+    const struct thing *outer = walk->frame->scope;
+
+    walk->frame->scope = scope;
+    const struct thing *thing = walk_node(walk, node);
+    walk->frame->scope = outer;
+    return thing;
+}

@@ -1,0 +1,114 @@
+/* Chooses where reading starts. A function is best read from its callers, which know its arguments and what is caught
+ * around it, so those that nothing calls go first. */
+#include "runner/lint/walk.h"
+
+/* For one starting point: how many nodes are read, and how deep, before calls are no longer followed. */
+enum { STEPS_MAX = 100 * 1000, CALLS_MAX = 16, DEPTH_MAX = 1500 };
+
+enum rank { RANK_UNCALLED, RANK_CALLED_ELSEWHERE, RANK_CALLED_HERE };
+
+bool walk_may_descend(const struct walk *walk)
+{
+    return walk->clock < walk->deadline && walk->frame->calls < CALLS_MAX && walk->depth < DEPTH_MAX;
+}
+
+void walk_module(struct walk *walk, const struct thing *module, const struct node *root)
+{
+    struct walk outer = *walk;
+    struct fork once = fork_begin(walk->memory);
+    struct frame frame = {.scope = module, .started = walk->clock};
+
+    walk->frame = &frame;
+    walk->trial = NULL;
+    walk->program = root->source;
+    walk->guards = 0;
+    walk->typing_only = false;
+    NODE_EACH (statement, root) {
+        walk->deadline = walk->clock + STEPS_MAX;
+        walk->dead = false;
+        walk_node(walk, statement);
+    }
+    fork_commit(&once);
+    outer.deadline += walk->clock - outer.clock;
+    outer.clock = walk->clock;
+    *walk = outer;
+}
+
+static void note_callees(struct walk *walk, const struct node *node)
+{
+    if (node->kind == NODE_CALL && (node->children->kind == NODE_NAME || node->children->kind == NODE_ATTRIBUTE)) {
+        memory_keep(walk->memory, node->source, node->children->text, &thing_true);
+        memory_keep(walk->memory, walk->sources, node->children->text, &thing_true);
+    }
+    NODE_EACH (child, node)
+        note_callees(walk, child);
+}
+
+static enum rank rank_of(const struct walk *walk, const struct node *function)
+{
+    if (!*function->text || memory_get(walk->memory, function->source, function->text))
+        return RANK_CALLED_HERE;
+    return memory_get(walk->memory, walk->sources, function->text) ? RANK_CALLED_ELSEWHERE : RANK_UNCALLED;
+}
+
+static void start_at(struct walk *walk, const struct thing *function, const void *program, unsigned guards)
+{
+    const struct thing *class = memory_get(walk->memory, function->node, "class");
+    struct frame frame = {.scope = function->scope};
+    struct thing bound = *function;
+
+    walk->frame = &frame;
+    walk->program = program;
+    walk->guards = guards;
+    walk->deadline = walk->clock + STEPS_MAX;
+    if (class && !function_is_decorated(function->node, "staticmethod"))
+        bound.inner = function_is_decorated(function->node, "classmethod") ? class : class_sample(walk, class);
+    walk->dead = false;
+    call_thing(walk, memory_copy(walk->memory, &bound, sizeof bound), &(struct arguments){.open = true});
+    walk->dead = false;
+    walk->frame = NULL;
+}
+
+/* What one function leaves behind, the next finds: two methods may share a session though no caller is in sight. */
+static void read_unread(struct walk *walk, enum rank rank)
+{
+    for (size_t i = 0; i < walk->functions->len; i++) {
+        const struct thing *function = walk->functions->pdata[i];
+        struct fork kept = fork_begin(walk->memory);
+
+        if (!memory_get(walk->memory, function->node, "read") && rank_of(walk, function->node) <= rank)
+            start_at(walk, function, function->node->source, 0);
+        fork_commit(&kept);
+    }
+}
+
+/* Other callers may take the branches that those in sight do not. */
+static void read_skipped(struct walk *walk)
+{
+    for (size_t i = 0; i < walk->functions->len; i++) {
+        const struct thing *function = walk->functions->pdata[i];
+        const struct thing *read = memory_get(walk->memory, function->node, "read");
+        struct fork apart = fork_begin(walk->memory);
+
+        if (!read || !memory_get(walk->memory, function->node, "whole"))
+            start_at(walk, function, function, read ? read->number : 0);
+        fork_rewind(&apart);
+    }
+}
+
+void walk_project(struct walk *walk)
+{
+    const GPtrArray *all = sources_all(walk->sources);
+
+    for (size_t i = 0; i < all->len; i++) {
+        const struct source *source = all->pdata[i];
+
+        if (source->listed && source->root) {
+            note_callees(walk, source->root);
+            module_of(walk, source);
+        }
+    }
+    for (enum rank rank = RANK_UNCALLED; rank <= RANK_CALLED_HERE && sources_check(walk->sources, NULL); rank++)
+        read_unread(walk, rank);
+    read_skipped(walk);
+}
