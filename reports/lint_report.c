@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "reports/wording.h"
 
+#include <stdint.h>
 #include <string.h>
 
 enum { DETAIL_INDENT = 4 };

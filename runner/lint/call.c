@@ -209,7 +209,8 @@ static const struct thing *enter(struct walk *walk, const struct thing *function
     struct frame *caller = walk->frame;
     struct frame frame = {.caller = caller,
                           .call = arguments->call,
-                          .function = function,
+.arguments = arguments,
+.function = function,
                           .scope = THING_NEW(walk->memory, THING_SCOPE, .scope = function->scope),
                           .returns = &returns,
                           .started = walk->clock,

@@ -61,7 +61,7 @@ bool class_extends(const struct thing *class, const char *names)
     return false;
 }
 
-static const struct thing *bind(struct walk *walk, const struct thing *member, const struct thing *self,
+static const struct thing *bind_member(struct walk *walk, const struct thing *member, const struct thing *self,
                                 const struct node *node)
 {
     if (member->kind != THING_FUNCTION || member->inner || function_is_decorated(member->node, "staticmethod"))
@@ -93,7 +93,7 @@ const struct thing *class_attribute(struct walk *walk, const struct thing *owner
     else if (owner->kind == THING_CLASS || owner->kind == THING_INSTANCE)
         members = class_member(walk, owner->kind == THING_CLASS ? owner : owner->inner, name);
     THING_EACH (member, members)
-        result = thing_join(walk->memory, result, bind(walk, member, self, node));
+        result = thing_join(walk->memory, result, bind_member(walk, member, self, node));
     return result;
 }
 

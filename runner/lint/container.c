@@ -6,6 +6,8 @@
 /* Cells: what is held under no known position or key, and a chain of the keys of a dict. */
 static const char others[] = "\1others";
 static const char keys[] = "\1keys";
+/* What was last assigned by subscript, to no known place. It is taken to have replaced all, as a loop would. */
+static const char replaced[] = "\1replaced";
 
 const struct thing *sequence_new(struct walk *walk, const struct thing *const *items, size_t count)
 {
@@ -23,7 +25,12 @@ const struct thing *sequence_of(struct walk *walk, const struct thing *element)
 
 bool sequence_is_exact(const struct walk *walk, const struct thing *sequence)
 {
-    return sequence->kind == THING_SEQUENCE && !sequence->vague && !memory_get(walk->memory, sequence, others);
+    return sequence->kind == THING_SEQUENCE && !sequence->vague && !memory_get(walk->memory, sequence, others) && !memory_get(walk->memory, sequence, replaced);
+}
+
+bool sequence_can_unroll(const struct walk *walk, const struct thing *sequence)
+{
+    return sequence_is_exact(walk, sequence) && sequence->count && sequence->count <= UNROLLED_MAX && walk_may_descend(walk);
 }
 
 const struct thing *sequence_concatenate(struct walk *walk, const struct thing *const *parts, size_t count)
@@ -50,8 +57,10 @@ const struct thing *container_element(struct walk *walk, const struct thing *con
     const struct thing *element = NULL;
 
     THING_EACH (option, container) {
-        bool is_sequence = option->kind == THING_SEQUENCE;
+        const struct thing *last = option->kind == THING_SEQUENCE ? memory_get(walk->memory, option, replaced) : NULL;
+        bool is_sequence = option->kind == THING_SEQUENCE && !last;
 
+        element = thing_join(walk->memory, element, last);
         for (size_t i = 0; is_sequence && i < option->count; i++)
             element = thing_join(walk->memory, element, option->items[i]);
         if (option != &thing_none)
@@ -68,8 +77,10 @@ static const char *name_of_key(const struct thing *key)
 
 const struct thing *dict_values(struct walk *walk, const struct thing *dict)
 {
-    const struct thing *values = NULL;
+    const struct thing *values = memory_get(walk->memory, dict, replaced);
 
+    if (values)
+        return thing_join(walk->memory, values, &thing_unknown);
     for (const struct thing *key = memory_get(walk->memory, dict, keys); key; key = key->inner)
         values = thing_join(walk->memory, values, memory_get(walk->memory, dict, key->text));
     return values;
@@ -83,13 +94,14 @@ const struct thing *container_read(struct walk *walk, const struct thing *contai
         const char *name = name_of_key(key);
 
         item = name == others ? dict_values(walk, container) : memory_get(walk->memory, container, name);
-        item = item ? item : memory_get(walk->memory, container, others);
+        if (!item && memory_get(walk->memory, container, others))
+            item = memory_get(walk->memory, container, memory_get(walk->memory, container, replaced) ? replaced : others);
     } else if (container->kind == THING_SEQUENCE) {
         bool is_known = key->kind == THING_NUMBER && !key->vague;
         long position = key->number + (key->number < 0 && sequence_is_exact(walk, container) ? container->count : 0);
 
-        if (is_known && position >= 0 && (size_t)position < container->count)
-            item = memory_get(walk->memory, container, "\1edited") ? NULL : container->items[position];
+        if (is_known && position >= 0 && (size_t)position < container->count && !memory_get(walk->memory, container, replaced))
+            item = container->items[position];
         else
             item = container_element(walk, container);
     }
@@ -125,12 +137,10 @@ static void dict_write(struct walk *walk, const struct thing *dict, const char *
 void container_write(struct walk *walk, const struct thing *container, const struct thing *key,
                      const struct thing *thing)
 {
-    if (container->kind == THING_DICT) {
+    if (container->kind == THING_DICT)
         dict_write(walk, container, name_of_key(key), thing);
-    } else if (container->kind == THING_SEQUENCE) {
-        memory_set(walk->memory, container, "\1edited", &thing_true);
-        add_other(walk, container, thing);
-    }
+    if (container->kind == THING_SEQUENCE || (container->kind == THING_DICT && name_of_key(key) == others))
+        memory_keep(walk->memory, container, replaced, thing);
 }
 
 void dict_spread(struct walk *walk, const struct thing *dict, const struct node *node, struct arguments *arguments)
@@ -186,13 +196,14 @@ static const struct thing *dict_items(struct walk *walk, const struct thing *dic
     size_t first = G_N_ELEMENTS(pairs);
 
     for (const struct thing *key = memory_get(walk->memory, dict, keys); key && first; key = key->inner) {
-        const struct thing *pair[] = {key->text == others ? &thing_unknown : key,
+        const struct thing *pair[] = {key,
                                       memory_get(walk->memory, dict, key->text)};
         if (pair[1])
             pairs[--first] = sequence_new(walk, pair, 2);
     }
-    const struct thing *items = sequence_new(walk, pairs + first, G_N_ELEMENTS(pairs) - first);
-    return memory_get(walk->memory, dict, others) ? sequence_of(walk, container_element(walk, items)) : items;
+    if (memory_get(walk->memory, dict, others))
+        return sequence_of(walk, sequence_new(walk, (const struct thing *[]){&thing_unknown, dict_values(walk, dict)}, 2));
+    return sequence_new(walk, pairs + first, G_N_ELEMENTS(pairs) - first);
 }
 
 static const struct thing *dict_call(struct walk *walk, const struct thing *dict, const char *method,

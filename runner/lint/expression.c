@@ -72,32 +72,50 @@ static const struct thing *read_dict(struct walk *walk, const struct node *node)
     return dict;
 }
 
+static const struct thing *read_element(struct walk *walk, const struct node *loop, const struct node *body,
+                                        const struct thing *item)
+{
+    name_assign(walk, loop->children, item ? item : &thing_unknown);
+    walk_node(walk, &loop->children[2]);
+    if (body && body->kind == NODE_BLOCK)
+        walk_node(walk, body->children);
+    return body ? walk_node(walk, body->kind == NODE_BLOCK ? &body->children[1] : body) : NULL;
+}
+
+/* The elements of a comprehension, or the values if it makes a dict. */
+static const struct thing *read_elements(struct walk *walk, const struct node *loops, const struct node *body)
+{
+    const struct thing *items[UNROLLED_MAX] = {NULL};
+
+    NODE_EACH (loop, loops) {
+        const struct thing *source = walk_node(walk, &loop->children[1]);
+        const struct node *own_body = loop == &loops->children[loops->count - 1] ? body : NULL;
+        size_t notable = walk->notable;
+
+        mellea_note_text_use(walk, source, &loop->children[1]);
+        if (loops->count == 1 && !loop->children[2].count && sequence_can_unroll(walk, source)) {
+            for (size_t i = 0; i < source->count; i++)
+                items[i] = read_element(walk, loop, body, source->items[i]);
+            return sequence_new(walk, items, source->count);
+        }
+        items[0] = read_element(walk, loop, own_body, container_element(walk, source));
+        if (notable != walk->notable && walk_may_descend(walk))
+            read_element(walk, loop, own_body, container_element(walk, source));
+    }
+    return sequence_of(walk, items[0]);
+}
+
 static const struct thing *read_comprehension(struct walk *walk, const struct node *node)
 {
     const struct thing *outer = walk->frame->scope;
-    const struct node *body = &node->children[1];
-    bool is_dict = body->kind == NODE_BLOCK;
 
     walk->frame->scope = THING_NEW(walk->memory, THING_SCOPE, .scope = outer);
-    NODE_EACH (loop, node->children) {
-        const struct thing *source = walk_node(walk, &loop->children[1]);
-        const struct thing *element = container_element(walk, source);
-
-        mellea_note_text_use(walk, source, &loop->children[1]);
-        name_assign(walk, loop->children, element ? element : &thing_unknown);
-        walk_node(walk, &loop->children[2]);
-    }
-    if (is_dict)
-        walk_node(walk, body->children);
-    size_t notable = walk->notable;
-    const struct thing *element = walk_node(walk, is_dict ? &body->children[1] : body);
-    if (notable != walk->notable && walk_may_descend(walk))
-        walk_node(walk, is_dict ? &body->children[1] : body);
+    const struct thing *elements = read_elements(walk, &node->children[0], &node->children[1]);
     walk->frame->scope = outer;
-    if (!is_dict)
-        return sequence_of(walk, element);
+    if (node->children[1].kind != NODE_BLOCK)
+        return elements;
     const struct thing *dict = THING_NEW(walk->memory, THING_DICT);
-    container_write(walk, dict, &thing_unknown, element);
+    container_write(walk, dict, &thing_unknown, container_element(walk, elements));
     return dict;
 }
 

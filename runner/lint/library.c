@@ -52,17 +52,6 @@ static const struct thing *measure(const struct call *call)
                      .vague = true);
 }
 
-static const struct thing *as_sequence(const struct call *call)
-{
-    use_as_text(call);
-    return sequence_concatenate(call->walk, &call->first, call->arguments->count > 0);
-}
-
-static const struct thing *as_dict(const struct call *call)
-{
-    return dict_of_keywords(call->walk, call->arguments);
-}
-
 static const struct thing *element_of(const struct call *call, const struct thing *container)
 {
     const struct thing *element = container_element(call->walk, container);
@@ -72,7 +61,24 @@ static const struct thing *element_of(const struct call *call, const struct thin
 
 static const struct thing *pick(const struct call *call)
 {
-    return element_of(call, call->first);
+    const struct argument *key = arguments_find(call->arguments, "key", -1);
+    const struct thing *element = element_of(call, call->first);
+
+    if (key)
+        call_with(call->walk, key->thing, key->node, element);
+    return thing_join(call->walk->memory, element, &thing_unknown);
+}
+
+static const struct thing *as_sequence(const struct call *call)
+{
+    use_as_text(call);
+    pick(call);
+    return sequence_concatenate(call->walk, &call->first, call->arguments->count > 0);
+}
+
+static const struct thing *as_dict(const struct call *call)
+{
+    return dict_of_keywords(call->walk, call->arguments);
 }
 
 static const struct thing *all_true(const struct call *call)
@@ -80,6 +86,28 @@ static const struct thing *all_true(const struct call *call)
     const struct thing *element = container_element(call->walk, call->first);
 
     return element && thing_truth(element) == &thing_true ? &thing_true : &thing_unknown;
+}
+
+static const struct thing *any_true(const struct call *call)
+{
+    for (size_t i = 0; sequence_is_exact(call->walk, call->first) && i < call->first->count; i++)
+        if (thing_truth(call->first->items[i]) == &thing_true)
+            return &thing_true;
+    return &thing_unknown;
+}
+
+/* What is left of a reply that is cut or edited is still a reply. */
+static const struct thing *edited(const struct call *call, const struct thing *text)
+{
+    const struct thing *reply = thing_find(text, THING_REPLY);
+
+    return reply ? THING_NEW(call->walk->memory, THING_REPLY, .request = reply->request, .vague = true) : &thing_unknown;
+}
+
+static const struct thing *substitute(const struct call *call)
+{
+    use_as_text(call);
+    return edited(call, arguments_get(call->arguments, "string", call->callee->kind == THING_METHOD ? 1 : 2));
 }
 
 static const struct thing *pair_up(const struct call *call)
@@ -105,8 +133,12 @@ static const struct thing *gather(const struct call *call)
 
 static const struct thing *map(const struct call *call)
 {
-    return sequence_of(call->walk,
-                       call_with(call->walk, call->first, call->arguments->call, element_of(call, call->second)));
+    const struct thing *element = element_of(call, call->second);
+
+    if (thing_is_opaque(call->first) && call->callee->kind == THING_METHOD)
+        return &thing_unknown;
+    const struct thing *result = call_with(call->walk, call->first, call->arguments->call, element);
+    return sequence_of(call->walk, g_str_equal(call->name, "filter") ? element : result);
 }
 
 static const struct thing *bind_arguments(const struct call *call)
@@ -119,6 +151,8 @@ static const struct thing *bind_arguments(const struct call *call)
 
 static const struct thing *run_elsewhere(const struct call *call)
 {
+    if (thing_is_opaque(call->first) && call->first->kind != THING_METHOD)
+        return &thing_unknown;
     return call_with(call->walk, bind_arguments(call), call->arguments->call, NULL);
 }
 
@@ -128,7 +162,7 @@ static const struct thing *remember(const struct call *call)
     struct memory *memory = call->walk->memory;
 
     return THING_NEW(memory, THING_FOREIGN, .text = call->name,
-                     .inner = g_str_equal(call->name, "suppress") ? gather(call) : NULL,
+                     .inner = word_in(call->name, "suppress raises") ? gather(call) : NULL,
                      .arguments = memory_copy(memory, call->arguments, sizeof *call->arguments));
 }
 
@@ -215,17 +249,16 @@ static const struct {
     {"", "int float", use_as_text},
     {"", "list tuple set sorted reversed iter", as_sequence},
     {"", "dict", as_dict},
-    {"", "next", pick},
+    {"", "next max min", pick},
     {"", "all", all_true},
     {"", "zip enumerate", pair_up},
-    {"", "map", map},
+    {"", "filter", map},
+{"", "any", any_true},
     {"", "getattr", get_attribute},
     {"", "isinstance hasattr", test_kind},
     {"", "super", find_super},
     {"asyncio", "run wait_for shield ensure_future", give_first},
-    {"asyncio", "as_completed", as_sequence},
     {"asyncio", "gather", gather},
-    {"asyncio", "to_thread", run_elsewhere},
     {"contextlib", "closing nullcontext", give_first},
     {"contextlib", "suppress", remember},
     {"copy", "copy deepcopy", give_first},
@@ -234,10 +267,15 @@ static const struct {
     {"importlib", "version find_spec", give_gate},
     {"json", "loads", parse},
     {"orjson", "loads", parse},
-    {"re", "search match fullmatch findall finditer split sub subn", use_as_text},
+    {"re", "search match fullmatch findall finditer split subn", use_as_text},
+{"re", "sub", substitute},
+{"pytest", "raises", remember},
     {"typing", "cast", give_second},
     {NULL, "dedent cleandoc enter_context enter_async_context run_until_complete create_task", give_first},
     {NULL, "model_validate_json validate_json parse_raw raw_decode", parse},
+{NULL, "map", map},
+{NULL, "as_completed tqdm", as_sequence},
+{NULL, "submit to_thread run_in_threadpool", run_elsewhere},
     {NULL, "Field field", remember},
 };
 
@@ -249,9 +287,11 @@ static const struct thing *call_text_method(const struct call *call, const struc
         if (word_in(call->name, "lower casefold"))
             return THING_NEW(call->walk->memory, THING_REPLY, .request = text->request, .vague = text->vague,
                              .number = true);
+        if (word_in(call->name, "split rsplit partition rpartition"))
+            return sequence_of(call->walk, edited(call, text));
         if (!word_in(call->name, "strip lstrip rstrip replace removeprefix removesuffix encode"))
             return &thing_unknown;
-        return keeps_all ? text : THING_NEW(call->walk->memory, THING_REPLY, .request = text->request, .vague = true);
+        return keeps_all ? text : edited(call, text);
     }
     if (g_str_equal(call->name, "join")) {
         const struct thing *joined = text;

@@ -39,9 +39,25 @@ static bool try_requirement(struct walk *walk, const struct thing *requirement, 
     return parses;
 }
 
+/* Where a validator that was handed down through helpers was first passed. */
+static const struct node *origin_of(const struct walk *walk, const struct thing *validator, const struct node *given)
+{
+    const struct thing *bare = validator && validator->kind == THING_WRAPPED ? validator->inner : validator;
+
+    for (const struct frame *frame = walk->frame; frame && frame->call; frame = frame->caller) {
+        for (size_t i = 0; i < frame->arguments->count; i++) {
+            const struct argument *argument = &frame->arguments->items[i];
+
+            if (argument->thing != &thing_unknown && (argument->thing == validator || argument->thing == bare))
+                given = argument->node;
+        }
+    }
+    return given;
+}
+
 const struct thing *mellea_requirement(struct walk *walk, const struct thing *validator, const struct node *given)
 {
-    const struct thing *requirement = THING_NEW(walk->memory, THING_REQUIREMENT, .inner = validator, .node = given);
+    const struct thing *requirement = THING_NEW(walk->memory, THING_REQUIREMENT, .inner = validator, .node = origin_of(walk, validator, given));
 
     try_requirement(walk, requirement, NULL);
     return requirement;

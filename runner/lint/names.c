@@ -111,7 +111,7 @@ static const struct thing *read_one(struct walk *walk, const struct thing *owner
         thing = mellea_attribute(walk, owner, name, node, called);
     if (thing)
         return thing;
-    if (called || owner->kind == THING_EXTERNAL || word_in(name, "instruct ainstruct model_validate_json"))
+    if (called || owner->kind == THING_EXTERNAL || thing_is_from(owner, "re") || word_in(name, "instruct ainstruct model_validate_json"))
         return THING_NEW(walk->memory, THING_METHOD, .text = name, .inner = owner);
     return &thing_unknown;
 }

@@ -1,8 +1,6 @@
 /* Control flow. */
 #include "runner/lint/mellea.h"
 
-enum { UNROLLED_MAX = 16 };
-
 void walk_next_path(struct walk *walk, struct fork *fork)
 {
     if (!walk->dead)
@@ -42,8 +40,9 @@ static const struct thing *read_if(struct walk *walk, const struct node *node)
 
     if (truth != &thing_unknown)
         walk_note_skip(walk);
+    const struct thing *assumed = facts_answer(walk, test);
     for (size_t side = 1; side <= 2; side++) {
-        if (truth == thing_bool(side == 2))
+        if (truth == thing_bool(side == 2) || assumed == thing_bool(side == 2))
             continue;
         walk->guards = guards;
         walk->typing_only = typing_only || (side == 1 && g_str_equal(test->text, "TYPE_CHECKING"));
@@ -54,7 +53,7 @@ static const struct thing *read_if(struct walk *walk, const struct node *node)
     /* After `if old: return`, the rest of the function is the other side. */
     walk->guards = last_of(&node->children[1])->kind == NODE_RETURN ? guards : outer_guards;
     walk->dead = !fork_join(&fork);
-    return result;
+    return result ? result : &thing_unknown;
 }
 
 static void read_round(struct walk *walk, const struct node *loop, const struct thing *element)
@@ -97,8 +96,7 @@ static void read_loop(struct walk *walk, const struct node *loop)
     if (is_for)
         mellea_note_text_use(walk, source, &loop->children[1]);
     walk->frame->breaks = &breaks;
-    if (is_for && sequence_is_exact(walk, source) && source->count && source->count <= UNROLLED_MAX &&
-        walk_may_descend(walk)) {
+    if (is_for && sequence_can_unroll(walk, source)) {
         for (size_t i = 0; i < source->count && !walk->dead; i++)
             read_round(walk, loop, source->items[i]);
     } else {
@@ -281,8 +279,7 @@ static const struct thing *read_node(struct walk *walk, const struct node *node)
 {
     switch (node->kind) {
     case NODE_BLOCK:
-        for (size_t i = 0; i < node->count && !walk->dead; i++)
-            walk_node(walk, &node->children[i]);
+        facts_read_block(walk, node);
         break;
     case NODE_IF:
         return read_if(walk, node);
@@ -339,7 +336,7 @@ const struct thing *walk_node(struct walk *walk, const struct node *node)
     walk->depth++;
     const struct thing *thing = read_node(walk, node);
     walk->depth--;
-    walk->gates += thing == &thing_gate;
+    walk->gates += thing_find(thing, THING_GATE) != NULL;
     return thing;
 }
 

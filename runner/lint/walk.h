@@ -16,7 +16,7 @@ enum guard {
     GUARD_IMPORT_HERE = 1 << 4, /* the same by a catch-all, which says nothing about the functions that it calls */
 };
 
-enum { ARGUMENTS_MAX = 24, ITEMS_MAX = 64 };
+enum { ARGUMENTS_MAX = 24, ITEMS_MAX = 64, UNROLLED_MAX = 16 };
 
 struct argument {
     const char *name; /* NULL if it is positional */
@@ -31,10 +31,19 @@ struct arguments {
     struct argument items[ARGUMENTS_MAX];
 };
 
+/* What a test is taken to give on the path at hand. */
+struct fact {
+    const struct fact *earlier;
+    const struct node *test;
+    bool truth;
+};
+
 /* A function or module that is being read. */
 struct frame {
     const struct frame *caller;
     const struct node *call;
+    const struct arguments *arguments;
+    const struct fact *facts;
     const struct thing *function;
     const struct thing *scope;
     const struct thing *class; /* whose body this is */
@@ -63,6 +72,7 @@ struct walk {
     bool dead;        /* this path has returned, jumped or raised */
     bool typing_only; /* under TYPE_CHECKING */
     unsigned depth;
+    unsigned splits; /* how many facts are assumed */
     size_t clock;    /* counts nodes */
     size_t deadline; /* past this clock, calls are no longer followed */
     size_t gates;    /* counts what was read that depends on a version */
@@ -88,10 +98,16 @@ const struct thing *walk_node_in(struct walk *walk, const struct thing *scope, c
 void walk_next_path(struct walk *walk, struct fork *fork);
 unsigned walk_guards_of(const struct thing *exceptions);
 
+/* facts.c */
+
+void facts_read_block(struct walk *walk, const struct node *block);
+/* The truth of a test by the facts at hand. */
+const struct thing *facts_answer(const struct walk *walk, const struct node *test);
+
 /* expression.c */
 
 const struct thing *walk_expression(struct walk *walk, const struct node *node);
-/* Either side of a branch that is known not to be taken. */
+/* Notes that a branch is left out. */
 void walk_note_skip(struct walk *walk);
 const struct thing *text_join(struct walk *walk, const struct thing *first, const struct thing *second);
 
@@ -113,6 +129,8 @@ const struct thing *sequence_of(struct walk *walk, const struct thing *element);
 const struct thing *sequence_concatenate(struct walk *walk, const struct thing *const *parts, size_t count);
 /* Whether its items are all that it holds. */
 bool sequence_is_exact(const struct walk *walk, const struct thing *sequence);
+/* Whether a loop over it can be read item by item. */
+bool sequence_can_unroll(const struct walk *walk, const struct thing *sequence);
 /* What a loop over it gives. NULL if it is empty. */
 const struct thing *container_element(struct walk *walk, const struct thing *container);
 const struct thing *container_read(struct walk *walk, const struct thing *container, const struct thing *key);
