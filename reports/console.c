@@ -174,8 +174,8 @@ static void print_section(struct terminal *terminal, const GPtrArray *findings, 
 /* What is old news comes first, so that it is what scrolls away. */
 static void print_findings(struct terminal *terminal, const struct value *report)
 {
-    static const enum section order[] = {SECTION_DISPUTES,   SECTION_EXPERIMENTS, SECTION_UNCOUNTED,
-                                         SECTION_PASS_RATES, SECTION_ERRORS, SECTION_CHANGES, SECTION_PLACES};
+    static const enum section order[] = {SECTION_DISPUTES, SECTION_EXPERIMENTS, SECTION_UNCOUNTED, SECTION_PASS_RATES,
+                                         SECTION_ERRORS,   SECTION_CHANGES,     SECTION_PLACES};
     g_autoptr(GPtrArray) findings = findings_collect(report);
 
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++)

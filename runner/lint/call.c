@@ -54,19 +54,18 @@ const struct thing *call_read(struct walk *walk, const struct node *call)
     const struct thing *callee = head->kind == NODE_ATTRIBUTE
                                      ? attribute_read(walk, walk_node(walk, head->children), head->text, head, true)
                                      : walk_node(walk, head);
-    g_autofree struct arguments *arguments = g_new0(struct arguments, 1);
+    struct arguments arguments = {.call = call};
 
-    arguments->call = call;
     for (size_t i = 1; i < call->count; i++)
-        read_argument(walk, &call->children[i], arguments);
-    return call_thing(walk, callee, arguments);
+        read_argument(walk, &call->children[i], &arguments);
+    return call_thing(walk, callee, &arguments);
 }
 
 bool function_is_decorated(const struct node *function, const char *names)
 {
-    NODE_EACH (decorator, &function->children[PART_DECORATORS])
-        if (word_in((decorator->kind == NODE_CALL ? decorator->children : decorator)->text, names))
-            return true;
+    NODE_EACH(decorator, &function->children[PART_DECORATORS])
+    if (word_in((decorator->kind == NODE_CALL ? decorator->children : decorator)->text, names))
+        return true;
     return false;
 }
 
@@ -88,8 +87,8 @@ const struct thing *function_define(struct walk *walk, const struct node *node)
         const struct node *at = &decorators->children[i - 1];
         const struct thing *decorated = call_with(walk, walk_node(walk, at), at, thing);
 
-        THING_EACH (option, decorated)
-            thing = thing_is_opaque(option) ? thing : decorated;
+        THING_EACH(option, decorated)
+        thing = thing_is_opaque(option) ? thing : decorated;
     }
     if (*node->text)
         name_write(walk, node->text, thing);
@@ -116,8 +115,8 @@ static const struct thing *gather_keywords(struct walk *walk, const struct argum
         const struct argument *argument = &arguments->items[i];
         bool is_taken = !argument->name;
 
-        NODE_EACH (parameter, parameters)
-            is_taken = is_taken || g_str_equal(parameter->text, argument->name);
+        NODE_EACH(parameter, parameters)
+        is_taken = is_taken || g_str_equal(parameter->text, argument->name);
         if (!is_taken)
             arguments_add(rest, argument->name, argument->node, argument->thing);
     }
@@ -147,7 +146,8 @@ static void bind_parameters(struct walk *walk, const struct thing *function, con
     const struct thing *self = function->inner;
     int position = 0;
 
-    NODE_EACH (parameter, parameters) {
+    NODE_EACH(parameter, parameters)
+    {
         const struct thing *thing;
 
         if (parameter->kind == NODE_REST_PARAMETER) {
@@ -209,8 +209,8 @@ static const struct thing *enter(struct walk *walk, const struct thing *function
     struct frame *caller = walk->frame;
     struct frame frame = {.caller = caller,
                           .call = arguments->call,
-.arguments = arguments,
-.function = function,
+                          .arguments = arguments,
+                          .function = function,
                           .scope = THING_NEW(walk->memory, THING_SCOPE, .scope = function->scope),
                           .returns = &returns,
                           .started = walk->clock,
@@ -277,9 +277,10 @@ static const struct thing *call_either(struct walk *walk, const struct thing *ca
     struct fork fork = fork_begin(walk->memory);
     const struct thing *result = NULL;
 
-    THING_EACH (callee, callees)
-        forks |= callee->kind != THING_METHOD;
-    THING_EACH (callee, callees) {
+    THING_EACH(callee, callees)
+    forks |= callee->kind != THING_METHOD;
+    THING_EACH(callee, callees)
+    {
         if (callee != &thing_none)
             result = thing_join(walk->memory, result, call_thing(walk, callee, arguments));
         if (forks)
@@ -323,10 +324,6 @@ const struct thing *call_thing(struct walk *walk, const struct thing *callee, co
 const struct thing *call_with(struct walk *walk, const struct thing *callee, const struct node *at,
                               const struct thing *argument)
 {
-    g_autofree struct arguments *arguments = g_new0(struct arguments, 1);
-
-    arguments->call = at;
-    if (argument)
-        arguments_add(arguments, NULL, at, argument);
-    return call_thing(walk, callee, arguments);
+    return call_thing(walk, callee,
+                      &(struct arguments){at, .count = argument != NULL, .items = {{NULL, at, argument}}});
 }

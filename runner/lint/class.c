@@ -10,7 +10,8 @@ const struct thing *class_define(struct walk *walk, const struct node *node)
     size_t count = 0;
     long ancestors = 1;
 
-    NODE_EACH (written, &node->children[PART_BASES]) {
+    NODE_EACH(written, &node->children[PART_BASES])
+    {
         const struct thing *either = walk_node(walk, written);
         const struct thing *base = thing_find(either, THING_CLASS);
 
@@ -20,10 +21,9 @@ const struct thing *class_define(struct walk *walk, const struct node *node)
             ancestors += base ? base->number : 0;
         }
     }
-    const struct thing *class =
-        THING_NEW(walk->memory, THING_CLASS, .node = node, .number = ancestors, .count = count,
-                  .items = memory_copy(walk->memory, bases, count * sizeof *bases),
-                  .scope = THING_NEW(walk->memory, THING_SCOPE, .scope = frame->scope));
+    const struct thing *class = THING_NEW(walk->memory, THING_CLASS, .node = node, .number = ancestors, .count = count,
+                                          .items = memory_copy(walk->memory, bases, count * sizeof *bases),
+                                          .scope = THING_NEW(walk->memory, THING_SCOPE, .scope = frame->scope));
 
     frame->scope = class->scope;
     frame->class = class;
@@ -62,7 +62,7 @@ bool class_extends(const struct thing *class, const char *names)
 }
 
 static const struct thing *bind_member(struct walk *walk, const struct thing *member, const struct thing *self,
-                                const struct node *node)
+                                       const struct node *node)
 {
     if (member->kind != THING_FUNCTION || member->inner || function_is_decorated(member->node, "staticmethod"))
         return member;
@@ -92,8 +92,8 @@ const struct thing *class_attribute(struct walk *walk, const struct thing *owner
         members = inherited_member(walk, owner->scope, name);
     else if (owner->kind == THING_CLASS || owner->kind == THING_INSTANCE)
         members = class_member(walk, owner->kind == THING_CLASS ? owner : owner->inner, name);
-    THING_EACH (member, members)
-        result = thing_join(walk->memory, result, bind_member(walk, member, self, node));
+    THING_EACH(member, members)
+    result = thing_join(walk->memory, result, bind_member(walk, member, self, node));
     return result;
 }
 

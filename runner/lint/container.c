@@ -25,12 +25,14 @@ const struct thing *sequence_of(struct walk *walk, const struct thing *element)
 
 bool sequence_is_exact(const struct walk *walk, const struct thing *sequence)
 {
-    return sequence->kind == THING_SEQUENCE && !sequence->vague && !memory_get(walk->memory, sequence, others) && !memory_get(walk->memory, sequence, replaced);
+    return sequence->kind == THING_SEQUENCE && !sequence->vague && !memory_get(walk->memory, sequence, others) &&
+           !memory_get(walk->memory, sequence, replaced);
 }
 
 bool sequence_can_unroll(const struct walk *walk, const struct thing *sequence)
 {
-    return sequence_is_exact(walk, sequence) && sequence->count && sequence->count <= UNROLLED_MAX && walk_may_descend(walk);
+    return sequence_is_exact(walk, sequence) && sequence->count && sequence->count <= UNROLLED_MAX &&
+           walk_may_descend(walk);
 }
 
 const struct thing *sequence_concatenate(struct walk *walk, const struct thing *const *parts, size_t count)
@@ -56,7 +58,8 @@ const struct thing *container_element(struct walk *walk, const struct thing *con
 {
     const struct thing *element = NULL;
 
-    THING_EACH (option, container) {
+    THING_EACH(option, container)
+    {
         const struct thing *last = option->kind == THING_SEQUENCE ? memory_get(walk->memory, option, replaced) : NULL;
         bool is_sequence = option->kind == THING_SEQUENCE && !last;
 
@@ -95,12 +98,14 @@ const struct thing *container_read(struct walk *walk, const struct thing *contai
 
         item = name == others ? dict_values(walk, container) : memory_get(walk->memory, container, name);
         if (!item && memory_get(walk->memory, container, others))
-            item = memory_get(walk->memory, container, memory_get(walk->memory, container, replaced) ? replaced : others);
+            item =
+                memory_get(walk->memory, container, memory_get(walk->memory, container, replaced) ? replaced : others);
     } else if (container->kind == THING_SEQUENCE) {
         bool is_known = key->kind == THING_NUMBER && !key->vague;
         long position = key->number + (key->number < 0 && sequence_is_exact(walk, container) ? container->count : 0);
 
-        if (is_known && position >= 0 && (size_t)position < container->count && !memory_get(walk->memory, container, replaced))
+        if (is_known && position >= 0 && (size_t)position < container->count &&
+            !memory_get(walk->memory, container, replaced))
             item = container->items[position];
         else
             item = container_element(walk, container);
@@ -145,7 +150,8 @@ void container_write(struct walk *walk, const struct thing *container, const str
 
 void dict_spread(struct walk *walk, const struct thing *dict, const struct node *node, struct arguments *arguments)
 {
-    THING_EACH (option, dict) {
+    THING_EACH(option, dict)
+    {
         arguments->open |= option->kind != THING_DICT || memory_get(walk->memory, option, others);
         for (const struct thing *key = memory_get(walk->memory, option, keys); key; key = key->inner) {
             const struct thing *thing = memory_get(walk->memory, option, key->text);
@@ -158,7 +164,8 @@ void dict_spread(struct walk *walk, const struct thing *dict, const struct node 
 
 void dict_merge(struct walk *walk, const struct thing *dict, const struct thing *other)
 {
-    THING_EACH (option, other) {
+    THING_EACH(option, other)
+    {
         if (option->kind != THING_DICT && option != &thing_none)
             dict_write(walk, dict, others, &thing_unknown);
         for (const struct thing *key = memory_get(walk->memory, option, keys); key; key = key->inner) {
@@ -196,13 +203,13 @@ static const struct thing *dict_items(struct walk *walk, const struct thing *dic
     size_t first = G_N_ELEMENTS(pairs);
 
     for (const struct thing *key = memory_get(walk->memory, dict, keys); key && first; key = key->inner) {
-        const struct thing *pair[] = {key,
-                                      memory_get(walk->memory, dict, key->text)};
+        const struct thing *pair[] = {key, memory_get(walk->memory, dict, key->text)};
         if (pair[1])
             pairs[--first] = sequence_new(walk, pair, 2);
     }
     if (memory_get(walk->memory, dict, others))
-        return sequence_of(walk, sequence_new(walk, (const struct thing *[]){&thing_unknown, dict_values(walk, dict)}, 2));
+        return sequence_of(walk,
+                           sequence_new(walk, (const struct thing *[]){&thing_unknown, dict_values(walk, dict)}, 2));
     return sequence_new(walk, pairs + first, G_N_ELEMENTS(pairs) - first);
 }
 

@@ -1,8 +1,12 @@
 #include "runner/lint/index.h"
 
+#include "core/file.h"
+#include "core/folders.h"
+#include "core/json.h"
 #include "runner/workers/process.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum { INDEX_TIMEOUT_MS = 300 * 1000, REEXPORTS_MAX = 16 };
 
@@ -16,14 +20,40 @@ struct indexer {
     char *python;
     struct value *answer;
     char *failure;
+    char *cache_path; /* where to keep the answer, if it is not there yet */
 };
+
+/* Indexing takes over a second, most of it to import mellea. */
+static void look_in_cache(struct indexer *indexer, const char *digest)
+{
+    g_autofree char *key =
+        g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)digest, strlen(digest), worker_script, -1);
+    g_autofree char *folder = folders_cache("indexes");
+    g_autofree char *path = g_strdup_printf("%s/%s.json", folder, key);
+    g_autoptr(Value) cached = json_load(path, NULL);
+
+    if (value_get(cached, "modules")) {
+        indexer->answer = g_steal_pointer(&cached);
+        g_clear_pointer(&indexer->process, process_free);
+    } else if (g_mkdir_with_parents(folder, S_IRWXU) == 0) {
+        indexer->cache_path = g_steal_pointer(&path);
+    }
+}
 
 static void on_answer(const struct value *answer, void *data)
 {
     struct indexer *indexer = data;
 
-    if (!indexer->answer)
+    if (value_get_string(answer, "digest")) {
+        look_in_cache(indexer, value_get_string(answer, "digest"));
+    } else if (!indexer->answer) {
+        g_autofree char *text =
+            indexer->cache_path && value_get(answer, "modules") ? json_print(answer, JSON_COMPACT) : NULL;
+
         indexer->answer = value_ref(answer);
+        if (text)
+            file_replace(indexer->cache_path, text, strlen(text), NULL);
+    }
 }
 
 static void on_indexer_exit(const struct process_result *result, void *data)
@@ -75,6 +105,7 @@ void indexer_free(struct indexer *indexer)
     value_unref(indexer->answer);
     g_free(indexer->python);
     g_free(indexer->failure);
+    g_free(indexer->cache_path);
     g_free(indexer);
 }
 

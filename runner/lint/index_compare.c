@@ -60,9 +60,8 @@ static void compare_definitions(const struct comparison *comparison, const char 
 
     if (before && now) {
         if (!value_equal(value_get(old, "kind"), value_get(new, "kind")))
-            value_append_take(details, value_new_format("is %s async", value_get_is(new, "kind", "function")
-                                                                           ? "no longer"
-                                                                           : "now"));
+            value_append_take(
+                details, value_new_format("is %s async", value_get_is(new, "kind", "function") ? "no longer" : "now"));
         for (size_t i = 0; i < value_count(before); i++)
             compare_parameter(details, before, i, now);
         VALUE_EACH (parameter, now) {

@@ -101,7 +101,8 @@ static const struct thing *edited(const struct call *call, const struct thing *t
 {
     const struct thing *reply = thing_find(text, THING_REPLY);
 
-    return reply ? THING_NEW(call->walk->memory, THING_REPLY, .request = reply->request, .vague = true) : &thing_unknown;
+    return reply ? THING_NEW(call->walk->memory, THING_REPLY, .request = reply->request, .vague = true)
+                 : &thing_unknown;
 }
 
 static const struct thing *substitute(const struct call *call)
@@ -173,7 +174,8 @@ static const struct thing *parse(const struct call *call)
     struct trial *trial = call->walk->trial;
 
     use_as_text(call);
-    THING_EACH (option, text) {
+    THING_EACH(option, text)
+    {
         if (option->kind == THING_REPLY && trial) {
             trial->parses = true;
             trial->raises |= !(call->walk->guards & needed);
@@ -212,9 +214,9 @@ static const struct thing *test_kind(const struct call *call)
     else if (call->second->kind == THING_TEXT)
         answer = mellea_has_attribute(call->walk, call->first, call->second->text);
     if (subject && subject->node->kind == NODE_NAME && call->first->kind == THING_EITHER) {
-        THING_EACH (option, call->first)
-            if (option->request && option->kind != THING_CONTEXT)
-                name_write(call->walk, subject->node->text, &thing_unknown);
+        THING_EACH(option, call->first)
+        if (option->request && option->kind != THING_CONTEXT)
+            name_write(call->walk, subject->node->text, &thing_unknown);
     }
     return answer;
 }
@@ -253,7 +255,7 @@ static const struct {
     {"", "all", all_true},
     {"", "zip enumerate", pair_up},
     {"", "filter", map},
-{"", "any", any_true},
+    {"", "any", any_true},
     {"", "getattr", get_attribute},
     {"", "isinstance hasattr", test_kind},
     {"", "super", find_super},
@@ -268,14 +270,14 @@ static const struct {
     {"json", "loads", parse},
     {"orjson", "loads", parse},
     {"re", "search match fullmatch findall finditer split subn", use_as_text},
-{"re", "sub", substitute},
-{"pytest", "raises", remember},
+    {"re", "sub", substitute},
+    {"pytest", "raises", remember},
     {"typing", "cast", give_second},
     {NULL, "dedent cleandoc enter_context enter_async_context run_until_complete create_task", give_first},
     {NULL, "model_validate_json validate_json parse_raw raw_decode", parse},
-{NULL, "map", map},
-{NULL, "as_completed tqdm", as_sequence},
-{NULL, "submit to_thread run_in_threadpool", run_elsewhere},
+    {NULL, "map", map},
+    {NULL, "as_completed tqdm", as_sequence},
+    {NULL, "submit to_thread run_in_threadpool", run_elsewhere},
     {NULL, "Field field", remember},
 };
 
@@ -296,8 +298,8 @@ static const struct thing *call_text_method(const struct call *call, const struc
     if (g_str_equal(call->name, "join")) {
         const struct thing *joined = text;
 
-        THING_EACH (part, container_element(call->walk, call->first))
-            joined = text_join(call->walk, text_join(call->walk, joined, &thing_unknown), part);
+        THING_EACH(part, container_element(call->walk, call->first))
+        joined = text_join(call->walk, text_join(call->walk, joined, &thing_unknown), part);
         return joined;
     }
     if (!word_in(call->name, "strip lstrip rstrip format format_map replace"))

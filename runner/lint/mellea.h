@@ -12,9 +12,9 @@ struct request {
     const struct thing *requirements; /* any one of them, or NULL */
     const void *program;
     size_t clock;
-    bool open;            /* it may have arguments that cannot be seen */
+    bool open;             /* it may have arguments that cannot be seen */
     bool requires_parsing; /* a requirement parses the reply, or may do so out of sight */
-    bool is_trial;        /* it stands for whatever call a validator is tried on */
+    bool is_trial;         /* it stands for whatever call a validator is tried on */
 };
 
 /* What came of calling a validator as mellea would. */

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { BLOCK_BYTES = 256 << 10 };
+
 struct cell {
     const void *owner;
     const char *name;
@@ -20,6 +22,8 @@ struct change {
 
 struct memory {
     GPtrArray *blocks;
+    char *free_space; /* in the block that is being filled */
+    size_t free_bytes;
     GHashTable *cells;
     GArray *trail; /* of struct change, with the old things */
     size_t stamp;
@@ -60,9 +64,18 @@ void memory_free(struct memory *memory)
 
 void *memory_copy(struct memory *memory, const void *bytes, size_t size)
 {
-    void *copy = g_memdup2(bytes, size);
+    size_t padded = (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
 
-    g_ptr_array_add(memory->blocks, copy);
+    if (!size)
+        return NULL;
+    if (padded > memory->free_bytes) {
+        memory->free_bytes = MAX(padded, BLOCK_BYTES);
+        memory->free_space = g_malloc(memory->free_bytes);
+        g_ptr_array_add(memory->blocks, memory->free_space);
+    }
+    void *copy = memcpy(memory->free_space, bytes, size);
+    memory->free_space += padded;
+    memory->free_bytes -= padded;
     return copy;
 }
 
@@ -71,10 +84,9 @@ const char *memory_format(struct memory *memory, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_ptr_array_add(memory->blocks, text);
-    return text;
+    return memory_copy(memory, text, strlen(text) + 1);
 }
 
 const struct thing *memory_get(const struct memory *memory, const void *owner, const char *name)

@@ -17,9 +17,9 @@ static bool has_file(const char *folder, const char *name)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static const struct thing *module_new(struct walk *walk, const char *path)
+static const struct thing *module_new(struct walk *walk, const char *path, bool bare)
 {
-    return THING_NEW(walk->memory, THING_MODULE, .text = memory_format(walk->memory, "%s", path));
+    return THING_NEW(walk->memory, THING_MODULE, .text = memory_format(walk->memory, "%s", path), .vague = bare);
 }
 
 const struct thing *module_of(struct walk *walk, const struct source *source)
@@ -29,7 +29,7 @@ const struct thing *module_of(struct walk *walk, const struct source *source)
     if (module || !source->root || walk->depth > IMPORT_DEPTH_MAX)
         return module ? module : &thing_unknown;
     g_autofree char *folder = g_path_get_dirname(source->real_path);
-    module = module_new(walk, g_str_has_suffix(source->real_path, "/__init__.py") ? folder : source->real_path);
+    module = module_new(walk, g_str_has_suffix(source->real_path, "/__init__.py") ? folder : source->real_path, false);
     memory_keep(walk->memory, source, "\1module", module);
     walk_module(walk, module, source->root);
     return module;
@@ -39,20 +39,33 @@ const struct thing *module_of(struct walk *walk, const struct source *source)
 static const struct thing *module_in(struct walk *walk, const char *folder, const char *name, bool bare)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *package = g_build_filename(path, "__init__.py", NULL);
-    g_autofree char *file = g_strconcat(path, ".py", NULL);
-    const struct source *source = sources_open(walk->sources, package);
+    const struct thing *module = memory_get(walk->memory, walk->index, path);
 
-    if (!source && *name)
-        source = sources_open(walk->sources, file);
-    if (source)
-        return module_of(walk, source);
-    return bare && g_file_test(path, G_FILE_TEST_IS_DIR) ? module_new(walk, path) : NULL;
+    if (!module) {
+        g_autofree char *package = g_build_filename(path, "__init__.py", NULL);
+        g_autofree char *file = g_strconcat(path, ".py", NULL);
+        const struct source *source = sources_open(walk->sources, package);
+
+        source = source || !*name ? source : sources_open(walk->sources, file);
+        if (source)
+            module = module_of(walk, source);
+        else
+            module = g_file_test(path, G_FILE_TEST_IS_DIR) ? module_new(walk, path, true) : &thing_none;
+        if (module != &thing_unknown)
+            memory_keep(walk->memory, walk->index, memory_format(walk->memory, "%s", path), module);
+    }
+    return module == &thing_none || (module->vague && !bare) ? NULL : module;
 }
 
-static bool is_project_root(const char *folder)
+static bool is_project_root(struct walk *walk, const char *folder)
 {
-    return g_str_equal(folder, "/") || has_file(folder, ".git") || has_file(folder, "pyproject.toml");
+    const struct thing *known = memory_get(walk->memory, known_packages, folder);
+
+    if (!known) {
+        known = thing_bool(g_str_equal(folder, "/") || has_file(folder, ".git") || has_file(folder, "pyproject.toml"));
+        memory_keep(walk->memory, known_packages, memory_format(walk->memory, "%s", folder), known);
+    }
+    return known->number;
 }
 
 /* The program's path is not known, so the file's own folder is tried, then each above it, and src/ in each. */
@@ -68,10 +81,13 @@ static const struct thing *find_top_module(struct walk *walk, const struct sourc
         folder = g_path_get_dirname(child);
         g_autofree char *src = g_build_filename(folder, "src", NULL);
 
+        /* The packages beside an installed one are libraries. */
+        if (g_str_has_suffix(folder, "/site-packages") || g_str_has_suffix(folder, "/dist-packages"))
+            return g_str_equal(child + strlen(folder) + 1, name) ? module_in(walk, folder, name, bare) : NULL;
         module = names_itself ? NULL : module_in(walk, folder, name, bare);
         module = module ? module : module_in(walk, src, name, bare);
         names_itself = false;
-    } while (!module && !is_project_root(folder));
+    } while (!module && !is_project_root(walk, folder));
     return module;
 }
 
@@ -185,7 +201,8 @@ const struct thing *module_attribute(struct walk *walk, const struct thing *owne
 
     if (names && !exists)
         note_missing(walk, at, owner->text, name);
-    return THING_NEW(walk->memory, THING_EXTERNAL, .text = origin && index_module(walk->index, origin) ? origin : whole);
+    return THING_NEW(walk->memory, THING_EXTERNAL,
+                     .text = origin && index_module(walk->index, origin) ? origin : whole);
 }
 
 static void import_whole(struct walk *walk, const struct node *alias)
@@ -204,13 +221,14 @@ void module_import(struct walk *walk, const struct node *statement)
     const struct thing *module = statement->kind == NODE_FROM ? module_named(walk, statement->text, statement) : NULL;
     const struct thing *scope = walk->frame->scope;
 
-    NODE_EACH (alias, statement) {
+    NODE_EACH(alias, statement)
+    {
         if (!module)
             import_whole(walk, alias);
         else if (g_str_equal(alias->text, "*"))
-            memory_keep(walk->memory, scope, "*",
-                        THING_NEW(walk->memory, THING_OUTER, .inner = module,
-                                  .scope = memory_get(walk->memory, scope, "*")));
+            memory_keep(
+                walk->memory, scope, "*",
+                THING_NEW(walk->memory, THING_OUTER, .inner = module, .scope = memory_get(walk->memory, scope, "*")));
         else if (word_in(alias->text, "__version__ version_info"))
             name_write(walk, (alias->count ? alias->children : alias)->text, &thing_gate);
         else

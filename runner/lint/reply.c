@@ -67,7 +67,8 @@ const struct thing *mellea_as_text(struct walk *walk, const struct thing *thing)
 {
     const struct thing *result = NULL;
 
-    THING_EACH (option, thing) {
+    THING_EACH(option, thing)
+    {
         const struct thing *text = &thing_unknown;
 
         if (option->kind == THING_THUNK)
@@ -94,9 +95,9 @@ void mellea_note_text_use(struct walk *walk, const struct thing *thing, const st
 static const struct thing *part_of(struct walk *walk, const struct thing *owner, const char *name)
 {
     const struct request *request = owner->request;
-    bool is_text = g_str_equal(name, owner->kind == THING_MESSAGE ? "content" : "value") ||
-                   (owner->kind == THING_THUNK && g_str_equal(name, "parsed_repr") &&
-                    g_str_equal(request->verb, "instruct"));
+    bool is_text =
+        g_str_equal(name, owner->kind == THING_MESSAGE ? "content" : "value") ||
+        (owner->kind == THING_THUNK && g_str_equal(name, "parsed_repr") && g_str_equal(request->verb, "instruct"));
 
     if (owner->kind == THING_SAMPLING && word_in(name, "result sample_generations")) {
         const struct thing *thunk = THING_NEW(walk->memory, THING_THUNK, .request = request);
@@ -117,7 +118,8 @@ const struct thing *mellea_attribute(struct walk *walk, const struct thing *owne
     if (owner->kind == THING_ARGUMENT) {
         if (word_in(name, text_methods) || word_in(name, "value content text"))
             note_misuse(walk, node);
-    } else if (owner->kind == THING_REPLY && walk->trial && !walk->trial->is_raw && word_in(name, "last_output value")) {
+    } else if (owner->kind == THING_REPLY && walk->trial && !walk->trial->is_raw &&
+               word_in(name, "last_output value")) {
         note_misuse(walk, node);
     } else {
         RULES_TELL(on_member, walk, owner, name, node, called);
@@ -150,7 +152,7 @@ static GPtrArray *required_keys(struct walk *walk, const struct thing *reply)
         const struct field *field = &g_array_index(fields, struct field, i);
         g_autofree char *key = g_strdup_printf("\"%s\"", field->name);
 
-        if (field_is_required(walk, field))
+        if (!field_has_default(walk, field) && !field_option(walk, field, "alias"))
             g_ptr_array_add(keys, reply->number ? g_ascii_strdown(key, -1) : g_strdup(key));
     }
     return keys;
@@ -174,7 +176,8 @@ const struct thing *mellea_reply_contains(struct walk *walk, const struct thing 
         return &thing_unknown;
     g_autoptr(GPtrArray) keys = required_keys(walk, reply);
 
-    THING_EACH (option, part) {
+    THING_EACH(option, part)
+    {
         bool is_known = option->kind == THING_TEXT && !option->vague;
         bool is_found = is_known && !*option->text;
 

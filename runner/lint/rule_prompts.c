@@ -39,9 +39,9 @@ static void check_prefix(struct walk *walk, const struct request *request, const
         return;
     struct fault fault = {&persona_rule, prefix->node, .use = request->call,
                           .fix = "pass it as model_options={ModelOption.SYSTEM_PROMPT: ...}"};
-    THING_EACH (option, prefix->thing)
-        if (is_persona(prefix, option))
-            rule_report(walk, fault, "a persona in prefix= is no system prompt: it goes into the user message");
+    THING_EACH(option, prefix->thing)
+    if (is_persona(prefix, option))
+        rule_report(walk, fault, "a persona in prefix= is no system prompt: it goes into the user message");
 }
 
 const struct rule persona_rule = {
@@ -58,7 +58,8 @@ static const char absence_phrases[] = "null|do not ask|don't ask|not mentioned|n
 
 static void append_texts(struct walk *walk, GString *prompt, const struct thing *thing, unsigned nesting)
 {
-    THING_EACH (option, nesting < NESTING_MAX ? thing : NULL) {
+    THING_EACH(option, nesting < NESTING_MAX ? thing : NULL)
+    {
         if (option->kind == THING_TEXT)
             g_string_append_printf(prompt, "%s\n", option->text);
         else if (option->kind == THING_REQUIREMENT)
@@ -104,11 +105,19 @@ static void check_field(struct walk *walk, const struct request *request, const 
     const struct thing *description = field_option(walk, field, "description");
     bool is_described =
         description && (description->kind != THING_TEXT || text_mentions(description->text, guidance_phrases));
-    struct fault fault = {&guidance_rule, field->node, request->call, "the call", .use = request->call,
-                          .fix = "say in the prompt to extract it where the text gives it, and otherwise to use null"};
+    struct fault fault = {&guidance_rule,
+                          field->node,
+                          request->call,
+                          "the call",
+                          .use = request->call,
+                          .fix = "drop its default, so that the model must write it, if only as null. Ollama never "
+                                 "shows a description, and guidance in the prompt needs testing on your model"};
 
-    if (!is_described && !prompt_guides(prompt, field))
-        rule_report(walk, fault, "nothing tells the model to fill the Optional field '%s'", field->name);
+    if (!is_described && field_has_default(walk, field) && !prompt_guides(prompt, field))
+        rule_report(walk, fault,
+                    "nothing asks for the Optional field '%s', and a reply that leaves it out parses as if the value "
+                    "had not been given",
+                    field->name);
 }
 
 static void check_fields(struct walk *walk, const struct request *request, const struct thing *schema,
@@ -141,6 +150,6 @@ const struct rule guidance_rule = {
     .id = "KB11",
     .entry = "KB11",
     .name = "unguided-optional",
-    .summary = "An Optional field of an extraction schema has no guidance",
+    .summary = "An Optional field of an extraction schema has a default and no guidance",
     .on_request = check_guidance,
 };

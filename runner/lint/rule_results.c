@@ -29,8 +29,8 @@ static void check_member(struct walk *walk, const struct thing *owner, const cha
     bool is_lacking = node->kind == NODE_SUBSCRIPT || mellea_has_attribute(walk, owner, name) == &thing_false ||
                       (is_text && !called && schema_has_member(walk, request->schema, name));
 
-    if (!request->schema || !is_lacking || walk->guards & GUARD_ATTRIBUTE ||
-        (called && g_str_equal(name, "result")) || !is_of_the_model(walk, owner, name, node))
+    if (!request->schema || !is_lacking || walk->guards & GUARD_ATTRIBUTE || (called && g_str_equal(name, "result")) ||
+        !is_of_the_model(walk, owner, name, node))
         return;
     const char *schema = rule_schema_name(request);
     const char *kind = owner->kind == THING_SAMPLING ? "a SamplingResult" : "a ModelOutputThunk";

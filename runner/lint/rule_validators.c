@@ -20,13 +20,14 @@ static char *describe_misfit(const struct thing *function)
     size_t filled = function->inner ? 2 : 1;
     size_t position = 0;
 
-    NODE_EACH (parameter, &function->node->children[PART_PARAMETERS]) {
+    NODE_EACH(parameter, &function->node->children[PART_PARAMETERS])
+    {
         bool is_required = parameter->children[1].kind == NODE_ABSENT;
 
         if (parameter->kind == NODE_REST_PARAMETER)
             position = MAX(position, filled);
-        if (is_required && (parameter->kind == NODE_KEYWORD_PARAMETER ||
-                            (parameter->kind == NODE_PARAMETER && position >= filled)))
+        if (is_required &&
+            (parameter->kind == NODE_KEYWORD_PARAMETER || (parameter->kind == NODE_PARAMETER && position >= filled)))
             return g_strdup_printf("'%s' is never filled", parameter->text);
         position += parameter->kind == NODE_PARAMETER;
     }
@@ -87,9 +88,9 @@ static void check_can_fail(struct walk *walk, const struct trial *trial)
 
     if (trial->raises || trial->misuse || misfit)
         return;
-    THING_EACH (answer, trial->result)
-        if (!passes(walk, trial, answer))
-            return;
+    THING_EACH(answer, trial->result)
+    if (!passes(walk, trial, answer))
+        return;
     fault.fix = "parse the JSON in the validator, and test the field's value";
     if (trial->is_raw && thing_find(trial->result, THING_SEQUENCE)) {
         fault.fix = "return ValidationResult(passed, reason=...)";
@@ -98,7 +99,8 @@ static void check_can_fail(struct walk *walk, const struct trial *trial)
         rule_report(walk, fault, "this validator cannot fail: it gets JSON text, where '%s' is in a key of %s",
                     trial->found_key, rule_schema_name(trial->request));
     } else if (trial->measures_json && trial->request) {
-        rule_report(walk, fault, "this validator cannot fail: it gets JSON text, and the keys of %s alone are that long",
+        rule_report(walk, fault,
+                    "this validator cannot fail: it gets JSON text, and the keys of %s alone are that long",
                     rule_schema_name(trial->request));
     } else {
         fault.fix = "return False for a reply that breaks the requirement";

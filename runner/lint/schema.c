@@ -21,7 +21,8 @@ static void add_fields(const struct thing *class, GArray *fields)
         return;
     for (size_t i = class->count; i > 0; i--)
         add_fields(class->items[i - 1], fields);
-    NODE_EACH (statement, &class->node->children[PART_BODY]) {
+    NODE_EACH(statement, &class->node->children[PART_BODY])
+    {
         if (statement->kind != NODE_ANNOTATED)
             continue;
         const char *name = statement->children[1].text;
@@ -169,13 +170,14 @@ const struct thing *field_option(struct walk *walk, const struct field *field, c
     return option ? option : option_in(field_type(walk, field), name);
 }
 
-bool field_is_required(struct walk *walk, const struct field *field)
+bool field_has_default(struct walk *walk, const struct field *field)
 {
     const struct node *value = field->node->children;
-    bool is_field = value->kind == NODE_CALL && g_str_equal(value->children->text, "Field");
+    bool is_field = value->kind == NODE_CALL && word_in(value->children->text, "Field field");
+    const struct node *first = is_field && value->count > 1 ? &value->children[1] : NULL;
 
-    if (is_field && value->count > 1 && value->children[1].kind != NODE_KEYWORD && value->children[1].kind != NODE_OTHER)
-        return false;
-    return (is_field || value->kind == NODE_ABSENT) && !field_option(walk, field, "default") &&
-           !field_option(walk, field, "default_factory") && !field_option(walk, field, "alias");
+    /* Field(...) has none. */
+    if (is_field ? first && first->kind != NODE_KEYWORD && first->kind != NODE_OTHER : value->kind != NODE_ABSENT)
+        return true;
+    return field_option(walk, field, "default") || field_option(walk, field, "default_factory");
 }

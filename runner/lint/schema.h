@@ -24,7 +24,6 @@ bool schema_differs(const struct thing *a, const struct thing *b);
 
 const struct thing *field_type(struct walk *walk, const struct field *field);
 bool field_is_optional(struct walk *walk, const struct field *field);
-/* Whether every reply has its name as a key. */
-bool field_is_required(struct walk *walk, const struct field *field);
+bool field_has_default(struct walk *walk, const struct field *field);
 /* An option of its Field(), or NULL. */
 const struct thing *field_option(struct walk *walk, const struct field *field, const char *name);

@@ -26,7 +26,7 @@ enum thing_kind {
 
     THING_SCOPE,    /* scope: the one around it */
     THING_OUTER,    /* scope: where a global or nonlocal name lives */
-    THING_MODULE,   /* text: its path, without .py. It is the scope of its names */
+    THING_MODULE,   /* text: its path; vague for a folder with no __init__.py. It is a scope too */
     THING_FUNCTION, /* node, scope; inner: the self that it is bound to */
     THING_PARTIAL,  /* inner, arguments */
     THING_CLASS,    /* node; scope: its body's; items: its bases */

@@ -14,14 +14,16 @@ static bool has_system_prompt(struct walk *walk, const struct thing *options)
 
 static bool has_judge(const struct thing *requirements)
 {
-    THING_EACH (each, requirements)
-        if (each->kind == THING_TEXT || (each->kind == THING_REQUIREMENT && !each->inner))
-            return true;
+    THING_EACH(each, requirements)
+    if (each->kind == THING_TEXT || (each->kind == THING_REQUIREMENT && !each->inner))
+        return true;
     return false;
 }
 
 static void note_request(struct walk *walk, const struct request *request, const struct arguments *arguments)
 {
+    if (!walk->uses)
+        return;
     bool is_stub = g_str_equal(request->verb, "stub");
     bool has_rules = request->requirements != NULL;
     const struct thing *session = thing_find(request->session, THING_SESSION);

@@ -1,10 +1,8 @@
-"""Writes the index of the installed mellea (docs/lint.md) to descriptor 3, or {problem}.
+"""Writes to descriptor 3 {digest} of the installed mellea's files, then its index (docs/lint.md); or else {problem}.
 
 Modules are read and not imported, so one that needs an optional extra is indexed like any other. Only what no source
 shows comes from the running library: its reserved parameter names, and what a module's __getattr__ answers to.
 """
-
-from __future__ import annotations
 
 import sys
 
@@ -14,15 +12,17 @@ if sys.path[0] == "":
 
 import ast
 import gc
+import hashlib
 import importlib
 import importlib.metadata
 import inspect
 import json
 import keyword
+import pickle
 import re
 import warnings
 from collections.abc import Iterator
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -195,6 +195,14 @@ def reserved_names(generative: Any) -> Iterator[str]:
             yield word
 
 
+def digest() -> Json:
+    found = find_spec("mellea")
+    root = Path(found.origin).parent if found and found.origin else None
+    files = [(str(path), path.read_bytes()) for path in sorted(root.rglob("*.py"))] if root else []
+    versions = sys.version, importlib.metadata.version("mellea") if root else None
+    return {"digest": hashlib.sha256(pickle.dumps((versions, files))).hexdigest()}
+
+
 def describe() -> Json:
     import mellea
 
@@ -208,12 +216,12 @@ def describe() -> Json:
 def main() -> None:
     gc.disable()
     warnings.simplefilter("ignore")
-    try:
-        answer = describe()
-    except Exception as error:
-        answer = {"problem": f"{type(error).__name__}: {error}"}
     with open(CHANNEL, "w", encoding="ascii") as channel:
-        print(json.dumps(answer), file=channel)
+        try:
+            for step in (digest, describe):
+                print(json.dumps(step()), file=channel, flush=True)
+        except Exception as error:
+            print(json.dumps({"problem": f"{type(error).__name__}: {error}"}), file=channel)
 
 
 main()

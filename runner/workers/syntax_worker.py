@@ -14,6 +14,7 @@ import json
 import sys
 import tokenize
 import warnings
+from ast import Attribute, Call, Name
 from collections.abc import Callable, Iterator
 from importlib.util import decode_source
 from typing import Any
@@ -48,22 +49,21 @@ def unquoted(annotation: Any) -> Any:
     return annotation
 
 
-def parameters(declared: ast.arguments) -> Iterator[Part]:
+def parameters(declared: ast.arguments) -> list[Part]:
     positional = declared.posonlyargs + declared.args
     defaults = [None] * (len(positional) - len(declared.defaults)) + declared.defaults
-    for kind, names, values in (
-        ("p", positional, defaults),
-        ("v", [declared.vararg], [None]),
-        ("q", declared.kwonlyargs, declared.kw_defaults),
-        ("w", [declared.kwarg], [None]),
-    ):
-        for name, default in zip(names, values):  # noqa: B905
-            if name:
-                yield Part(name, kind, name.arg, (unquoted(name.annotation), default))
+    rows: list[tuple[str, ast.arg, Any]] = [("p", name, defaults[i]) for i, name in enumerate(positional)]
+    if declared.vararg:
+        rows.append(("v", declared.vararg, None))
+    if declared.kwonlyargs:
+        rows += [("q", name, declared.kw_defaults[i]) for i, name in enumerate(declared.kwonlyargs)]
+    if declared.kwarg:
+        rows.append(("w", declared.kwarg, None))
+    return [Part(name, kind, name.arg, (unquoted(name.annotation), default)) for kind, name, default in rows]
 
 
 def function(kind: str) -> Callable[[Any], Shape]:
-    return lambda n: (kind, n.name, (list(parameters(n.args)), n.decorator_list, n.body, unquoted(n.returns)))
+    return lambda n: (kind, n.name, (parameters(n.args), n.decorator_list, n.body, unquoted(n.returns)))
 
 
 def constant(node: Any) -> Shape:
@@ -82,7 +82,6 @@ def other(node: Any) -> Shape:
 SHAPES_BY_NAME: dict[str, Callable[[Any], Shape]] = {
     "Constant": constant,
     "JoinedStr": lambda n: ("j", "", n.values),
-    "Call": lambda n: ("C", "", [n.func, *n.args, *n.keywords]),
     "keyword": lambda n: ("k", n.arg or "", (n.value,)),
     "Starred": lambda n: ("*", "", (n.value,)),
     "Subscript": lambda n: ("[", "", (n.value, n.slice)),
@@ -96,7 +95,7 @@ SHAPES_BY_NAME: dict[str, Callable[[Any], Shape]] = {
     "UnaryOp": lambda n: ("-", type(n.op).__name__, (n.operand,)),
     "Compare": lambda n: ("<", type(n.ops[0]).__name__, [n.left, *n.comparators]),
     "Yield YieldFrom": lambda n: ("y", "", (n.value,)),
-    "Lambda": lambda n: ("F", "", (list(parameters(n.args)), [], [Part(n.body, "R", "", (n.body,))], None)),
+    "Lambda": lambda n: ("F", "", (parameters(n.args), [], [Part(n.body, "R", "", (n.body,))], None)),
     "FunctionDef": function("F"),
     "AsyncFunctionDef": function("A"),
     "ClassDef": lambda n: ("K", n.name, (n.bases, n.decorator_list, n.body)),
@@ -124,7 +123,7 @@ SHAPES_BY_NAME: dict[str, Callable[[Any], Shape]] = {
 }
 SHAPES = {getattr(ast, name, None): shape for names, shape in SHAPES_BY_NAME.items() for name in names.split()}
 SHAPES[Part] = lambda n: n.shape
-WRAPPERS = (ast.Expr, ast.Await, ast.FormattedValue)
+WRAPPERS = {ast.Expr, ast.Await, ast.FormattedValue}
 
 
 def alias(statement: ast.AST, name: ast.alias) -> Part:
@@ -136,23 +135,29 @@ def write(nodes: Any, add: Callable[[str], None], depth: int) -> None:
     """The commonest nodes come first and skip the table, since this loop is most of a lint's time."""
     if depth > DEPTH_MAX:
         raise RecursionError
+    depth += 1
     for node in nodes:
         while (form := type(node)) in WRAPPERS:
             node = node.value
-        if form is ast.Name:
+        if form is Name:
             add(f"n{node.lineno} {node.col_offset} 0 {node.id}")
-        elif form is ast.Attribute:
-            write((node.value,), add, depth + 1)
-            add(f"a{node.lineno} {node.col_offset} 1 {node.attr}")
-        elif form is list:
-            write(node, add, depth + 1)
-            add(f"B0 0 {len(node)} ")
         elif node is None:
             add("_0 0 0 ")
+        elif form is list:
+            if node:
+                write(node, add, depth)
+            add(f"B0 0 {len(node)} ")
+        elif form is Call:
+            children = [node.func, *node.args, *node.keywords]
+            write(children, add, depth)
+            add(f"C{node.lineno} {node.col_offset} {len(children)} ")
+        elif form is Attribute:
+            write((node.value,), add, depth)
+            add(f"a{node.lineno} {node.col_offset} 1 {node.attr}")
         else:
             kind, text, children = SHAPES.get(form, other)(node)
             if children:
-                write(children, add, depth + 1)
+                write(children, add, depth)
             add(f"{kind}{getattr(node, 'lineno', 0)} {getattr(node, 'col_offset', 0)} {len(children)} {text}")
 
 

@@ -1,7 +1,9 @@
 """`stilltrue api`, against real mellea."""
 
 import json
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -52,6 +54,22 @@ def test_against_lists_what_was_removed_moved_or_changed(project, mellea_python)
 def test_a_version_has_no_changes_against_itself(project, mellea_python):
     done = project.run("api", "--python", mellea_python, "--against", "0.7.0", "--json")
     assert json.loads(done.stdout) == {"format": 1, "mellea": "0.7.0", "against": "0.7.0", "changes": []}
+
+
+@pytest.mark.once
+def test_an_edited_mellea_is_indexed_afresh(project, mellea_python):
+    (package,) = Path(mellea_python).parents[1].glob("lib/*/site-packages/mellea")
+    shutil.copytree(package, project.path / "copy/mellea")
+
+    def index():
+        return json.loads(project.run("api", "--python", mellea_python, env={"PYTHONPATH": "copy"}).stdout)
+
+    assert index() == index()
+    (stub,) = project.path.glob("copy/mellea/**/genstub.py")
+    stub.write_text(stub.read_text().replace("_disallowed_param_names", "_taken"))
+    edited = index()
+    assert "_taken" in edited["modules"]["mellea.stdlib.components.genstub"]
+    assert len(edited["forbidden_param_names"]) == 9
 
 
 def test_a_python_without_mellea_is_an_error_with_a_hint(project):

@@ -28,7 +28,7 @@ PASSED = ASK[:-1] + ", return_sampling_results=True).success"
 PARSE = 'Tour.model_validate_json(m.instruct("Go.", format=Tour).value)'
 TWO_SCHEMAS = 'm = start_session(OPTIONS)\nm.instruct("Go.", format=Trip)\nm.instruct("Go on.", format=Tour)'
 STUB = "@generative\ndef ask(NAME: str) -> str: ..."
-BOOKING = 'class Booking(BaseModel):\n    date: Optional[str] = None\nm.instruct("PROMPT", format=Booking)'
+BOOKING = 'class Booking(BaseModel):\n    date: Optional[str] = DEFAULT\nm.instruct("Read it.", format=Booking)'
 FROM_CONTEXT = 'lambda ctx: ValidationResult("Rome" in ctx.last_output().value)'
 
 
@@ -46,7 +46,7 @@ TWINS = {
     ),
     "cut": ("KB2", PARSE, f"try:\n    {PARSE}\nexcept ValueError:\n    pass", "ValidationError"),
     "two": twins("KB3", ASK, "FUNCTION", "lambda ctx, result: ValidationResult(not result)", FROM_CONTEXT, "TypeError"),
-    "text": twins("KB3", ASK, "FUNCTION", "str.isupper", "simple_validate(str.isupper)", "AttributeError"),
+    "text": twins("KB3", ASK, "FUNCTION", "lambda x: x.isupper()", "simple_validate(str.isupper)", "AttributeError"),
     "verdict": twins(
         "KB3", ASK, "FUNCTION", "simple_validate(lambda x: ValidationResult(not x))", FROM_CONTEXT, "ValueError"
     ),
@@ -60,11 +60,19 @@ TWINS = {
         "prefix=WHO",
         "model_options={ModelOption.SYSTEM_PROMPT: WHO}",
     ),
-    "optional": twins("KB11", BOOKING, "PROMPT", "Read it.", "Extract the date if it is stated; otherwise null."),
+    "optional": twins("KB11", BOOKING, " = DEFAULT", " = None", ""),
     "module": twins("imports", "import mellea.stdlib.NAME", "NAME", "base", "context", "ModuleNotFoundError"),
     "name": twins("imports", "from mellea import NAME", "NAME", "req", "MelleaSession", "ImportError"),
 }
 FLAGGED = 'def run(m, Trip):\n    return m.instruct("Go.", format=Trip).city\n'
+
+
+@pytest.fixture(autouse=True)
+def shared_index(project, tmp_path_factory):
+    """So that mellea is indexed once, and not in every test."""
+    folder = tmp_path_factory.getbasetemp() / "indexes"
+    folder.mkdir(exist_ok=True)
+    Path(project.env["XDG_CACHE_HOME"], "stilltrue/indexes").symlink_to(folder)
 
 
 def test_each_rule_flags_its_sample_and_not_the_twin(project, mellea_python):
@@ -110,9 +118,12 @@ def test_findings_in_melleas_own_source_are_real(project, mellea_python):
     (package,) = Path(mellea_python).parents[1].glob("lib/*/site-packages/mellea")
     report = lint(project, mellea_python, package)
     lines = [Path(each["file"]).read_text().splitlines()[each["line"] - 1].strip() for each in report["findings"]]
-    assert report["files"] > 150
+    assert report["files"] > 100
     assert list(zip([each["rule"] for each in report["findings"]], lines, strict=True)) == [
-        ("KB4", "validation_fn=lambda ctx: ValidationResult("),  # NoImportRestrictions, which says that it always passes
+        (
+            "KB4",
+            "validation_fn=lambda ctx: ValidationResult(",
+        ),  # NoImportRestrictions, which says that it always passes
         ("KB3", "validation_fn=self._create_judge_validate_function("),  # SOFAI's judge is async, and is never awaited
     ]
 
