@@ -65,7 +65,12 @@ static bool read_rubric_verdict(const struct stilltrue_check *check, const struc
     if (pass ? !read_flag(pass, holds) : !*holds)
         return false;
     *score = value_is(written_score, VALUE_NULL) ? 0 : *holds;
-    return check_read_number(written_score, score) || pass;
+    bool is_scored = check_read_number(written_score, score);
+
+    /* Small graders do answer "pass, and not at all". */
+    if (check->checklist->fixture && pass && is_scored && *score == !*holds)
+        return false;
+    return is_scored || pass;
 }
 
 static void on_rubric_reply(struct stilltrue_check *check, const struct value *evidence)

@@ -64,5 +64,6 @@ def test_the_output_cannot_pose_as_the_instructions_or_the_verdict(graded, upstr
 
 
 @pytest.mark.once
-def test_a_bare_score_is_no_verdict(graded):
-    assert graded("Go away.", '{"score": 0}', "--mode", "live") == "error"
+@pytest.mark.parametrize("reply", ['{"score": 0}', '{"pass": true, "score": 0}'])
+def test_a_bare_or_contrary_score_is_no_verdict(graded, reply):
+    assert graded("Go away.", reply, "--mode", "live") == "error"
