@@ -357,6 +357,8 @@ static void print_summary(const struct stamper *stamper, bool changed, bool dry_
             printf(", tested against mellea %s", stamper->mellea);
     } else if (!changed) {
         printf(stamper->verdicts ? "The stamps of %s are up to date" : "Nothing to stamp in %s", name);
+    } else if (value_count(stamper->absent)) {
+        printf("Nothing was written to %s", name);
     } else {
         return;
     }

@@ -207,7 +207,9 @@ def test_a_fixture_does_not_verify_an_entry_about_something_else(checker):
     done = checker.run("--kb", "kb.md", "--stamp", "--accept")
     assert done.verdicts == {"KB1": "verified", "KB2": "verified", "KB3": "untested", "KB4": "untested"}
     assert "it has no entry for KB4" in done.stdout
-    assert set(checker.run("--kb", "kb.md").verdicts.values()) == {"verified"}
+    done = checker.run("--kb", "kb.md", "--stamp", "--dry-run")
+    assert set(done.verdicts.values()) == {"verified"}
+    assert "Nothing was written to kb.md; it has no entry for KB4." in done.stdout
 
 
 def test_a_weakened_claim_verifies_nothing_until_it_is_accepted(checker):
