@@ -13,7 +13,7 @@
 
 #include <string.h>
 
-enum { TIMEOUT_S = 30, REAL_MODEL_TIMEOUT_S = 600, DIGEST_DIGITS = 16 };
+enum { TIMEOUT_S = 30, REAL_MODEL_TIMEOUT_S = 600, FRESH_IMPORT_S = 60, DIGEST_DIGITS = 16 };
 
 struct run {
     const struct run_options *options;
@@ -131,6 +131,7 @@ void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const st
     bool may_be_slow = !script && run->run->options->mode != MODE_REPLAY;
     g_autofree char *fixture = g_canonicalize_filename(claim->fixture->path, NULL);
     g_autofree char *folder = g_path_get_dirname(fixture);
+    double timeout_s = value_get_number(claim->test, "timeout", may_be_slow ? REAL_MODEL_TIMEOUT_S : TIMEOUT_S);
     struct value *job = value_new_map();
 
     value_set_string(job, "backend", backend_of(claim));
@@ -150,7 +151,7 @@ void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const st
         .vars = value_get(job, "vars"),
         .prompt = job,
         .route = route_of(run, script),
-        .timeout_ms = 1000 * value_get_number(claim->test, "timeout", may_be_slow ? REAL_MODEL_TIMEOUT_S : TIMEOUT_S),
+        .timeout_ms = 1000 * (timeout_s + (run->run->options->fresh ? FRESH_IMPORT_S : 0)),
         .done = on_probe_done,
     };
     engine_submit(run->run->engine, &probe->trial);
