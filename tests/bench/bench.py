@@ -130,6 +130,8 @@ def main():
             isolate()
         subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
+    for name in ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"):  # a machine's own certificates are slow to load
+        os.environ.pop(name, None)
     machine = describe_machine()
     with tempfile.TemporaryDirectory(prefix="stilltrue-bench-") as scratch:
         os.environ |= {"XDG_STATE_HOME": f"{scratch}/state", "NO_PROXY": "*", "no_proxy": "*", "NO_COLOR": "1"}

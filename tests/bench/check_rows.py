@@ -86,7 +86,7 @@ def one_call_claims(place):
     peers = [
         Peer("pytest", replaying, 3),
         Peer("pytest-xdist, 2 workers", lambda: replaying("-n", "2"), 2),
-        Peer("pytest, loading no certificates", lambda: replaying(SSL_CERT_FILE="", SSL_CERT_DIR="/etc/ssl/certs")),
+        Peer("pytest, loading no certificates", lambda: replaying(SSL_CERT_DIR="/etc/ssl/certs")),
         Peer("promptfoo, 2 Python workers", promptfoo, 4),
     ]
     yield Contest(f"`check`, {CLAIMS} one-call claims, replayed", check(place, all_hold), peers)

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import model_server
-from measure import Command, expect, expect_counts
+from measure import Command, WrongResult, expect_counts
 from row import Contest, Peer
 from tools import BINARY, PROMPTFOO, mellea_python, promptfoo_environment
 
@@ -42,10 +42,12 @@ def config(count, provider="echo", assertions=three_assertions):
     return "\n".join(lines) + "\n"
 
 
-def evaluation(place, count, argv, calls=0, prepare=lambda: None, **options):
+def evaluation(place, count, argv, calls=0, stray_calls=0, prepare=lambda: None, **options):
     def check(output):
         expect_counts(output, passed=count - count // 10, failed=count // 10, error=0)
-        expect("calls to the model", model_server.take_count(place.url), calls)
+        made = model_server.take_count(place.url)
+        if not calls <= made <= calls + stray_calls:
+            raise WrongResult(f"{made} calls to the model, not {calls}")
 
     def start():
         model_server.take_count(place.url)
@@ -77,12 +79,12 @@ def echo_row(count, times_smaller=None):
 
 
 def replayed_calls(place):
-    def warmed(side, *flags):
-        side(place, 1000, *flags, calls=1000).run()
-        return side(place, 1000, *flags)
+    def warmed():
+        promptfoo(place, 1000, "-j", "64", calls=1000).run()
+        return promptfoo(place, 1000, "-j", "64", stray_calls=64)  # its cache loses a few replies
 
     place.write("promptfooconfig.yaml", config(1000, model_provider(f"{place.url}/delay/0")))
-    peer = Peer("promptfoo, warm cache", lambda: warmed(promptfoo, "-j", "64"), 50)
+    peer = Peer("promptfoo, warm cache", warmed, 50)
     ours(place, 1000, "--mode", "record", calls=1000).run()
     yield Contest("`eval`, 1,000 replayed calls", ours(place, 1000, "--mode", "replay"), [peer])
 
