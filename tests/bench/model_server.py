@@ -77,7 +77,7 @@ class Server:
                 status, reply = await self.answer(head.split()[1], request)
                 kind, body = encode(head, reply)
                 start = f"HTTP/1.1 {status} Reply\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}"
-                writer.write(start.encode() + b"\r\n\r\n" + body)
+                writer.write(start.encode() + b"\r\nX-Should-Retry: false\r\n\r\n" + body)
 
 
 @contextlib.contextmanager

@@ -10,6 +10,12 @@ from mellea_worker import run_probe
 CASES = json.loads(Path(__file__).with_name("cases.json").read_text())
 
 
+@pytest.fixture(scope="module")
+def vcr_config():
+    """Some probes call a closed port on purpose, which cannot be recorded."""
+    return {"before_record_request": lambda request: request if "/case/" in request.uri else None}
+
+
 def summary(evidence):
     return evidence.get("raised", {}).get("type"), evidence.get("output")
 
