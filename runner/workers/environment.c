@@ -17,9 +17,11 @@
 enum { INSTALL_TIMEOUT_MS = 30 * 60 * 1000, LOCK_RETRY_MS = 100, KEY_DIGITS = 16 };
 
 /* Written last, so that a half-finished install is never used. It is also how the environment is entered: the
- * caller's PYTHONPATH must not put another mellea in place of the one that was asked for. */
+ * caller's PYTHONPATH must not put another mellea in place of the one that was asked for. Modules are compiled as they
+ * are first imported, a small part of what is installed, so that has to be allowed. */
 #define LAUNCHER "bin/isolated-python"
-static const char launcher[] = "#!/bin/sh\nunset PYTHONPATH PYTHONHOME\nexec \"${0%/*}/python\" \"$@\"\n";
+static const char launcher[] =
+    "#!/bin/sh\nunset PYTHONPATH PYTHONHOME PYTHONDONTWRITEBYTECODE\nexec \"${0%/*}/python\" \"$@\"\n";
 
 typedef bool (*installer)(struct loop *loop, const char *folder, const char *requirement, GError **error);
 
@@ -127,9 +129,8 @@ static bool install_mellea(struct loop *loop, const char *folder, const char *re
     g_autofree char *python = g_build_filename(folder, "bin/python", NULL);
     const char *create[] = {uv, "venv", "--quiet", "--no-project", "--python", ">=3.11", folder, NULL};
     /* uv would reuse its build of a source folder whose pyproject.toml has not changed. */
-    const char *install[] = {uv,         "pip",  "install",           "--quiet", "--compile-bytecode",
-                             "--python", python, "--refresh-package", "mellea",  requirement,
-                             NULL};
+    const char *install[] = {uv,       "pip",       "install", "--quiet", "--python", python, "--refresh-package",
+                             "mellea", requirement, NULL};
 
     if (uv)
         fprintf(stderr, "Installing mellea into %s\n", folder);
