@@ -129,6 +129,9 @@ static const struct thing *parameter_value(struct walk *walk, const struct thing
     const struct node *otherwise = &parameter->children[1];
     const struct thing *fallback = NULL;
 
+    if (!given && !open && otherwise->kind == NODE_ABSENT && walk->trial &&
+        function->node->children[PART_DECORATORS].count && walk->frame->caller->function == walk->trial->function)
+        walk->trial->unfilled = parameter;
     if (given && given != &thing_unknown)
         return given;
     if (!given && otherwise->kind != NODE_ABSENT) {

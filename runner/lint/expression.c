@@ -132,6 +132,10 @@ static const struct thing *read_logical(struct walk *walk, const struct node *no
         const struct thing *operand = walk_node(walk, child);
         bool is_last = child == &node->children[node->count - 1];
 
+        /* `"a" in x or "b"` is always true. */
+        if (child->kind == NODE_TEXT && *child->text && child != node->children && child[-1].kind == NODE_COMPARE &&
+            decisive->number)
+            return &thing_true;
         if (thing_truth(operand) == decisive && !is_last)
             walk_note_skip(walk);
         if (operand == decisive)
@@ -232,6 +236,15 @@ static const struct thing *compare(struct walk *walk, const struct node *node, c
         truth = mellea_reply_contains(walk, right, left);
     } else if (word_in(sign, "Is IsNot Eq NotEq") && right == &thing_none) {
         truth = is_none(walk, left);
+    } else if (word_in(sign, "Is IsNot Eq NotEq") && left->kind == THING_TYPE && left->inner) {
+        truth = mellea_is_instance(left->inner, right);
+    } else if (word_in(sign, "Eq NotEq") && left->kind == THING_REPLY && left == right) {
+        truth = &thing_true;
+    } else if (word_in(sign, "Eq NotEq") && left->kind == THING_NUMBER && right->kind == THING_NUMBER) {
+        if (is_at_least(left, right, 1) == &thing_true || is_at_least(right, left, 1) == &thing_true)
+            truth = &thing_false;
+        else if (!left->vague && !right->vague)
+            truth = &thing_true;
     } else if (word_in(sign, "Eq NotEq") && (left->kind == THING_TEXT || right->kind == THING_TEXT)) {
         mellea_note_text_use(walk, left->kind == THING_TEXT ? right : left, node);
     } else if (word_in(sign, "Gt GtE")) {

@@ -221,6 +221,12 @@ static const struct thing *test_kind(const struct call *call)
     return answer;
 }
 
+static const struct thing *type_of(const struct call *call)
+{
+    return call->first->request ? THING_NEW(call->walk->memory, THING_TYPE, .text = "type", .inner = call->first)
+                                : &thing_unknown;
+}
+
 static const struct thing *find_super(const struct call *call)
 {
     const struct frame *frame = call->walk->frame;
@@ -258,6 +264,7 @@ static const struct {
     {"", "any", any_true},
     {"", "getattr", get_attribute},
     {"", "isinstance hasattr", test_kind},
+    {"", "type", type_of},
     {"", "super", find_super},
     {"asyncio", "run wait_for shield ensure_future", give_first},
     {"asyncio", "gather", gather},

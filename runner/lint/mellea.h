@@ -24,8 +24,9 @@ struct trial {
     const struct node *given;      /* where it is passed */
     const struct request *request; /* that it checks, or NULL where it is only declared */
     const struct thing *result;
-    const struct node *misuse; /* where it takes a context for text, or text for a context */
-    const char *found_key;     /* a field's name that it looks for in the JSON text */
+    const struct node *misuse;   /* where it takes a context for text, or text for a context */
+    const struct node *unfilled; /* a parameter, behind a decorator, that gets no argument */
+    const char *found_key;       /* a field's name that it looks for in the JSON text */
     bool measures_json;
     bool parses;
     bool raises;

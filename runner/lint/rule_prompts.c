@@ -27,7 +27,7 @@ static bool is_persona(const struct argument *prefix, const struct thing *option
     const char *text = skip_space(option->text);
     if (!*text || strchr("{[`", *text))
         return !*text && option->vague && is_so_named;
-    return text_mentions(text, persona_phrases) || g_str_has_prefix(text, "As a ") ||
+    return text_mentions(text, persona_phrases) || g_str_has_prefix(text, "You ") || g_str_has_prefix(text, "As a ") ||
            g_str_has_prefix(text, "As an ") || (is_so_named && strchr(text, ' ') && !g_str_has_suffix(text, ": "));
 }
 

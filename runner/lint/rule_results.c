@@ -6,7 +6,7 @@ enum { SMALL_SCHEMA_FIELDS = 4 };
 
 static bool is_pydantic_member(const char *name)
 {
-    return g_str_has_prefix(name, "model_") || word_in(name, "dict json copy schema schema_json");
+    return g_str_has_prefix(name, "model_") || word_in(name, "dict json copy schema schema_json get keys items");
 }
 
 static bool is_of_the_model(struct walk *walk, const struct thing *owner, const char *name, const struct node *node)

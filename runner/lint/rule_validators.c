@@ -15,7 +15,7 @@ static const struct thing *function_of(struct walk *walk, const struct trial *tr
 }
 
 /* Why one positional argument does not fit it, or NULL. */
-static char *describe_misfit(const struct thing *function)
+static char *describe_misfit(const struct trial *trial, const struct thing *function)
 {
     size_t filled = function->inner ? 2 : 1;
     size_t position = 0;
@@ -31,6 +31,8 @@ static char *describe_misfit(const struct thing *function)
             return g_strdup_printf("'%s' is never filled", parameter->text);
         position += parameter->kind == NODE_PARAMETER;
     }
+    if (trial->unfilled)
+        return g_strdup_printf("'%s' is never filled", trial->unfilled->text);
     return position < filled ? g_strdup("this one takes none") : NULL;
 }
 
@@ -43,7 +45,7 @@ static struct fault fault_of(const struct rule *rule, const struct trial *trial,
 static void check_signature(struct walk *walk, const struct trial *trial)
 {
     const struct thing *function = function_of(walk, trial);
-    g_autofree char *misfit = function ? describe_misfit(function) : NULL;
+    g_autofree char *misfit = function ? describe_misfit(trial, function) : NULL;
     struct fault fault = fault_of(&raw_validator_rule, trial, function);
 
     fault.fix = trial->is_raw ? raw_fix : "under simple_validate(), take the text alone and return a bool";
@@ -83,7 +85,7 @@ static bool passes(const struct walk *walk, const struct trial *trial, const str
 static void check_can_fail(struct walk *walk, const struct trial *trial)
 {
     const struct thing *function = function_of(walk, trial);
-    g_autofree char *misfit = function ? describe_misfit(function) : NULL;
+    g_autofree char *misfit = function ? describe_misfit(trial, function) : NULL;
     struct fault fault = fault_of(&vacuous_rule, trial, function);
 
     if (trial->raises || trial->misuse || misfit)

@@ -22,7 +22,7 @@ enum thing_kind {
     THING_TEXT,     /* text; vague if that is only the parts that are known */
     THING_SEQUENCE, /* items; vague if it has others, which are in a cell */
     THING_DICT,
-    THING_TYPE, /* text: list, Optional and so on; items: what is in the brackets */
+    THING_TYPE, /* text: list, Optional and so on; items: what is in the brackets. For type(x), inner: x */
 
     THING_SCOPE,    /* scope: the one around it */
     THING_OUTER,    /* scope: where a global or nonlocal name lives */
