@@ -102,11 +102,12 @@ static int run_api(const struct command *command, int argc, char **argv, GError 
         result = against ? compare_with(loop, chosen, against, error) : index_of(loop, chosen, error);
     if (!result)
         return loop_interrupted(loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
+    bool saved = !output || save(result, output, error);
     if (against && !json)
         print_changes(result);
     else if (!output || json)
         json_show(result);
-    return !output || save(result, output, error) ? EXIT_OK : EXIT_USAGE;
+    return saved ? EXIT_OK : EXIT_USAGE;
 }
 
 const struct command api_command = {

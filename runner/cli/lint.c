@@ -85,11 +85,11 @@ static int run_lint(const struct command *command, int argc, char **argv, GError
     if (!report)
         return loop_interrupted(loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
     value_set_number(report, "exit", exit_code_of(report));
+    bool written = true;
+    for (char **path = outputs; path && *path && written; path++)
+        written = write_output(report, *path, error);
     show(report, json, sarif);
-    for (char **path = outputs; path && *path; path++)
-        if (!write_output(report, *path, error))
-            return EXIT_USAGE;
-    return exit_code_of(report);
+    return written ? exit_code_of(report) : EXIT_USAGE;
 }
 
 const struct command lint_command = {

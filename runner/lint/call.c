@@ -63,9 +63,9 @@ const struct thing *call_read(struct walk *walk, const struct node *call)
 
 bool function_is_decorated(const struct node *function, const char *names)
 {
-    NODE_EACH(decorator, &function->children[PART_DECORATORS])
-    if (word_in((decorator->kind == NODE_CALL ? decorator->children : decorator)->text, names))
-        return true;
+    NODE_EACH (decorator, &function->children[PART_DECORATORS])
+        if (word_in((decorator->kind == NODE_CALL ? decorator->children : decorator)->text, names))
+            return true;
     return false;
 }
 
@@ -87,8 +87,8 @@ const struct thing *function_define(struct walk *walk, const struct node *node)
         const struct node *at = &decorators->children[i - 1];
         const struct thing *decorated = call_with(walk, walk_node(walk, at), at, thing);
 
-        THING_EACH(option, decorated)
-        thing = thing_is_opaque(option) ? thing : decorated;
+        THING_EACH (option, decorated)
+            thing = thing_is_opaque(option) ? thing : decorated;
     }
     if (*node->text)
         name_write(walk, node->text, thing);
@@ -115,8 +115,8 @@ static const struct thing *gather_keywords(struct walk *walk, const struct argum
         const struct argument *argument = &arguments->items[i];
         bool is_taken = !argument->name;
 
-        NODE_EACH(parameter, parameters)
-        is_taken = is_taken || g_str_equal(parameter->text, argument->name);
+        NODE_EACH (parameter, parameters)
+            is_taken = is_taken || g_str_equal(parameter->text, argument->name);
         if (!is_taken)
             arguments_add(rest, argument->name, argument->node, argument->thing);
     }
@@ -149,8 +149,7 @@ static void bind_parameters(struct walk *walk, const struct thing *function, con
     const struct thing *self = function->inner;
     int position = 0;
 
-    NODE_EACH(parameter, parameters)
-    {
+    NODE_EACH (parameter, parameters) {
         const struct thing *thing;
 
         if (parameter->kind == NODE_REST_PARAMETER) {
@@ -280,10 +279,9 @@ static const struct thing *call_either(struct walk *walk, const struct thing *ca
     struct fork fork = fork_begin(walk->memory);
     const struct thing *result = NULL;
 
-    THING_EACH(callee, callees)
-    forks |= callee->kind != THING_METHOD;
-    THING_EACH(callee, callees)
-    {
+    THING_EACH (callee, callees)
+        forks |= callee->kind != THING_METHOD;
+    THING_EACH (callee, callees) {
         if (callee != &thing_none)
             result = thing_join(walk->memory, result, call_thing(walk, callee, arguments));
         if (forks)

@@ -10,8 +10,7 @@ const struct thing *class_define(struct walk *walk, const struct node *node)
     size_t count = 0;
     long ancestors = 1;
 
-    NODE_EACH(written, &node->children[PART_BASES])
-    {
+    NODE_EACH (written, &node->children[PART_BASES]) {
         const struct thing *either = walk_node(walk, written);
         const struct thing *base = thing_find(either, THING_CLASS);
 
@@ -92,8 +91,8 @@ const struct thing *class_attribute(struct walk *walk, const struct thing *owner
         members = inherited_member(walk, owner->scope, name);
     else if (owner->kind == THING_CLASS || owner->kind == THING_INSTANCE)
         members = class_member(walk, owner->kind == THING_CLASS ? owner : owner->inner, name);
-    THING_EACH(member, members)
-    result = thing_join(walk->memory, result, bind_member(walk, member, self, node));
+    THING_EACH (member, members)
+        result = thing_join(walk->memory, result, bind_member(walk, member, self, node));
     return result;
 }
 

@@ -58,8 +58,7 @@ const struct thing *container_element(struct walk *walk, const struct thing *con
 {
     const struct thing *element = NULL;
 
-    THING_EACH(option, container)
-    {
+    THING_EACH (option, container) {
         const struct thing *last = option->kind == THING_SEQUENCE ? memory_get(walk->memory, option, replaced) : NULL;
         bool is_sequence = option->kind == THING_SEQUENCE && !last;
 
@@ -150,8 +149,7 @@ void container_write(struct walk *walk, const struct thing *container, const str
 
 void dict_spread(struct walk *walk, const struct thing *dict, const struct node *node, struct arguments *arguments)
 {
-    THING_EACH(option, dict)
-    {
+    THING_EACH (option, dict) {
         arguments->open |= option->kind != THING_DICT || memory_get(walk->memory, option, others);
         for (const struct thing *key = memory_get(walk->memory, option, keys); key; key = key->inner) {
             const struct thing *thing = memory_get(walk->memory, option, key->text);
@@ -164,8 +162,7 @@ void dict_spread(struct walk *walk, const struct thing *dict, const struct node 
 
 void dict_merge(struct walk *walk, const struct thing *dict, const struct thing *other)
 {
-    THING_EACH(option, other)
-    {
+    THING_EACH (option, other) {
         if (option->kind != THING_DICT && option != &thing_none)
             dict_write(walk, dict, others, &thing_unknown);
         for (const struct thing *key = memory_get(walk->memory, option, keys); key; key = key->inner) {

@@ -15,12 +15,13 @@ void walk_note_skip(struct walk *walk)
 const struct thing *text_join(struct walk *walk, const struct thing *first, const struct thing *second)
 {
     const struct thing *left = thing_find(first, THING_TEXT);
+    bool is_exact = first->kind == THING_TEXT && !first->vague && second->kind == THING_TEXT && !second->vague;
     g_autoptr(GString) text = g_string_new(left ? left->text : " ");
 
-    THING_EACH(option, second)
-    g_string_append(text, option->kind == THING_TEXT && text->len < TEXT_BYTES_MAX ? option->text : " ");
+    THING_EACH (option, second)
+        g_string_append(text, option->kind == THING_TEXT && text->len < TEXT_BYTES_MAX ? option->text : " ");
     return THING_NEW(walk->memory, THING_TEXT, .text = memory_copy(walk->memory, text->str, text->len + 1),
-                     .vague = left != first || first->vague || second->kind != THING_TEXT || second->vague);
+                     .vague = !is_exact);
 }
 
 static const struct thing *read_constant(struct walk *walk, const struct node *node)
@@ -34,8 +35,7 @@ static const struct thing *read_formatted(struct walk *walk, const struct node *
 {
     const struct thing *text = NULL;
 
-    NODE_EACH(child, node)
-    {
+    NODE_EACH (child, node) {
         const struct thing *part = walk_node(walk, child);
         text = text ? text_join(walk, text, part) : mellea_as_text(walk, part);
     }
@@ -47,10 +47,9 @@ static const struct thing *read_sequence(struct walk *walk, const struct node *n
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     bool spreads = false;
 
-    NODE_EACH(child, node)
-    spreads |= child->kind == NODE_STARRED;
-    NODE_EACH(child, node)
-    {
+    NODE_EACH (child, node)
+        spreads |= child->kind == NODE_STARRED;
+    NODE_EACH (child, node) {
         const struct thing *item = walk_node(walk, child->kind == NODE_STARRED ? child->children : child);
         g_ptr_array_add(parts, (void *)(spreads && child->kind != NODE_STARRED ? sequence_new(walk, &item, 1) : item));
     }
@@ -89,8 +88,7 @@ static const struct thing *read_elements(struct walk *walk, const struct node *l
 {
     const struct thing *items[UNROLLED_MAX] = {NULL};
 
-    NODE_EACH(loop, loops)
-    {
+    NODE_EACH (loop, loops) {
         const struct thing *source = walk_node(walk, &loop->children[1]);
         const struct node *own_body = loop == &loops->children[loops->count - 1] ? body : NULL;
         size_t notable = walk->notable;
@@ -127,8 +125,7 @@ static const struct thing *read_logical(struct walk *walk, const struct node *no
     const struct thing *decisive = thing_bool(g_str_equal(node->text, "Or"));
     const struct thing *result = NULL;
 
-    NODE_EACH(child, node)
-    {
+    NODE_EACH (child, node) {
         const struct thing *operand = walk_node(walk, child);
         bool is_last = child == &node->children[node->count - 1];
 
@@ -140,9 +137,9 @@ static const struct thing *read_logical(struct walk *walk, const struct node *no
             walk_note_skip(walk);
         if (operand == decisive)
             return operand;
-        THING_EACH(option, operand)
-        if (is_last || thing_truth(option) != thing_bool(!decisive->number))
-            result = thing_join(walk->memory, result, option);
+        THING_EACH (option, operand)
+            if (is_last || thing_truth(option) != thing_bool(!decisive->number))
+                result = thing_join(walk->memory, result, option);
         if (thing_truth(operand) == decisive)
             break;
     }
@@ -271,8 +268,7 @@ static const struct thing *read_subscript(struct walk *walk, const struct node *
     const struct thing *key = walk_node(walk, &node->children[1]);
     const struct thing *result = NULL;
 
-    THING_EACH(owner, owners)
-    {
+    THING_EACH (owner, owners) {
         const struct thing *item = owner;
 
         if (owner->kind == THING_EXTERNAL) {
@@ -329,8 +325,8 @@ const struct thing *walk_expression(struct walk *walk, const struct node *node)
         return &thing_unknown;
     }
     default:
-        NODE_EACH(child, node)
-        walk_node(walk, child);
+        NODE_EACH (child, node)
+            walk_node(walk, child);
         if (node->kind == NODE_OTHER && *node->text)
             name_write(walk, node->text, &thing_unknown);
         return &thing_unknown;

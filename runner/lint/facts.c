@@ -62,9 +62,9 @@ const struct thing *facts_answer(const struct walk *walk, const struct node *tes
 
 static bool names(const struct node *target, const struct node *subject)
 {
-    NODE_EACH(part, target)
-    if (target->kind == NODE_SEQUENCE && names(part, subject))
-        return true;
+    NODE_EACH (part, target)
+        if (target->kind == NODE_SEQUENCE && names(part, subject))
+            return true;
     return is_same(target, subject) || (subject->kind == NODE_ATTRIBUTE && names(target, subject->children));
 }
 
@@ -75,8 +75,7 @@ static size_t survey(struct walk *walk, const struct node *node, const struct no
     bool assigns = node->kind == NODE_ASSIGN || node->kind == NODE_ANNOTATED || node->kind == NODE_AUGMENTED;
 
     walk->clock++;
-    NODE_EACH(child, node)
-    {
+    NODE_EACH (child, node) {
         if (child == node->children ? node->kind == NODE_LOOP : assigns)
             *assigned |= names(child, subject);
         tests += survey(walk, child, subject, assigned);

@@ -174,8 +174,7 @@ static const struct thing *parse(const struct call *call)
     struct trial *trial = call->walk->trial;
 
     use_as_text(call);
-    THING_EACH(option, text)
-    {
+    THING_EACH (option, text) {
         if (option->kind == THING_REPLY && trial) {
             trial->parses = true;
             trial->raises |= !(call->walk->guards & needed);
@@ -214,9 +213,9 @@ static const struct thing *test_kind(const struct call *call)
     else if (call->second->kind == THING_TEXT)
         answer = mellea_has_attribute(call->walk, call->first, call->second->text);
     if (subject && subject->node->kind == NODE_NAME && call->first->kind == THING_EITHER) {
-        THING_EACH(option, call->first)
-        if (option->request && option->kind != THING_CONTEXT)
-            name_write(call->walk, subject->node->text, &thing_unknown);
+        THING_EACH (option, call->first)
+            if (option->request && option->kind != THING_CONTEXT)
+                name_write(call->walk, subject->node->text, &thing_unknown);
     }
     return answer;
 }
@@ -305,8 +304,8 @@ static const struct thing *call_text_method(const struct call *call, const struc
     if (g_str_equal(call->name, "join")) {
         const struct thing *joined = text;
 
-        THING_EACH(part, container_element(call->walk, call->first))
-        joined = text_join(call->walk, text_join(call->walk, joined, &thing_unknown), part);
+        THING_EACH (part, container_element(call->walk, call->first))
+            joined = text_join(call->walk, text_join(call->walk, joined, &thing_unknown), part);
         return joined;
     }
     if (!word_in(call->name, "strip lstrip rstrip format format_map replace"))

@@ -29,13 +29,12 @@ static bool try_requirement(struct walk *walk, const struct thing *requirement, 
 {
     bool parses = false;
 
-    THING_EACH(validator, walk->trial ? NULL : requirement->inner)
-    {
+    THING_EACH (validator, walk->trial ? NULL : requirement->inner) {
         bool is_raw = validator->kind != THING_WRAPPED;
 
-        THING_EACH(function, is_raw ? validator : validator->inner)
-        if (function != &thing_none)
-            parses |= try_validator(walk, function, is_raw, requirement->node, request);
+        THING_EACH (function, is_raw ? validator : validator->inner)
+            if (function != &thing_none)
+                parses |= try_validator(walk, function, is_raw, requirement->node, request);
     }
     return parses;
 }
@@ -84,16 +83,14 @@ static bool try_requirements(struct walk *walk, const struct thing *list, struct
 {
     bool parses = false;
 
-    THING_EACH(each, list)
-    {
+    THING_EACH (each, list) {
         size_t count = each->kind == THING_SEQUENCE && sequence_is_exact(walk, each) ? each->count : 0;
 
         for (size_t i = 0; i < MAX(count, 1); i++) {
             const struct thing *items = count ? each->items[i] : container_element(walk, each);
 
             request->requirements = thing_join(walk->memory, request->requirements, items);
-            THING_EACH(item, items)
-            {
+            THING_EACH (item, items) {
                 if (item->kind == THING_REQUIREMENT)
                     parses |= try_requirement(walk, item, request);
                 else
@@ -122,8 +119,7 @@ static const struct thing *add_turn(struct walk *walk, const struct thing *conte
 {
     const struct thing *after = NULL;
 
-    THING_EACH(context, contexts)
-    {
+    THING_EACH (context, contexts) {
         const struct thing *next = context;
 
         if (context->kind == THING_CONTEXT && request->schema && !walk->trial) {
@@ -185,8 +181,7 @@ static const struct thing *ask(struct walk *walk, const char *verb, const struct
     struct fork fork = fork_begin(walk->memory);
     const struct thing *result = NULL;
 
-    THING_EACH(schema, format ? format : &thing_none)
-    {
+    THING_EACH (schema, format ? format : &thing_none) {
         struct request draft = {.verb = verb, .schema = schema == &thing_none ? NULL : schema, .session = session};
 
         result = thing_join(walk->memory, result, ask_once(walk, draft, session ? NULL : context, arguments));
@@ -205,8 +200,7 @@ static const struct thing *call_stub(struct walk *walk, const struct thing *stub
 
     if (arguments_get(arguments, "backend", 1))
         return ask_once(walk, draft, arguments_get(arguments, "context", 0), arguments);
-    THING_EACH(session, first)
-    {
+    THING_EACH (session, first) {
         draft.session = session;
         result = thing_join(walk->memory, result, ask_once(walk, draft, NULL, arguments));
     }
@@ -218,9 +212,9 @@ static const struct thing *starting_context(struct walk *walk, const struct argu
     const struct thing *given = arguments_get(arguments, "ctx", position);
     const struct thing *type = arguments_get(arguments, "context_type", -1);
 
-    THING_EACH(option, type)
-    if (option->kind == THING_TEXT && g_str_equal(option->text, "chat"))
-        return THING_NEW(walk->memory, THING_CONTEXT);
+    THING_EACH (option, type)
+        if (option->kind == THING_TEXT && g_str_equal(option->text, "chat"))
+            return THING_NEW(walk->memory, THING_CONTEXT);
     return given && (given->kind != THING_CONTEXT || given->request) ? given : fresh_context(walk, given);
 }
 

@@ -221,8 +221,7 @@ void module_import(struct walk *walk, const struct node *statement)
     const struct thing *module = statement->kind == NODE_FROM ? module_named(walk, statement->text, statement) : NULL;
     const struct thing *scope = walk->frame->scope;
 
-    NODE_EACH(alias, statement)
-    {
+    NODE_EACH (alias, statement) {
         if (!module)
             import_whole(walk, alias);
         else if (g_str_equal(alias->text, "*"))

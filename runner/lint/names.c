@@ -16,9 +16,9 @@ const struct thing *name_read(struct walk *walk, const struct thing *scope, cons
 /* Code that is out of sight may change a setting in a module or an object, so no branch is left out on its account. */
 static const struct thing *unsettle(const struct thing *thing)
 {
-    THING_EACH(option, thing)
-    if (option->kind != THING_NONE && option->kind != THING_BOOL && option->kind != THING_NUMBER)
-        return thing;
+    THING_EACH (option, thing)
+        if (option->kind != THING_NONE && option->kind != THING_BOOL && option->kind != THING_NUMBER)
+            return thing;
     return &thing_unknown;
 }
 
@@ -36,8 +36,7 @@ void name_declare_outer(struct walk *walk, const struct node *statement)
 {
     bool is_global = g_str_equal(statement->text, "Global");
 
-    NODE_EACH(name, statement)
-    {
+    NODE_EACH (name, statement) {
         const struct thing *home = walk->frame->scope->scope;
 
         while (home && home->scope && (is_global || !memory_get(walk->memory, home, name->text)))
@@ -58,8 +57,8 @@ static void unpack(struct walk *walk, const struct node *targets, const struct t
         const struct thing *item = NULL;
 
         aligned &= target->kind != NODE_STARRED;
-        THING_EACH(option, whole)
-        item = thing_join(walk->memory, item, aligned ? container_read(walk, option, position) : &thing_unknown);
+        THING_EACH (option, whole)
+            item = thing_join(walk->memory, item, aligned ? container_read(walk, option, position) : &thing_unknown);
         name_assign(walk, target->kind == NODE_STARRED ? target->children : target, item);
     }
 }
@@ -70,8 +69,7 @@ static void attribute_write(struct walk *walk, const struct node *target, const 
 
     if (g_str_equal(target->text, "validation_fn") && !thing_find(owners, THING_INSTANCE))
         mellea_requirement(walk, thing, target);
-    THING_EACH(owner, owners)
-    {
+    THING_EACH (owner, owners) {
         if (owner->kind == THING_CLASS)
             memory_set(walk->memory, owner->scope, target->text, unsettle(thing));
         else if (owner->kind >= THING_MODULE || owner->kind == THING_FOREIGN)
@@ -91,8 +89,8 @@ void name_assign(struct walk *walk, const struct node *target, const struct thin
         const struct thing *owners = walk_node(walk, &target->children[0]);
         const struct thing *key = walk_node(walk, &target->children[1]);
 
-        THING_EACH(owner, owners)
-        container_write(walk, owner, key, unsettle(thing));
+        THING_EACH (owner, owners)
+            container_write(walk, owner, key, unsettle(thing));
     }
 }
 
@@ -124,8 +122,8 @@ const struct thing *attribute_read(struct walk *walk, const struct thing *owner,
 {
     const struct thing *result = NULL;
 
-    THING_EACH(option, owner)
-    if (option != &thing_none)
-        result = thing_join(walk->memory, result, read_one(walk, option, name, node, called));
+    THING_EACH (option, owner)
+        if (option != &thing_none)
+            result = thing_join(walk->memory, result, read_one(walk, option, name, node, called));
     return result ? result : read_one(walk, &thing_unknown, name, node, called);
 }

@@ -67,8 +67,7 @@ const struct thing *mellea_as_text(struct walk *walk, const struct thing *thing)
 {
     const struct thing *result = NULL;
 
-    THING_EACH(option, thing)
-    {
+    THING_EACH (option, thing) {
         const struct thing *text = &thing_unknown;
 
         if (option->kind == THING_THUNK)
@@ -176,8 +175,7 @@ const struct thing *mellea_reply_contains(struct walk *walk, const struct thing 
         return &thing_unknown;
     g_autoptr(GPtrArray) keys = required_keys(walk, reply);
 
-    THING_EACH(option, part)
-    {
+    THING_EACH (option, part) {
         bool is_known = option->kind == THING_TEXT && !option->vague;
         bool is_found = is_known && !*option->text;
 

@@ -4,8 +4,7 @@
 
 static void check_parameters(struct walk *walk, const struct node *function, const struct node *decorator)
 {
-    NODE_EACH(parameter, &function->children[PART_PARAMETERS])
-    {
+    NODE_EACH (parameter, &function->children[PART_PARAMETERS]) {
         struct fault fault = {&reserved_rule, parameter, .use = decorator,
                               .fix = g_str_equal(parameter->text, "m")
                                          ? "leave it out, and pass the session first in the call"

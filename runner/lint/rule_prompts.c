@@ -39,9 +39,9 @@ static void check_prefix(struct walk *walk, const struct request *request, const
         return;
     struct fault fault = {&persona_rule, prefix->node, .use = request->call,
                           .fix = "pass it as model_options={ModelOption.SYSTEM_PROMPT: ...}"};
-    THING_EACH(option, prefix->thing)
-    if (is_persona(prefix, option))
-        rule_report(walk, fault, "a persona in prefix= is no system prompt: it goes into the user message");
+    THING_EACH (option, prefix->thing)
+        if (is_persona(prefix, option))
+            rule_report(walk, fault, "a persona in prefix= is no system prompt: it goes into the user message");
 }
 
 const struct rule persona_rule = {
@@ -58,8 +58,7 @@ static const char absence_phrases[] = "null|do not ask|don't ask|not mentioned|n
 
 static void append_texts(struct walk *walk, GString *prompt, const struct thing *thing, unsigned nesting)
 {
-    THING_EACH(option, nesting < NESTING_MAX ? thing : NULL)
-    {
+    THING_EACH (option, nesting < NESTING_MAX ? thing : NULL) {
         if (option->kind == THING_TEXT)
             g_string_append_printf(prompt, "%s\n", option->text);
         else if (option->kind == THING_REQUIREMENT)

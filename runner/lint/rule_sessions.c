@@ -5,10 +5,10 @@
 /* Each schema is named in one finding of a history, however often the two alternate. */
 static bool was_named(struct walk *walk, const struct thing *root, const struct request *request)
 {
-    THING_EACH(named, memory_get(walk->memory, root, "named"))
-    if (named->request && named->request->program == request->program &&
-        !schema_differs(named->request->schema, request->schema))
-        return true;
+    THING_EACH (named, memory_get(walk->memory, root, "named"))
+        if (named->request && named->request->program == request->program &&
+            !schema_differs(named->request->schema, request->schema))
+            return true;
     return false;
 }
 

@@ -20,8 +20,7 @@ static char *describe_misfit(const struct trial *trial, const struct thing *func
     size_t filled = function->inner ? 2 : 1;
     size_t position = 0;
 
-    NODE_EACH(parameter, &function->node->children[PART_PARAMETERS])
-    {
+    NODE_EACH (parameter, &function->node->children[PART_PARAMETERS]) {
         bool is_required = parameter->children[1].kind == NODE_ABSENT;
 
         if (parameter->kind == NODE_REST_PARAMETER)
@@ -90,9 +89,9 @@ static void check_can_fail(struct walk *walk, const struct trial *trial)
 
     if (trial->raises || trial->misuse || misfit)
         return;
-    THING_EACH(answer, trial->result)
-    if (!passes(walk, trial, answer))
-        return;
+    THING_EACH (answer, trial->result)
+        if (!passes(walk, trial, answer))
+            return;
     fault.fix = "parse the JSON in the validator, and test the field's value";
     if (trial->is_raw && thing_find(trial->result, THING_SEQUENCE)) {
         fault.fix = "return ValidationResult(passed, reason=...)";

@@ -21,8 +21,7 @@ static void add_fields(const struct thing *class, GArray *fields)
         return;
     for (size_t i = class->count; i > 0; i--)
         add_fields(class->items[i - 1], fields);
-    NODE_EACH(statement, &class->node->children[PART_BODY])
-    {
+    NODE_EACH (statement, &class->node->children[PART_BODY]) {
         if (statement->kind != NODE_ANNOTATED)
             continue;
         const char *name = statement->children[1].text;

@@ -146,8 +146,7 @@ static unsigned guards_of_handlers(struct walk *walk, const struct node *handler
     unsigned caught = 0;
     unsigned survived = 0;
 
-    NODE_EACH(handler, handlers)
-    {
+    NODE_EACH (handler, handlers) {
         const struct node *body = &handler->children[1];
         unsigned guards = walk_guards_of(walk_node(walk, handler->children));
 
@@ -175,8 +174,7 @@ static void read_handlers(struct walk *walk, const struct node *node)
     walk_node(walk, &node->children[2]);
     walk_next_path(walk, &after);
     fork_join(&midway);
-    NODE_EACH(handler, &node->children[1])
-    {
+    NODE_EACH (handler, &node->children[1]) {
         struct fork start = fork_begin(walk->memory);
 
         /* A fallback import matters only if it is reached. */
@@ -218,8 +216,7 @@ static void read_with(struct walk *walk, const struct node *node)
     unsigned outer = walk->guards;
     unsigned suppressed = 0;
 
-    NODE_EACH(item, node->children)
-    {
+    NODE_EACH (item, node->children) {
         const struct thing *manager = walk_node(walk, item->children);
         const struct thing *enter = class_attribute(walk, manager, "__enter__", item->children);
 
@@ -244,8 +241,7 @@ static void read_match(struct walk *walk, const struct node *node)
     struct fork fork = fork_begin(walk->memory);
 
     /* A pattern tells the subject's kinds apart, as isinstance() does. */
-    NODE_EACH(each, &node->children[1])
-    {
+    NODE_EACH (each, &node->children[1]) {
         if (node->children->kind == NODE_NAME)
             name_write(walk, node->children->text, &thing_unknown);
         walk_node(walk, each);
@@ -315,8 +311,8 @@ static const struct thing *read_node(struct walk *walk, const struct node *node)
         break;
     case NODE_RAISE:
     case NODE_ASSERT:
-        NODE_EACH(child, node)
-        walk_node(walk, child);
+        NODE_EACH (child, node)
+            walk_node(walk, child);
         if (walk->trial)
             walk->trial->raises = true;
         walk->dead |= node->kind == NODE_RAISE;

@@ -19,9 +19,9 @@ const struct thing *thing_option(const struct thing *thing, size_t index)
 
 const struct thing *thing_find(const struct thing *thing, enum thing_kind kind)
 {
-    THING_EACH(option, thing)
-    if (option->kind == kind)
-        return option;
+    THING_EACH (option, thing)
+        if (option->kind == kind)
+            return option;
     return NULL;
 }
 
@@ -57,9 +57,9 @@ const struct thing *thing_truth(const struct thing *thing)
 {
     switch (thing->kind) {
     case THING_EITHER:
-        THING_EACH(option, thing)
-        if (thing_truth(option) != thing_truth(thing->items[0]))
-            return &thing_unknown;
+        THING_EACH (option, thing)
+            if (thing_truth(option) != thing_truth(thing->items[0]))
+                return &thing_unknown;
         return thing_truth(thing->items[0]);
     case THING_NONE:
     case THING_BOOL:
@@ -83,11 +83,10 @@ const struct thing *thing_join(struct memory *memory, const struct thing *a, con
 
     if (!a || !b || a == b)
         return a ? a : b;
-    THING_EACH(option, a)
-    options[count++] = option;
+    THING_EACH (option, a)
+        options[count++] = option;
     size_t before = count;
-    THING_EACH(option, b)
-    {
+    THING_EACH (option, b) {
         const struct thing *added = count < OPTIONS_MAX ? option : &thing_unknown;
         size_t i = 0;
 

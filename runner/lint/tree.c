@@ -70,8 +70,8 @@ unsigned node_column(const struct node *node)
 
 bool node_any(const struct node *node, bool (*test)(const struct node *node))
 {
-    NODE_EACH(child, node)
-    if (node_any(child, test))
-        return true;
+    NODE_EACH (child, node)
+        if (node_any(child, test))
+            return true;
     return test(node);
 }

@@ -14,9 +14,9 @@ static bool has_system_prompt(struct walk *walk, const struct thing *options)
 
 static bool has_judge(const struct thing *requirements)
 {
-    THING_EACH(each, requirements)
-    if (each->kind == THING_TEXT || (each->kind == THING_REQUIREMENT && !each->inner))
-        return true;
+    THING_EACH (each, requirements)
+        if (each->kind == THING_TEXT || (each->kind == THING_REQUIREMENT && !each->inner))
+            return true;
     return false;
 }
 

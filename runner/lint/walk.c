@@ -23,8 +23,7 @@ void walk_module(struct walk *walk, const struct thing *module, const struct nod
     walk->program = root->source;
     walk->guards = 0;
     walk->typing_only = false;
-    NODE_EACH(statement, root)
-    {
+    NODE_EACH (statement, root) {
         walk->deadline = walk->clock + STEPS_MAX;
         walk->dead = false;
         walk_node(walk, statement);
@@ -41,8 +40,8 @@ static void note_callees(struct walk *walk, const struct node *node)
         memory_keep(walk->memory, node->source, node->children->text, &thing_true);
         memory_keep(walk->memory, walk->sources, node->children->text, &thing_true);
     }
-    NODE_EACH(child, node)
-    note_callees(walk, child);
+    NODE_EACH (child, node)
+        note_callees(walk, child);
 }
 
 static enum rank rank_of(const struct walk *walk, const struct node *function)
