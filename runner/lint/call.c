@@ -58,7 +58,13 @@ const struct thing *call_read(struct walk *walk, const struct node *call)
 
     for (size_t i = 1; i < call->count; i++)
         read_argument(walk, &call->children[i], &arguments);
-    return call_thing(walk, callee, &arguments);
+    const struct thing *result = call_thing(walk, callee, &arguments);
+    if (walk_never_returns(callee)) {
+        walk->dead = true;
+        if (walk->trial)
+            walk->trial->raises = true;
+    }
+    return result;
 }
 
 bool function_is_decorated(const struct node *function, const char *names)

@@ -2,6 +2,8 @@
 #include "runner/lint/rules.h"
 #include "runner/lint/schema.h"
 
+#include <string.h>
+
 enum { SMALL_SCHEMA_FIELDS = 4 };
 
 static bool is_pydantic_member(const char *name)
@@ -35,7 +37,7 @@ static void check_member(struct walk *walk, const struct thing *owner, const cha
     const char *schema = rule_schema_name(request);
     const char *kind = owner->kind == THING_SAMPLING ? "a SamplingResult" : "a ModelOutputThunk";
     g_autofree char *fix =
-        g_strdup_printf("parse it first: %s.model_validate_json(%s)", *schema == 't' ? "Schema" : schema,
+        g_strdup_printf("parse it first: %s.model_validate_json(%s)", strchr(schema, ' ') ? "Schema" : schema,
                         is_text ? "text" : (owner->kind == THING_MESSAGE ? "result.content" : "result.value"));
     struct fault fault = {&unparsed_rule, node, request->is_trial ? NULL : request->call, "the call", .fix = fix};
 

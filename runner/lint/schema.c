@@ -125,8 +125,11 @@ bool schema_differs(const struct thing *a, const struct thing *b)
     b = schema_core(b);
     if (!is_definite(a) || !is_definite(b))
         return false;
-    if (a->kind != b->kind || a->kind == THING_CLASS)
-        return a->kind != b->kind || a->node != b->node;
+    /* One class may be imported by two routes, of which only one is found. */
+    if (a->kind != b->kind)
+        return !g_str_equal(thing_name(a), thing_name(b));
+    if (a->kind == THING_CLASS)
+        return a->node != b->node;
     if (a->kind == THING_TEXT)
         return !g_str_equal(a->text, b->text);
     for (size_t i = 0; i < a->count && i < b->count; i++)

@@ -135,6 +135,19 @@ static bool ends_the_run(const struct node *statement)
            (statement->kind == NODE_CALL && word_in(statement->children->text, "exit _exit quit"));
 }
 
+static bool lets_it_return(const struct node *node)
+{
+    return node->kind == NODE_RETURN || node->kind == NODE_YIELD || g_str_equal(node->text, "NotImplementedError");
+}
+
+bool walk_never_returns(const struct thing *callee)
+{
+    if (callee->kind != THING_FUNCTION)
+        return callee->kind == THING_EXTERNAL && word_in(callee->text, "exit quit sys.exit os._exit flask.abort");
+    const struct node *body = &callee->node->children[PART_BODY];
+    return ends_the_run(last_of(body)) && !node_any(body, lets_it_return);
+}
+
 static bool is_recovery(const struct node *node)
 {
     return node->kind == NODE_RETURN || node->kind == NODE_JUMP;
@@ -247,6 +260,8 @@ static void read_match(struct walk *walk, const struct node *node)
         walk_node(walk, each);
         walk_next_path(walk, &fork);
     }
+    const struct node *last = last_of(&node->children[1]);
+    walk->dead = !last->children[0].count && last->children[1].kind == NODE_ABSENT; /* after `case _` */
     meet_at(walk, &fork);
 }
 

@@ -96,6 +96,8 @@ const struct thing *walk_node(struct walk *walk, const struct node *node);
 const struct thing *walk_node_in(struct walk *walk, const struct thing *scope, const struct node *node);
 /* Ends the path at hand as one of the fork's, and starts the next. */
 void walk_next_path(struct walk *walk, struct fork *fork);
+/* Whether it plainly ends in an exception or an exit, as a die() does. */
+bool walk_never_returns(const struct thing *callee);
 unsigned walk_guards_of(const struct thing *exceptions);
 
 /* facts.c */
