@@ -165,6 +165,16 @@ char *eval_row_title(const struct value *row)
     return g_string_free(title, false);
 }
 
+struct value *eval_row_brief(const struct value *row)
+{
+    static const char *const kept[] = {"testIdx", "promptIdx", "success", "failureReason", "vars", "testCase", NULL};
+    struct value *brief = value_pick(row, kept);
+
+    value_set(brief, "error", eval_row_reason(row));
+    value_set_take(brief, "response", value_pick(value_get(row, "response"), (const char *const[]){"output", NULL}));
+    return brief;
+}
+
 char *eval_prompt_title(const struct value *prompt)
 {
     return g_strdup_printf("[%s] %s", text_of(prompt, "provider"), text_of(prompt, "label"));

@@ -47,6 +47,8 @@ const struct value *eval_row_reason(const struct value *row);
 
 /* The test's description, or else its vars, or else its number. */
 char *eval_row_title(const struct value *row);
+/* As much of the row as report_print() shows, in a third of the memory. */
+struct value *eval_row_brief(const struct value *row);
 
 /* Such as "[echo] Translate {{text}}", for a member of results.prompts. */
 char *eval_prompt_title(const struct value *prompt);

@@ -125,7 +125,8 @@ static int run_and_report(struct evaluation *evaluation, GError **error)
     bool prints_table = settings_allow(evaluation->settings, "table");
     struct sweep_options options = {
         .route = evaluation->recordings.route,
-        .keeps_rows = prints_table || evaluation->earlier || evaluation->outputs->pdata[0],
+        .keeps_rows = evaluation->earlier || evaluation->outputs->pdata[0],
+        .keeps_briefs = prints_table,
         .shows_progress = settings_allow(evaluation->settings, "progressBar") &&
                           settings_allow(evaluation->settings, "showProgressBar"),
     };

@@ -2,6 +2,7 @@
 
 #include "reports/progress.h"
 #include "reports/report.h"
+#include "reports/wording.h"
 #include "runner/eval/cell.h"
 #include "runner/eval/totals.h"
 #include "runner/suite/fill.h"
@@ -41,6 +42,8 @@ static void collect_row(struct sweep *sweep, const struct value *row)
     totals_add(sweep->totals, row);
     if (sweep->options->keeps_rows || value_get_number(row, "failureReason", 0) == FAILURE_ERROR)
         value_append(sweep->rows, row);
+    else if (sweep->options->keeps_briefs)
+        value_append_take(sweep->rows, eval_row_brief(row));
 }
 
 /* With `all`, cells that have not ended are dropped. */

@@ -253,3 +253,18 @@ def test_delay_follows_each_real_call(project, upstream):
     first, second = map(float, outputs(evaluate(project, "--delay", 100, env=KEY)))
     assert second - first >= 0.09
     evaluate(project, "--delay", 10**9)  # cached replies are not waited for
+
+
+def test_the_table_is_the_same_whether_or_not_a_report_is_written(project):
+    tests = [
+        {"description": "passes", "vars": {"q": "one"}, "assert": [{"type": "contains", "value": "one"}]},
+        {"vars": {"q": "two"}, "assert": [{"type": "contains", "value": "three", "metric": "found"}]},
+        {"vars": {"q": "("}, "assert": [{"type": "regex", "value": "{{q}}"}]},
+    ]
+    project.write("promptfooconfig.yaml", {"prompts": ["{{q}}!", "{{q}}?"], "providers": ["echo"], "tests": tests})
+    # The last line tells how long it took.
+    plain, written = (
+        project.run("eval", *flags, exit=100).stdout.splitlines()[:-1] for flags in ([], ["-o", "a.json"])
+    )
+    assert plain == written
+    assert all(text in "".join(plain) for text in ("passes", "one?", "q=two", "three"))
