@@ -5,3 +5,8 @@ bench:
 	@$(MAKE) --no-print-directory -j$(JOBS) all $(TOOLS)/pytest
 	@set -f; STILLTRUE=$(BINARY) $(TOOLS)/python -B tests/bench/bench.py $(ROWS) $(if $(RUNS),--runs $(RUNS)) \
 	    $(if $(filter no,$(PEERS)),--no-peers)
+
+# Every shipped claim at -j 1, at -j 8 and in a fresh interpreter. `make test` has time for only a few fresh ones.
+.PHONY: test-isolation
+test-isolation:
+	@THOROUGH=1 $(MAKE) --no-print-directory test PYTEST_FLAGS='tests/cli/test_shipped_fixtures.py'

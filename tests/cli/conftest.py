@@ -63,11 +63,11 @@ class Project:
             [BINARY, *map(str, arguments)], env=self.env | (env or {}), text=True, errors="replace", **options
         )
 
-    def run(self, *arguments, exit=0, **options):
+    def run(self, *arguments, exit=0, timeout=600, **options):
         """Runs the binary and checks its exit code; `exit=None` accepts any but a crash."""
         with self.start(*arguments, **options) as process:
             try:
-                stdout, stderr = process.communicate(timeout=600)
+                stdout, stderr = process.communicate(timeout=timeout)
             finally:
                 process.kill()
         code = process.returncode

@@ -1,6 +1,11 @@
 """The shipped fixtures, baseline and KB document agree with each other and with real mellea."""
 
+import csv
+import datetime
+import io
 import json
+import os
+import shutil
 
 import pytest
 import yaml
@@ -10,6 +15,9 @@ pytestmark = pytest.mark.once
 
 FIXTURES = ROOT / "fixtures"
 ENTRIES_WITH_FALSE_STATEMENTS = ["KB1", "KB2", "KB3", "KB6", "KB7"]
+THOROUGH = bool(os.environ.get("THOROUGH"))  # make test-isolation
+FRESH_CLAIMS_A_DAY = 5
+SAMPLES_KEPT = 2
 
 
 @pytest.fixture(scope="session")
@@ -31,13 +39,46 @@ def claim_in(entry, id):
     return next(claim for claim in entry["claims"] if claim["id"] == id)
 
 
-def test_the_baseline_is_current_and_the_document_is_true(project, mellea_python):
-    project.run("check", FIXTURES, "--python", mellea_python, "-o", "report.json")
+@pytest.mark.parametrize("jobs", [8, 1] if THOROUGH else [8])
+def test_the_baseline_is_current_and_the_document_is_true(project, mellea_python, jobs):
+    project.run("check", FIXTURES, "--python", mellea_python, "-j", jobs, "-o", "report.json", timeout=3600)
     entries = entries_in(project).values()
     documented = {entry["id"]: entry["verdict"] for entry in entries if entry["line"]}
     assert set(documented) == {entry["id"] for entry in entries if entry["id"].startswith("KB")}
     assert set(documented.values()) <= {"verified", "inconclusive"}, documented
     assert [claim["id"] for entry in entries for claim in entry["claims"] if not claim["baseline"]] == []
+
+
+def copy_with_few_samples(project):
+    """A sample's seed comes from its content, so the recordings still fit."""
+    shutil.copytree(FIXTURES, project.path / "fixtures")
+    for path in project.path.glob("fixtures/samples/*.csv"):
+        rows = list(csv.reader(io.StringIO(path.read_text())))
+        with path.open("w", newline="") as file:
+            csv.writer(file).writerows(rows[: 1 + SAMPLES_KEPT])
+
+
+def test_a_claim_does_the_same_alone_and_in_a_fresh_interpreter(project, mellea_python):
+    def run(*flags):
+        project.run("check", "--python", mellea_python, "-o", "report.json", *flags, exit=None, timeout=3600)
+        entries = entries_in(project).values()
+        return {
+            f"{entry['id']}/{claim['id']}@{claim['provider']}": claim for entry in entries for claim in entry["claims"]
+        }
+
+    def conduct(claims):
+        return {name: [claims[name].get(key) for key in ("outcome", "reason", "raised", "samples")] for name in chosen}
+
+    copy_with_few_samples(project)
+    alone = run("-j", 1)
+    names = sorted(alone)
+    assert [name for name in names if alone[name]["outcome"] == "error"] == []
+    assert [name for name in names if alone[name]["change"] and "experiment" not in alone[name]] == []
+
+    # Importing mellea anew takes over a second, so the claims take turns by the day.
+    days = 1 if THOROUGH else len(names) // FRESH_CLAIMS_A_DAY
+    chosen = names[datetime.date.today().toordinal() % days :: days]
+    assert conduct(run("--fresh", *(f"--filter={name}" for name in chosen))) == conduct(alone)
 
 
 def test_every_statement_that_disputes_can_be_corrected(claims):
