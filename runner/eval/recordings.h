@@ -18,4 +18,4 @@ bool recordings_init(struct recordings *recordings, const struct value *settings
 void recordings_clear(struct recordings *recordings);
 
 /* For engine_options.complete_route: opens the cache. One that cannot be opened gets a warning, and is left alone. */
-void recordings_complete_route(struct route_options *route, void *recordings);
+void recordings_complete_route(struct route_options *route, void *data);
