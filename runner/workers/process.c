@@ -227,7 +227,9 @@ void process_send(struct process *process, const struct value *message)
 {
     json_append(process->unsent, message, JSON_COMPACT);
     g_string_append_c(process->unsent, '\n');
-    event_add(process->writable, NULL);
+    /* At once, so that the child works while we do. */
+    if (!event_pending(process->writable, EV_WRITE, NULL))
+        on_writable(process->channel.fd, EV_WRITE, process);
 }
 
 static void prepare_child(void *data)
