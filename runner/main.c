@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -77,6 +78,18 @@ static int run(int argc, char **argv, GError **error)
     return dispatch(argc - 1, argv + 1, error);
 }
 
+/* A reader that has gone, as `head` does, is no error. An earlier write's errno is lost, so the pipe itself is asked.
+ */
+static bool finish_output(GError **error)
+{
+    struct pollfd output = {.fd = fileno(stdout)};
+    int cause = fflush(stdout) == 0 ? 0 : errno;
+
+    if (!ferror(stdout) || cause == EPIPE || (poll(&output, 1, 0) == 1 && output.revents & (POLLERR | POLLHUP)))
+        return true;
+    return fail(error, "cannot write to standard output: %s", cause ? g_strerror(cause) : "is the disk full?");
+}
+
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
@@ -87,10 +100,9 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
 
     int code = run(argc, argv, &error);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !error)
-        fail(&error, "cannot write to standard output: %s", g_strerror(errno));
-    if (!error)
+    if (!error && finish_output(&error))
         return code;
+    fflush(stdout);
     command_print_problem("error", error->message);
     return code == EXIT_INTERRUPTED ? code : EXIT_USAGE;
 }
