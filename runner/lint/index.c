@@ -23,7 +23,7 @@ struct indexer {
     char *cache_path; /* where to keep the answer, if it is not there yet */
 };
 
-/* Indexing takes over a second, most of it to import mellea. */
+/* Indexing parses all of mellea, which takes longer than most projects do. */
 static void look_in_cache(struct indexer *indexer, const char *digest)
 {
     g_autofree char *key =

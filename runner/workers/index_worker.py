@@ -1,7 +1,7 @@
 """Writes to descriptor 3 {digest} of the installed mellea's files, then its index (docs/lint.md); or else {problem}.
 
-Modules are read and not imported, so one that needs an optional extra is indexed like any other. Only what no source
-shows comes from the running library: its reserved parameter names, and what a module's __getattr__ answers to.
+Modules are read and not imported, so one that needs an optional extra is indexed like any other. Importing mellea is
+slow, so it is done only if the source does not plainly show the reserved names, or what a __getattr__ answers to.
 """
 
 import sys
@@ -30,6 +30,7 @@ Json = dict[str, Any]
 Function = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 CHANNEL = 3
+RESERVED = "_disallowed_param_names"
 
 
 def statements(body: list[Any], typing_only: bool = False) -> Iterator[tuple[ast.stmt, bool]]:
@@ -87,6 +88,7 @@ class Index:
         self.paths: dict[str, Path] = {}
         self.modules: dict[str, Json] = {}
         self.exports: dict[str, list[str]] = {}
+        self.reserved: list[list[str]] = []
         for path in sorted(root.rglob("*.py")):
             parts = path.relative_to(root.parent).with_suffix("").parts
             self.paths[".".join(parts).removesuffix(".__init__")] = path
@@ -104,8 +106,15 @@ class Index:
                         names.setdefault(name, entry | {"typing_only": True})
                     else:
                         names[name] = entry
+            if names.get(RESERVED, {}).get("kind") == "value":
+                self.reserved.append(plainly_reserved(tree))
             if "__getattr__" in names:
-                add_dynamic_names(module, tree, names)
+                plain = plainly_answered(tree)
+                for name in plain:
+                    if name not in names or names[name].get("typing_only"):
+                        names[name] = {"kind": "value"}
+                if not plain:
+                    add_dynamic_names(module, tree, names)
         return self.modules.get(module, {})
 
     def bindings(self, module: str, node: ast.stmt) -> Iterator[tuple[str, Json]]:
@@ -169,6 +178,32 @@ def words_of(tree: ast.AST) -> list[str]:
     return [text for text in texts if isinstance(text, str) and text.isidentifier()]
 
 
+def plainly_answered(tree: ast.Module) -> list[str]:
+    """The names of a __getattr__ that is only `if name == "X": ... return` and a last `raise`. Empty for any other."""
+    body = next((node.body for node in tree.body if isinstance(node, Function) and node.name == "__getattr__"), [])
+    names = []
+    for node in body[:-1]:
+        is_plain = isinstance(node, ast.If) and not node.orelse and isinstance(node.body[-1], ast.Return)
+        found = re.match(r"if name == '(\w+)':", ast.unparse(node)) if is_plain else None
+        if not found:
+            return []
+        names.append(found[1])
+    return names if body and isinstance(body[-1], ast.Raise) else []
+
+
+def plainly_reserved(tree: ast.Module) -> list[str]:
+    """The reserved names, if they are just the fields of ExtractedArgs. Empty if they are made in any other way."""
+    lines = [ast.unparse(node) for node in tree.body if not isinstance(node, (*Function, ast.ClassDef))]
+    classes = [node for node in tree.body if isinstance(node, ast.ClassDef) and node.name == "ExtractedArgs"]
+    usual = f"{RESERVED} = [field.name for field in fields(ExtractedArgs())]"
+    if [line for line in lines if RESERVED in line] != [usual] or len(classes) != 1 or classes[0].bases:
+        return []
+    fields = [node for node in classes[0].body if isinstance(node, ast.AnnAssign)]
+    if any(re.search("ClassVar|InitVar|KW_ONLY", ast.unparse(node.annotation)) for node in fields):
+        return []
+    return [ast.unparse(node.target) for node in fields]
+
+
 def add_dynamic_names(module: str, tree: ast.Module, names: Json) -> None:
     """Tries each word of the module on its __getattr__. "*" stands for names that cannot be listed."""
     try:
@@ -180,11 +215,12 @@ def add_dynamic_names(module: str, tree: ast.Module, names: Json) -> None:
         names["*"] = {"kind": "value"}
 
 
-def reserved_names(generative: Any) -> Iterator[str]:
+def reserved_names() -> Iterator[str]:
     """The decorator's own list; or, should a release rename that, each word of its module that it refuses."""
+    generative = importlib.import_module("mellea").generative
     module = sys.modules[generative.__module__]
-    if hasattr(module, "_disallowed_param_names"):
-        yield from module._disallowed_param_names
+    if hasattr(module, RESERVED):
+        yield from getattr(module, RESERVED)
         return
     for word in sorted(set(re.findall(r"[A-Za-z_]\w*", inspect.getsource(module))) - {"__debug__", *keyword.kwlist}):
         names: Json = {}
@@ -195,21 +231,27 @@ def reserved_names(generative: Any) -> Iterator[str]:
             yield word
 
 
-def digest() -> Json:
+def find_root() -> Path:
     found = find_spec("mellea")
-    root = Path(found.origin).parent if found and found.origin else None
-    files = [(str(path), path.read_bytes()) for path in sorted(root.rglob("*.py"))] if root else []
-    versions = sys.version, importlib.metadata.version("mellea") if root else None
+    if not found or not found.origin:
+        raise ModuleNotFoundError("No module named 'mellea'")
+    return Path(found.origin).parent
+
+
+def digest() -> Json:
+    files = [(str(path), path.read_bytes()) for path in sorted(find_root().rglob("*.py"))]
+    versions = sys.version, importlib.metadata.version("mellea")
     return {"digest": hashlib.sha256(pickle.dumps((versions, files))).hexdigest()}
 
 
 def describe() -> Json:
-    import mellea
-
+    index = Index(find_root())
+    modules = index.build()
+    plain = index.reserved[0] if len(index.reserved) == 1 else []
     return {
         "mellea": importlib.metadata.version("mellea"),
-        "modules": Index(Path(mellea.__file__).parent).build(),
-        "forbidden_param_names": list(reserved_names(mellea.generative)),
+        "modules": modules,
+        "forbidden_param_names": plain or list(reserved_names()),
     }
 
 

@@ -14,7 +14,7 @@ import json
 import sys
 import tokenize
 import warnings
-from ast import Attribute, Call, Name
+from ast import Assign, Attribute, Call, Constant, Name, keyword
 from collections.abc import Callable, Iterator
 from importlib.util import decode_source
 from typing import Any
@@ -82,7 +82,6 @@ def other(node: Any) -> Shape:
 SHAPES_BY_NAME: dict[str, Callable[[Any], Shape]] = {
     "Constant": constant,
     "JoinedStr": lambda n: ("j", "", n.values),
-    "keyword": lambda n: ("k", n.arg or "", (n.value,)),
     "Starred": lambda n: ("*", "", (n.value,)),
     "Subscript": lambda n: ("[", "", (n.value, n.slice)),
     "Tuple List Set": lambda n: ("(", "", n.elts),
@@ -99,7 +98,6 @@ SHAPES_BY_NAME: dict[str, Callable[[Any], Shape]] = {
     "FunctionDef": function("F"),
     "AsyncFunctionDef": function("A"),
     "ClassDef": lambda n: ("K", n.name, (n.bases, n.decorator_list, n.body)),
-    "Assign": lambda n: ("=", "", [n.value, *n.targets]),
     "NamedExpr": lambda n: ("=", "", (n.value, n.target)),
     "TypeAlias": lambda n: ("=", "", (n.value, n.name)),
     "withitem": lambda n: ("=", "", (n.context_expr, n.optional_vars)),
@@ -154,6 +152,15 @@ def write(nodes: Any, add: Callable[[str], None], depth: int) -> None:
         elif form is Attribute:
             write((node.value,), add, depth)
             add(f"a{node.lineno} {node.col_offset} 1 {node.attr}")
+        elif form is keyword:
+            write((node.value,), add, depth)
+            add(f"k{node.lineno} {node.col_offset} 1 {node.arg or ''}")
+        elif form is Constant and type(text := node.value) is str and text.isprintable():
+            add(f"s{node.lineno} {node.col_offset} 0 {text}")
+        elif form is Assign:
+            children = [node.value, *node.targets]
+            write(children, add, depth)
+            add(f"={node.lineno} {node.col_offset} {len(children)} ")
         else:
             kind, text, children = SHAPES.get(form, other)(node)
             if children:

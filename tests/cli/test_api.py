@@ -1,6 +1,7 @@
 """`stilltrue api`, against real mellea."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -66,7 +67,10 @@ def test_an_edited_mellea_is_indexed_afresh(project, mellea_python):
 
     assert index() == index()
     (stub,) = project.path.glob("copy/mellea/**/genstub.py")
-    stub.write_text(stub.read_text().replace("_disallowed_param_names", "_taken"))
+    source, usual = stub.read_text(), index()["forbidden_param_names"]
+    stub.write_text(source + '_disallowed_param_names.append("extra")\n')
+    assert index()["forbidden_param_names"] == [*usual, "extra"]
+    stub.write_text(source.replace("_disallowed_param_names", "_taken"))
     edited = index()
     assert "_taken" in edited["modules"]["mellea.stdlib.components.genstub"]
     assert len(edited["forbidden_param_names"]) == 9
@@ -77,3 +81,17 @@ def test_a_python_without_mellea_is_an_error_with_a_hint(project):
     error = project.run("api", "--python", "bare/bin/python", exit=1).stderr
     assert "No module named 'mellea'" in error
     assert "--mellea latest" in error
+
+
+def test_a_reader_that_has_gone_is_no_error_but_a_full_disk_is(project, mellea_python):
+    def write_to(descriptor, *arguments):
+        process = project.start(*arguments, "--python", mellea_python, stdout=descriptor, stderr=subprocess.PIPE)
+        return process.communicate()[1], process.returncode
+
+    project.write("many.py", "import mellea.absent\n" * 300)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed, open("/dev/full", "wb") as full:
+        assert (write_to(closed, "api"), write_to(closed, "lint")) == (("", 0), ("", 100))
+        error, code = write_to(full, "api")
+    assert (code, "cannot write to standard output" in error, "Success" in error) == (1, True, False)
