@@ -237,6 +237,9 @@ static const struct thing *compare(struct walk *walk, const struct node *node, c
         truth = mellea_is_instance(left->inner, right);
     } else if (word_in(sign, "Eq NotEq") && left->kind == THING_REPLY && left == right) {
         truth = &thing_true;
+    } else if (word_in(sign, "Eq NotEq") && right->kind == THING_TEXT && !right->vague && !*right->text &&
+               mellea_reply_length(walk, left)) {
+        truth = &thing_false;
     } else if (word_in(sign, "Eq NotEq") && left->kind == THING_NUMBER && right->kind == THING_NUMBER) {
         if (is_at_least(left, right, 1) == &thing_true || is_at_least(right, left, 1) == &thing_true)
             truth = &thing_false;
@@ -287,13 +290,21 @@ static const struct thing *read_subscript(struct walk *walk, const struct node *
     return result;
 }
 
+static const struct thing *note_use(struct walk *walk, const struct thing *thing)
+{
+    THING_EACH (option, thing)
+        if (option->kind == THING_CLASS || option->kind == THING_FUNCTION)
+            memory_keep(walk->memory, option->node, "used", &thing_true);
+    return thing;
+}
+
 const struct thing *walk_expression(struct walk *walk, const struct node *node)
 {
     switch (node->kind) {
     case NODE_NAME:
-        return name_read(walk, walk->frame->scope, node->text);
+        return note_use(walk, name_read(walk, walk->frame->scope, node->text));
     case NODE_ATTRIBUTE:
-        return attribute_read(walk, walk_node(walk, node->children), node->text, node, false);
+        return note_use(walk, attribute_read(walk, walk_node(walk, node->children), node->text, node, false));
     case NODE_TEXT:
         return THING_NEW(walk->memory, THING_TEXT, .text = node->text);
     case NODE_CONSTANT:

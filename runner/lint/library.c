@@ -35,7 +35,7 @@ static const struct thing *as_text(const struct call *call)
 
 static const struct thing *as_bool(const struct call *call)
 {
-    return thing_truth(call->first);
+    return mellea_reply_length(call->walk, call->first) ? &thing_true : thing_truth(call->first);
 }
 
 static const struct thing *use_as_text(const struct call *call)
@@ -47,9 +47,11 @@ static const struct thing *use_as_text(const struct call *call)
 
 static const struct thing *measure(const struct call *call)
 {
+    const struct thing *least = memory_get(call->walk->memory, call->first, "\1least");
+
     use_as_text(call);
-    return THING_NEW(call->walk->memory, THING_NUMBER, .number = mellea_reply_length(call->walk, call->first),
-                     .vague = true);
+    return THING_NEW(call->walk->memory, THING_NUMBER,
+                     .number = least ? least->number : mellea_reply_length(call->walk, call->first), .vague = true);
 }
 
 static const struct thing *element_of(const struct call *call, const struct thing *container)
@@ -185,6 +187,25 @@ static const struct thing *parse(const struct call *call)
     return &thing_unknown;
 }
 
+/* A validator that hands the reply to something like is_json() is given the benefit of the doubt. */
+static void note_escape(const struct call *call)
+{
+    for (size_t i = 0; call->walk->trial && i < call->arguments->count; i++)
+        if (thing_find(call->arguments->items[i].thing, THING_REPLY) &&
+            (!*call->name || text_mentions(call->name, "json|pars|valid|load|decod")))
+            call->walk->trial->parses = true;
+}
+
+/* The KB's own helper, where its source is not in sight. */
+static const struct thing *parse_result(const struct call *call)
+{
+    THING_EACH (option, call->walk->trial ? NULL : arguments_get(call->arguments, "thunk", 0))
+        if (option->kind == THING_THUNK)
+            RULES_TELL(on_parse, call->walk, option->request, call->arguments->call, GUARD_PYDANTIC);
+    note_escape(call);
+    return &thing_unknown;
+}
+
 static const struct thing *get_attribute(const struct call *call)
 {
     const struct thing *otherwise = arguments_get(call->arguments, NULL, 2);
@@ -281,11 +302,22 @@ static const struct {
     {"typing", "cast", give_second},
     {NULL, "dedent cleandoc enter_context enter_async_context run_until_complete create_task", give_first},
     {NULL, "model_validate_json validate_json parse_raw raw_decode", parse},
+    {NULL, "_parse_instruct_result", parse_result},
     {NULL, "map", map},
     {NULL, "as_completed tqdm", as_sequence},
     {NULL, "submit to_thread run_in_threadpool", run_elsewhere},
     {NULL, "Field field", remember},
 };
+
+/* Cutting at a separator gives at least one piece, even of nothing. */
+static const struct thing *split_reply(const struct call *call, const struct thing *text)
+{
+    const struct thing *pieces = sequence_of(call->walk, edited(call, text));
+
+    if (call->first->kind == THING_TEXT)
+        memory_keep(call->walk->memory, pieces, "\1least", THING_NEW(call->walk->memory, THING_NUMBER, .number = 1));
+    return pieces;
+}
 
 static const struct thing *call_text_method(const struct call *call, const struct thing *text)
 {
@@ -295,8 +327,10 @@ static const struct thing *call_text_method(const struct call *call, const struc
         if (word_in(call->name, "lower casefold"))
             return THING_NEW(call->walk->memory, THING_REPLY, .request = text->request, .vague = text->vague,
                              .number = true);
+        if (g_str_equal(call->name, "count"))
+            return THING_NEW(call->walk->memory, THING_NUMBER, .vague = true);
         if (word_in(call->name, "split rsplit partition rpartition"))
-            return sequence_of(call->walk, edited(call, text));
+            return split_reply(call, text);
         if (!word_in(call->name, "strip lstrip rstrip replace removeprefix removesuffix encode"))
             return &thing_unknown;
         return keeps_all ? text : edited(call, text);
@@ -325,15 +359,6 @@ static bool belongs_to(const struct thing *callee, const char *package)
     return thing_is_from(callee->kind == THING_METHOD ? callee->inner : callee, package);
 }
 
-/* A validator that hands the reply to something like is_json() is given the benefit of the doubt. */
-static void note_escape(const struct call *call)
-{
-    for (size_t i = 0; call->walk->trial && i < call->arguments->count; i++)
-        if (thing_find(call->arguments->items[i].thing, THING_REPLY) &&
-            (!*call->name || text_mentions(call->name, "json|pars|valid|load|decod")))
-            call->walk->trial->parses = true;
-}
-
 const struct thing *library_call(struct walk *walk, const struct thing *callee, const struct arguments *arguments)
 {
     const struct thing *first = arguments_get(arguments, NULL, 0);
@@ -344,6 +369,8 @@ const struct thing *library_call(struct walk *walk, const struct thing *callee, 
 
     if (!arguments->call)
         return &thing_unknown;
+    if (owner->kind == THING_SEQUENCE && word_in(call.name, "pop remove clear"))
+        memory_keep(walk->memory, owner, "\1least", NULL);
     if (owner->kind == THING_SEQUENCE || owner->kind == THING_DICT)
         return container_call(walk, owner, call.name, arguments);
     if (owner->kind == THING_TEXT || owner->kind == THING_REPLY)

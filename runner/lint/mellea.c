@@ -1,6 +1,8 @@
 #include "runner/lint/rules.h"
 #include "runner/lint/schema.h"
 
+#include <string.h>
+
 static const char verbs[] = "instruct act chat query";
 
 /* Returns whether it parses the reply, or may. */
@@ -255,11 +257,21 @@ static const struct thing *call_session(struct walk *walk, const struct thing *s
     return clone;
 }
 
-/* Nothing else is called instruct(), so it is mellea's unless its owner is known to be another library's. */
-static bool may_be_session(const struct thing *owner)
+static bool has_model_format(const struct arguments *arguments)
 {
+    const struct thing *class = thing_find(arguments_get(arguments, "format", -1), THING_CLASS);
+
+    return class && class_extends(class, "BaseModel");
+}
+
+/* Nothing else is called instruct(), so it is mellea's unless its owner is known to be another library's. */
+static bool may_be_session(const struct thing *owner, const struct arguments *arguments)
+{
+    const char *dot = owner->kind == THING_FOREIGN ? strrchr(owner->text, '.') : NULL;
+    bool is_instance = dot && g_ascii_isupper(dot[1]); /* of a class; a function may give anything */
+
     if (owner->kind == THING_FOREIGN || (owner->kind == THING_EXTERNAL && !owner->vague))
-        return text_mentions(owner->text, "session|mellea");
+        return text_mentions(owner->text, "session|mellea") || (!is_instance && has_model_format(arguments));
     return true;
 }
 
@@ -274,6 +286,8 @@ static const struct thing *call_method(struct walk *walk, const struct thing *ow
             return fresh_context(walk, owner);
         return g_str_equal(name, "add") ? owner : &thing_unknown;
     case THING_ARGUMENT:
+        if (walk->trial)
+            walk->trial->reads_context = true;
         return g_str_equal(name, "last_output") ? THING_NEW(walk->memory, THING_THUNK, .request = owner->request)
                                                 : &thing_unknown;
     case THING_THUNK:
@@ -287,7 +301,7 @@ static const struct thing *call_method(struct walk *walk, const struct thing *ow
     default:
         break;
     }
-    if (word_in(name, "instruct ainstruct") && may_be_session(owner))
+    if (word_in(name, "instruct ainstruct") && may_be_session(owner, arguments))
         return ask(walk, "instruct", owner, arguments);
     return NULL;
 }
@@ -336,22 +350,33 @@ static const struct thing *call_named(struct walk *walk, const char *name, const
     return NULL;
 }
 
+/* A snippet, or a file that imports * from one that is not here, uses mellea's names with no import in sight. */
+static bool is_unimported_name(const struct thing *callee, const struct arguments *arguments)
+{
+    if (word_in(callee->text, "req check Requirement"))
+        return arguments_find(arguments, "validation_fn", -1);
+    return word_in(callee->text, "generative simple_validate ValidationResult start_session MelleaSession ChatContext");
+}
+
 const struct thing *mellea_call(struct walk *walk, const struct thing *callee, const struct arguments *arguments)
 {
     if (!arguments->call || walk->dead)
         return NULL;
     if (callee->kind == THING_STUB)
         return call_stub(walk, callee, arguments);
+    if (callee->kind == THING_METHOD && callee->inner->vague && thing_is_from(callee->inner, "mellea"))
+        return call_named(walk, callee->text, arguments);
     if (callee->kind == THING_METHOD)
         return call_method(walk, callee->inner, callee->text, arguments);
     if (callee->kind == THING_WRAPPED)
         return &thing_unknown;
     if (callee->kind != THING_EXTERNAL)
         return NULL;
-    if (thing_is_from(callee, "mellea"))
+    if (thing_is_from(callee, "mellea") || (callee->vague && is_unimported_name(callee, arguments)))
         return call_named(walk, thing_name(callee), arguments);
     /* A session imported from a file that is not here. */
-    if (word_in(thing_name(callee), "instruct ainstruct") && text_mentions(callee->text, "session|.m."))
+    if (word_in(thing_name(callee), "instruct ainstruct") &&
+        (text_mentions(callee->text, "session|.m.") || has_model_format(arguments)))
         return ask(walk, "instruct", &thing_unknown, arguments);
     return NULL;
 }

@@ -27,7 +27,9 @@ struct trial {
     const struct node *misuse;   /* where it takes a context for text, or text for a context */
     const struct node *unfilled; /* a parameter, behind a decorator, that gets no argument */
     const char *found_key;       /* a field's name that it looks for in the JSON text */
+    const char *found_choice;    /* likewise, a part of every choice of a Literal */
     bool measures_json;
+    bool reads_context;
     bool parses;
     bool raises;
 };

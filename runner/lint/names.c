@@ -94,6 +94,16 @@ void name_assign(struct walk *walk, const struct node *target, const struct thin
     }
 }
 
+/* For walk.c: another method may yet set it. */
+static void note_unset(struct walk *walk, const struct thing *instance, const char *name)
+{
+    const struct node *function = walk->frame->function->node;
+
+    memory_keep(walk->memory, function, "unset",
+                thing_join(walk->memory, memory_get(walk->memory, function, "unset"),
+                           THING_NEW(walk->memory, THING_METHOD, .text = name, .inner = instance)));
+}
+
 static const struct thing *read_one(struct walk *walk, const struct thing *owner, const char *name,
                                     const struct node *node, bool called)
 {
@@ -107,6 +117,8 @@ static const struct thing *read_one(struct walk *walk, const struct thing *owner
         thing = class_attribute(walk, owner, name, node);
     else if (owner->kind >= THING_SESSION || owner->kind == THING_FOREIGN)
         thing = memory_get(walk->memory, owner, name);
+    if (owner->kind == THING_INSTANCE && (!thing || thing == &thing_unknown) && !called && walk->frame->function)
+        note_unset(walk, owner, name);
     if (!thing && owner->request && owner->kind != THING_CONTEXT)
         thing = mellea_attribute(walk, owner, name, node, called);
     if (thing)

@@ -137,11 +137,41 @@ const struct thing *mellea_subscript(struct walk *walk, const struct thing *owne
     return &thing_unknown;
 }
 
+/* The schema of a reply that a validator has whole, or NULL. */
+static const struct thing *schema_on_trial(const struct walk *walk, const struct thing *reply)
+{
+    bool is_whole = reply->kind == THING_REPLY && !reply->vague && walk->trial && reply->request->is_trial;
+
+    return is_whole ? reply->request->schema : NULL;
+}
+
+/* Whether a required field is a Literal, each of whose choices holds the text. */
+static bool is_in_every_choice(struct walk *walk, const struct thing *reply, const char *text)
+{
+    g_autoptr(GArray) fields = schema_fields(walk, schema_on_trial(walk, reply));
+
+    for (size_t i = 0; i < fields->len; i++) {
+        const struct field *field = &g_array_index(fields, struct field, i);
+        const struct thing *type = field_type(walk, field);
+        bool holds = type->kind == THING_TYPE && g_str_equal(thing_name(type), "Literal") && type->count &&
+                     !field_has_default(walk, field);
+
+        for (size_t j = 0; holds && j < type->count; j++) {
+            const char *choice = type->items[j]->kind == THING_TEXT ? type->items[j]->text : "";
+            g_autofree char *seen = reply->number ? g_ascii_strdown(choice, -1) : g_strdup(choice);
+
+            holds = strstr(seen, text);
+        }
+        if (holds)
+            return true;
+    }
+    return false;
+}
+
 /* The keys, in quotes, that every reply to a validator's call has. */
 static GPtrArray *required_keys(struct walk *walk, const struct thing *reply)
 {
-    bool is_whole = reply->kind == THING_REPLY && !reply->vague && walk->trial && reply->request->is_trial;
-    const struct thing *schema = is_whole ? reply->request->schema : NULL;
+    const struct thing *schema = schema_on_trial(walk, reply);
     bool is_renamed = schema && schema->kind == THING_CLASS &&
                       (class_extends(schema, "RootModel") || class_member(walk, schema, "Config"));
     g_autoptr(GArray) fields = schema_fields(walk, is_renamed ? NULL : schema);
@@ -177,11 +207,13 @@ const struct thing *mellea_reply_contains(struct walk *walk, const struct thing 
 
     THING_EACH (option, part) {
         bool is_known = option->kind == THING_TEXT && !option->vague;
-        bool is_found = is_known && !*option->text;
+        bool is_found = is_known && (!*option->text || (keys->len && word_in(option->text, "{ } :")));
 
         for (size_t i = 0; is_known && !is_found && i < keys->len; i++)
             if ((is_found = strstr(keys->pdata[i], option->text)))
                 walk->trial->found_key = option->text;
+        if (is_known && !is_found && (is_found = is_in_every_choice(walk, reply, option->text)))
+            walk->trial->found_choice = option->text;
         if (!is_found)
             return &thing_unknown;
     }

@@ -10,6 +10,8 @@ static const char persona_phrases[] = "you are |you're |you’re |you act |act a
                                       "your role|your job|your name is|respond as |answer as a|speak as |pretend |"
                                       "imagine you|role:|persona";
 static const char persona_names[] = "persona|system|role|identity|character|prefix_text";
+static const char output_names[] = "json|output|answer|response|reply|result|format|start|open|head|label|code";
+static const char professions[] = "analyst|assistant|expert|engineer|reviewer|specialist|advisor|consultant";
 
 static const char *skip_space(const char *text)
 {
@@ -21,12 +23,15 @@ static bool is_persona(const struct argument *prefix, const struct thing *option
     const struct node *node = prefix->node->kind == NODE_SUBSCRIPT ? prefix->node->children : prefix->node;
     bool is_named = node->kind == NODE_NAME || node->kind == NODE_ATTRIBUTE;
     bool is_so_named = is_named && text_mentions(node->text, persona_names);
+    bool is_constant = is_named && !strpbrk(node->text, "abcdefghijklmnopqrstuvwxyz");
 
     if (option->kind != THING_TEXT)
-        return thing_is_opaque(option) && is_so_named;
+        return thing_is_opaque(option) && (is_so_named || (is_constant && !text_mentions(node->text, output_names)));
     const char *text = skip_space(option->text);
     if (!*text || strchr("{[`", *text))
         return !*text && option->vague && is_so_named;
+    if (is_constant && text_mentions(text, professions) && strstr(text, ". ") && !strchr(text, ':'))
+        return true;
     return text_mentions(text, persona_phrases) || g_str_has_prefix(text, "You ") || g_str_has_prefix(text, "As a ") ||
            g_str_has_prefix(text, "As an ") || (is_so_named && strchr(text, ' ') && !g_str_has_suffix(text, ": "));
 }
@@ -145,10 +150,21 @@ static void check_guidance(struct walk *walk, const struct request *request, con
         check_fields(walk, request, request->schema, prompt, 0);
 }
 
+/* With no call in sight, the KB's naming convention says which models are for extraction. */
+static void check_named_schema(struct walk *walk, const struct thing *class)
+{
+    const char *name = thing_name(class);
+
+    if (class->kind == THING_CLASS && (g_str_has_suffix(name, "Intent") || g_str_has_suffix(name, "Schema")) &&
+        class_extends(class, "BaseModel"))
+        check_fields(walk, &(struct request){.schema = class}, class, "", 0);
+}
+
 const struct rule guidance_rule = {
     .id = "KB11",
     .entry = "KB11",
     .name = "unguided-optional",
     .summary = "An Optional field of an extraction schema has a default and no guidance",
     .on_request = check_guidance,
+    .on_unused = check_named_schema,
 };

@@ -17,8 +17,8 @@ static bool is_of_the_model(struct walk *walk, const struct thing *owner, const 
 
     if (node->kind == NODE_SUBSCRIPT || is_pydantic_member(name) || schema_has_member(walk, schema, name))
         return true;
-    /* Where the fields cannot be seen, any name will do but those of a task, which stands for its result. */
-    return schema->kind != THING_CLASS && !owner->request->open &&
+    /* Any other name that it lacks raises as well, but for those of a task, which stands for its result. */
+    return !owner->request->open &&
            !word_in(name, "cancel cancelled done exception add_done_callback set_name close success");
 }
 

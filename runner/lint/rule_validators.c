@@ -41,6 +41,15 @@ static struct fault fault_of(const struct rule *rule, const struct trial *trial,
                           .use = trial->request ? trial->request->call : NULL};
 }
 
+static bool declares_text(const struct thing *function)
+{
+    const struct node *parameters = &function->node->children[PART_PARAMETERS];
+    size_t position = function->inner != NULL;
+    const struct node *annotation = position < parameters->count ? parameters->children[position].children : NULL;
+
+    return annotation && annotation->kind == NODE_NAME && g_str_equal(annotation->text, "str");
+}
+
 static void check_signature(struct walk *walk, const struct trial *trial)
 {
     const struct thing *function = function_of(walk, trial);
@@ -59,9 +68,24 @@ static void check_signature(struct walk *walk, const struct trial *trial)
         rule_report(walk, fault, "%s",
                     trial->is_raw ? "a raw validator is handed a Context, and this one uses it as text"
                                   : "simple_validate() hands over the text, and this validator uses it as a Context");
+    } else if (trial->is_raw && function && !trial->reads_context && declares_text(function)) {
+        rule_report(walk, fault, "a raw validator is handed a Context, and this one is declared to take a str");
     } else if (!trial->is_raw && thing_find(trial->result, THING_VERDICT)) {
         rule_report(walk, fault, "a ValidationResult returned under simple_validate() raises ValueError");
     }
+}
+
+/* The form that the KB teaches, where the requirement that takes it is not in sight. */
+static void check_taught_form(struct walk *walk, const struct thing *function)
+{
+    if (function->kind != THING_FUNCTION || function->node->children[PART_PARAMETERS].count != 2 ||
+        !g_str_equal(function->node->children[PART_RETURNS].text, "ValidationResult"))
+        return;
+    const struct node *parameters = function->node->children[PART_PARAMETERS].children;
+
+    if (word_in(parameters[0].text, "ctx context") && word_in(parameters[1].text, "result output"))
+        if (parameters[1].children[1].kind == NODE_ABSENT)
+            check_signature(walk, &(struct trial){.function = function, .is_raw = true, .given = function->node});
 }
 
 const struct rule raw_validator_rule = {
@@ -70,6 +94,7 @@ const struct rule raw_validator_rule = {
     .name = "validator-signature",
     .summary = "A validator has the wrong signature, or treats the context that it is handed as text",
     .on_validator = check_signature,
+    .on_unused = check_taught_form,
 };
 
 static bool passes(const struct walk *walk, const struct trial *trial, const struct thing *answer)
@@ -99,6 +124,10 @@ static void check_can_fail(struct walk *walk, const struct trial *trial)
     } else if (trial->found_key && trial->request) {
         rule_report(walk, fault, "this validator cannot fail: it gets JSON text, where '%s' is in a key of %s",
                     trial->found_key, rule_schema_name(trial->request));
+    } else if (trial->found_choice && trial->request) {
+        rule_report(walk, fault,
+                    "this validator cannot fail: it gets JSON text, and '%s' is in every choice of a field of %s",
+                    trial->found_choice, rule_schema_name(trial->request));
     } else if (trial->measures_json && trial->request) {
         rule_report(walk, fault,
                     "this validator cannot fail: it gets JSON text, and the keys of %s alone are that long",

@@ -19,6 +19,8 @@ struct rule {
     void (*on_parse)(struct walk *walk, const struct request *request, const struct node *call, enum guard needed);
     void (*on_validator)(struct walk *walk, const struct trial *trial);
     void (*on_stub)(struct walk *walk, const struct node *function, const struct node *decorator);
+    /* A class or function, at the top of a listed file, that nothing in sight uses. */
+    void (*on_unused)(struct walk *walk, const struct thing *definition);
     /* `name` is NULL if the module itself is missing. */
     void (*on_missing)(struct walk *walk, const struct node *at, const char *module, const char *name);
 };

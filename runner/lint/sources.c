@@ -25,7 +25,6 @@ struct sources {
     GPtrArray *parsers;
     struct loop *loop;
     size_t sent;
-    size_t answered;
     char *failure;
 };
 
@@ -148,10 +147,8 @@ static void on_answer(const struct value *answer, void *data)
     size_t id = (size_t)value_get_number(answer, "id", sources->sent);
 
     send_next(parser);
-    if (id < sources->all->len) {
+    if (id < sources->all->len)
         source_read_answer(sources->all->pdata[id], answer);
-        sources->answered++;
-    }
 }
 
 static void on_parser_exit(const struct process_result *result, void *data)
@@ -162,9 +159,9 @@ static void on_parser_exit(const struct process_result *result, void *data)
         sources->failure = g_strconcat(result->failure ? result->failure : "exited", "\n", result->err->str, NULL);
 }
 
-static void wait_for_answers(struct sources *sources)
+void sources_wait(struct sources *sources, const struct source *source)
 {
-    while (sources->answered < sources->all->len && !sources->failure && loop_turn(sources->loop, true))
+    while (!source->answer && !sources->failure && loop_turn(sources->loop, true))
         continue;
 }
 
@@ -196,8 +193,7 @@ bool sources_parse(struct sources *sources, struct loop *loop, const char *pytho
         for (size_t queued = 0; queued < FILES_QUEUED; queued++)
             send_next(parser);
     }
-    wait_for_answers(sources);
-    return sources_check(sources, error);
+    return true;
 }
 
 const GPtrArray *sources_all(const struct sources *sources)
@@ -213,7 +209,9 @@ const struct source *sources_open(struct sources *sources, const char *path)
     bool below = here && g_str_has_prefix(path, here) && path[strlen(here)] == '/';
     const struct source *source = add_file(sources, below ? path + strlen(here) + 1 : path, false);
 
-    send_next(sources->parsers->pdata[0]);
-    wait_for_answers(sources);
+    if (source && !source->answer) {
+        send_next(sources->parsers->pdata[0]);
+        sources_wait(sources, source);
+    }
     return source;
 }

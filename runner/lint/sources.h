@@ -12,8 +12,10 @@ struct sources *sources_find(const char *const *paths, GError **error);
 void sources_free(struct sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
 
-/* Parses every listed file. One that does not parse is no error: its answer has a `problem`. */
+/* Starts to parse every listed file, in order. One that does not parse is no error: its answer has a `problem`. */
 bool sources_parse(struct sources *sources, struct loop *loop, const char *python, GError **error);
+/* Returns once the file has its answer, or sources_check() fails. */
+void sources_wait(struct sources *sources, const struct source *source);
 
 /* Of struct source: the listed files in order, then those that sources_open() added. */
 const GPtrArray *sources_all(const struct sources *sources);

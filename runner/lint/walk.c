@@ -1,6 +1,7 @@
 /* Chooses where reading starts. A function is best read from its callers, which know its arguments and what is caught
  * around it, so those that nothing calls go first. */
-#include "runner/lint/walk.h"
+#include "runner/lint/rules.h"
+#include "runner/lint/schema.h"
 
 /* For one starting point: how many nodes are read, and how deep, before calls are no longer followed. */
 enum { STEPS_MAX = 100 * 1000, CALLS_MAX = 16, DEPTH_MAX = 1500 };
@@ -82,6 +83,15 @@ static void read_unread(struct walk *walk, enum rank rank)
     }
 }
 
+/* Whether it read an attribute in which a method that was read later has left a result. */
+static bool was_read_early(const struct walk *walk, const struct thing *function)
+{
+    THING_EACH (attribute, memory_get(walk->memory, function->node, "unset"))
+        if (attribute->inner && thing_find(memory_get(walk->memory, attribute->inner, attribute->text), THING_THUNK))
+            return true;
+    return false;
+}
+
 /* Other callers may take the branches that those in sight do not. */
 static void read_skipped(struct walk *walk)
 {
@@ -90,9 +100,49 @@ static void read_skipped(struct walk *walk)
         const struct thing *read = memory_get(walk->memory, function->node, "read");
         struct fork apart = fork_begin(walk->memory);
 
-        if (!read || !memory_get(walk->memory, function->node, "whole"))
+        if (!read || !memory_get(walk->memory, function->node, "whole") || was_read_early(walk, function))
             start_at(walk, function, function, read ? read->number : 0);
         fork_rewind(&apart);
+    }
+}
+
+/* A model that is the type of another's field is in use. */
+static void read_field_types(struct walk *walk, const struct thing *definition)
+{
+    g_autoptr(GArray) fields = schema_fields(walk, definition);
+
+    for (size_t i = 0; i < fields->len; i++)
+        field_type(walk, &g_array_index(fields, struct field, i));
+}
+
+static void tell_if_unused(struct walk *walk, const struct thing *definition)
+{
+    const struct node *node = definition->node;
+
+    if (!memory_get(walk->memory, node, "used") && !memory_get(walk->memory, walk->sources, node->text))
+        RULES_TELL(on_unused, walk, definition);
+}
+
+static void each_definition(struct walk *walk, void (*visit)(struct walk *walk, const struct thing *definition))
+{
+    const GPtrArray *all = sources_all(walk->sources);
+
+    walk->guards = 0;
+    for (size_t i = 0; i < all->len; i++) {
+        const struct source *source = all->pdata[i];
+
+        if (!source->listed || !source->root)
+            continue;
+        struct frame frame = {.scope = module_of(walk, source)};
+        walk->frame = &frame;
+        NODE_EACH (statement, source->root) {
+            const struct thing *definition = memory_get(walk->memory, frame.scope, statement->text);
+
+            walk->deadline = walk->clock + STEPS_MAX;
+            if (definition && definition->node == statement)
+                visit(walk, definition);
+        }
+        walk->frame = NULL;
     }
 }
 
@@ -103,6 +153,7 @@ void walk_project(struct walk *walk)
     for (size_t i = 0; i < all->len; i++) {
         const struct source *source = all->pdata[i];
 
+        sources_wait(walk->sources, source);
         if (source->listed && source->root) {
             note_callees(walk, source->root);
             module_of(walk, source);
@@ -111,4 +162,6 @@ void walk_project(struct walk *walk)
     for (enum rank rank = RANK_UNCALLED; rank <= RANK_CALLED_HERE && sources_check(walk->sources, NULL); rank++)
         read_unread(walk, rank);
     read_skipped(walk);
+    each_definition(walk, read_field_types);
+    each_definition(walk, tell_if_unused);
 }
