@@ -65,7 +65,8 @@ static int connect_to_gateway(void)
 
     /* Closing resets the connection, or a long run would use up the ports. */
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
-    PROMISE(connect(fd, (struct sockaddr *)&address, sizeof address) == 0);
+    /* libFuzzer's alarm may interrupt the call, and the connection is then made all the same. */
+    PROMISE(connect(fd, (struct sockaddr *)&address, sizeof address) == 0 || errno == EINTR);
     return fd;
 }
 
