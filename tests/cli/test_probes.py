@@ -5,7 +5,9 @@ import os
 import signal
 import subprocess
 import sys
+import textwrap
 
+import pytest
 from claims import claim, raises
 
 BOTH = ["mellea:ollama", "mellea:openai"]
@@ -166,3 +168,18 @@ def test_an_interpreter_without_mellea_suggests_installing_one(project):
     assert "No module named 'mellea'" in message
     assert "--mellea latest" in message
     assert "no-such-python" in project.run("check", "--python", "no-such-python", exit=1).stderr
+
+
+@pytest.mark.once
+def test_a_template_from_the_warm_up_is_compiled_anew_for_other_settings(checker):
+    probe = """
+        import jinja2
+        loader = jinja2.PackageLoader("mellea")
+        def render(**settings):
+            environment = jinja2.Environment(loader=loader, **settings)
+            return environment.get_template("prompts/default/Instruction.jinja2").render(description="<b>")
+        ["<b>" in render(), "<b>" in render(autoescape=True), "<b>" in render(variable_start_string="${")]
+    """
+    enough_to_warm_up = [claim(f"filler-{number}") for number in range(50)]
+    checker.fixture("KB1", claim("settings", textwrap.dedent(probe), [True, False, False]), *enough_to_warm_up)
+    assert checker.run().outcomes["settings"] == "holds"
