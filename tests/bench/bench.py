@@ -131,7 +131,8 @@ def main():
             isolate()
         subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
-    for name in ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"):  # a machine's own certificates are slow to load
+    # A machine's own certificate settings change what it costs to make a client, one way or the other.
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"):
         os.environ.pop(name, None)
     machine = describe_machine()
     with tempfile.TemporaryDirectory(prefix="stilltrue-bench-") as scratch:
