@@ -241,8 +241,10 @@ def merge_pages() -> None:
 
 
 def keep_compiled_templates() -> None:
-    """mellea has Jinja compile its templates anew for each session, a fifth of a claim's time. With this, forks inherit
-    the code that Jinja made of the same text under the same settings. Any other text or setting is compiled as usual."""
+    """Lets forks inherit the code that Jinja has made of the same text under the same settings.
+
+    mellea has its templates compiled anew for each session, which is a fifth of a claim's time.
+    """
     jinja2 = sys.modules.get("jinja2")
     if not jinja2 or hasattr(jinja2.Environment.compile, "__wrapped__"):
         return
