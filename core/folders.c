@@ -49,3 +49,13 @@ bool folders_is_installed(const char *path)
 
     return installed && resolved && (g_str_equal(resolved, installed) || g_str_has_prefix(resolved, prefix));
 }
+
+char *folders_usual_fixtures(void)
+{
+    /* Without a baseline, the folder that `init` would fill holds promptfoo's own configs. */
+    if (!g_file_test("fixtures/baseline.json", G_FILE_TEST_EXISTS) &&
+        g_file_test(FOLDERS_INIT "/baseline.json", G_FILE_TEST_EXISTS))
+        return g_strdup(FOLDERS_INIT);
+    char *shipped = g_file_test("fixtures", G_FILE_TEST_IS_DIR) ? NULL : folders_shipped_fixtures();
+    return shipped ? shipped : g_strdup("fixtures");
+}

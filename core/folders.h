@@ -15,3 +15,9 @@ char *folders_shipped_fixtures(void);
 
 /* Whether `path` is inside an installed copy of the fixtures, which is never written to. */
 bool folders_is_installed(const char *path);
+
+#define FOLDERS_INIT "tests/promptfoo"
+
+/* The fixtures meant when none are named: ./fixtures or FOLDERS_INIT, whichever has a baseline, or else ./fixtures, or
+ * else the shipped ones. */
+char *folders_usual_fixtures(void);

@@ -179,20 +179,10 @@ static bool fill(struct suite *suite, struct search *search, const char *const *
     return true;
 }
 
-static char *usual_folder(void)
-{
-    /* Without a baseline, the folder that `init` would fill holds promptfoo's own configs. */
-    if (!g_file_test("fixtures/baseline.json", G_FILE_TEST_EXISTS) &&
-        g_file_test(SUITE_INIT_FOLDER "/baseline.json", G_FILE_TEST_EXISTS))
-        return g_strdup(SUITE_INIT_FOLDER);
-    char *shipped = g_file_test("fixtures", G_FILE_TEST_IS_DIR) ? NULL : folders_shipped_fixtures();
-    return shipped ? shipped : g_strdup("fixtures");
-}
-
 struct suite *suite_load(const char *const *paths, const char *const *plugins, GError **error)
 {
     g_autoptr(Suite) suite = g_new0(struct suite, 1);
-    g_autofree char *usual = paths && *paths ? NULL : usual_folder();
+    g_autofree char *usual = paths && *paths ? NULL : folders_usual_fixtures();
     const char *defaults[] = {usual, NULL};
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);

@@ -40,10 +40,7 @@ struct suite {
     GHashTable *by_entry;
 };
 
-#define SUITE_INIT_FOLDER "tests/promptfoo"
-
-/* `paths` are files and folders. With none: ./fixtures or SUITE_INIT_FOLDER, whichever has a baseline, or else
- * ./fixtures, or else the shipped ones. `plugins` may be NULL. */
+/* `paths` are files and folders; with none, folders_usual_fixtures(). `plugins` may be NULL. */
 struct suite *suite_load(const char *const *paths, const char *const *plugins, GError **error);
 void suite_free(struct suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)

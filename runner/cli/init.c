@@ -1,6 +1,6 @@
+#include "core/folders.h"
 #include "core/text.h"
 #include "reports/terminal.h"
-#include "runner/check/suite.h"
 #include "runner/cli/command.h"
 #include "runner/kb/scaffold.h"
 
@@ -59,10 +59,10 @@ static bool start_fixture(const char *folder, const char *entry, const char *kb,
 /* A new fixture goes where the others are. */
 static const char *usual_folder(bool for_entry)
 {
-    bool beside_others = for_entry && !g_file_test(SUITE_INIT_FOLDER, G_FILE_TEST_IS_DIR) &&
+    bool beside_others = for_entry && !g_file_test(FOLDERS_INIT, G_FILE_TEST_IS_DIR) &&
                          g_file_test("fixtures/baseline.json", G_FILE_TEST_EXISTS);
 
-    return beside_others ? "fixtures" : SUITE_INIT_FOLDER;
+    return beside_others ? "fixtures" : FOLDERS_INIT;
 }
 
 static int run_init(const struct command *command, int argc, char **argv, GError **error)
@@ -99,6 +99,6 @@ const struct command init_command = {
                 "  stilltrue init fixtures --all\n"
                 "  stilltrue init --entry KB14\n"
                 "\n"
-                "DIR is " SUITE_INIT_FOLDER " unless you name another. No file is ever overwritten.\n",
+                "DIR is " FOLDERS_INIT " unless you name another. No file is ever overwritten.\n",
     .run = run_init,
 };

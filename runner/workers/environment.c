@@ -296,8 +296,8 @@ char *environment_choose(struct loop *loop, const char *python, const char *spec
 
 char *environment_choose_here(struct loop *loop, const char *python, const char *spec, GError **error)
 {
-    g_autofree char *shipped = g_file_test("fixtures", G_FILE_TEST_IS_DIR) ? NULL : folders_shipped_fixtures();
-    g_autofree char *baseline = g_build_filename(shipped ? shipped : "fixtures", "baseline.json", NULL);
+    g_autofree char *fixtures = folders_usual_fixtures();
+    g_autofree char *baseline = g_build_filename(fixtures, "baseline.json", NULL);
 
     return environment_choose(loop, python, spec, baseline, error);
 }

@@ -15,7 +15,7 @@ char *environment_choose(struct loop *loop, const char *python, const char *spec
 /* The version of the newest release that uv finds, or of the newest below `below` if that is not NULL. */
 char *environment_newest_release(struct loop *loop, const char *below, GError **error);
 
-/* The same for a command that loads no fixtures: the baseline is that of ./fixtures, or else of the shipped ones. */
+/* The same for a command that loads no fixtures: the baseline is that of folders_usual_fixtures(). */
 char *environment_choose_here(struct loop *loop, const char *python, const char *spec, GError **error);
 
 /* A spec or URL that is fit to print: a web address loses its credentials and its query. */

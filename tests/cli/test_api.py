@@ -95,3 +95,9 @@ def test_a_reader_that_has_gone_is_no_error_but_a_full_disk_is(project, mellea_p
         assert (write_to(closed, "api"), write_to(closed, "lint")) == (("", 0), ("", 100))
         error, code = write_to(full, "api")
     assert (code, "cannot write to standard output" in error, "Success" in error) == (1, True, False)
+
+
+def test_the_baseline_is_the_one_that_check_reads_after_init(project):
+    project.write("tests/promptfoo/baseline.json", {"format": 1, "mellea": "0.6.0", "entries": {}})
+    project.run("api", "--mellea", "baseline", "-o", "index.json")
+    assert project.json("index.json")["mellea"] == "0.6.0"
