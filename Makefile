@@ -16,45 +16,36 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 SANITIZERS := $(if $(SANITIZE),-O1 -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 # Expanded on first use, since `make run` may have to install pkg-config first.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
-COMPILE = -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -DSTILLTRUE_VERSION='"$(VERSION)"' \
-	-I. -I$(BUILD)/embed $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS)
+COMPILE = -std=c23 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -DSTILLTRUE_VERSION='"$(VERSION)"' \
+	-I. $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS)
 # libcurl is loaded on first use: see runner/gateway/libcurl.h.
 LIBS = $(shell pkg-config --libs $(filter-out libcurl,$(PACKAGES))) -lcsv -ldl -lm
 
-SOURCES := $(wildcard core/*.c assertions/*.c reports/*.c runner/*/*.c)
+FOLDERS := core results assertions reports runner
+SOURCES := $(filter-out runner/cli/main.c assertions/example/%,$(sort $(shell find $(FOLDERS) -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-# Each of these can be included as "NAME.inc", the bytes of an array.
-EMBEDDED := $(wildcard runner/workers/*.py runner/workers/*.js reports/*.css reports/*.js)
-INCLUDES := $(addprefix $(BUILD)/embed/,$(addsuffix .inc,$(notdir $(EMBEDDED))))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-C_FILES = $(shell find core assertions reports runner tests -name '*.[ch]')
-PYTHON_SOURCES = $(wildcard runner/workers/*.py scripts/*.py)
+C_FILES = $(shell find $(FOLDERS) tests -name '*.[ch]')
+PYTHON_SOURCES = $(wildcard runner/*/*.py scripts/*.py)
 FILES ?= $(filter %.c,$(C_FILES))
 
 .PHONY: all run test test-programs lint tidy format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
-vpath %.py runner/workers
-vpath %.js runner/workers reports
-vpath %.css reports
 
 all: $(BINARY)
 
-$(BINARY): $(BUILD)/runner/main.o $(BUILD)/libstilltrue.a
+$(BINARY): $(BUILD)/runner/cli/main.o $(BUILD)/libstilltrue.a
 	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/libstilltrue.a: $(OBJECTS)
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c | $(INCLUDES)
+$(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "cc $<"
 	@$(CC) $(COMPILE) -g $(OPT) $(SANITIZERS) $(CFLAGS) -MMD -MP -c -o $@ $<
-
-$(BUILD)/embed/%.inc: %
-	@mkdir -p $(@D)
-	@od -An -v -tx1 $< | sed "s/\([0-9a-f][0-9a-f]\)/'\\\\x\1',/g" >$@
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libstilltrue.a
 	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
@@ -77,23 +68,23 @@ test:
 	STILLTRUE=$(BINARY) $(TOOLS)/pytest -q -n $(JOBS) --dist worksteal $(if $(SANITIZE),-m 'not once') $(PYTEST_FLAGS)
 
 lint: $(TOOLS)/pytest
-	clang-format --dry-run --Werror $(C_FILES)
+	clang-format-22 --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run $$(grep -l '^#!.*sh$$' scripts/*)
 	$(TOOLS)/ruff format --check --no-cache .
 	$(TOOLS)/ruff check --no-cache .
 	$(TOOLS)/mypy --cache-dir build/mypy $(PYTHON_SOURCES)
 	@$(MAKE) --no-print-directory tidy
 
-tidy: $(INCLUDES)
+tidy:
 	@echo "clang-tidy"
-	@printf '%s\n' $(FILES) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(COMPILE) -fno-caret-diagnostics
+	@printf '%s\n' $(FILES) | xargs -P $(JOBS) -I{} clang-tidy-22 --quiet {} -- $(COMPILE) -fno-caret-diagnostics
 
 format: $(TOOLS)/pytest
-	@clang-format -i $(C_FILES)
+	@clang-format-22 -i $(C_FILES)
 	@$(TOOLS)/ruff format --quiet --no-cache .
 
 clean:
 	rm -rf build
 
 -include make/*.mk
--include $(OBJECTS:.o=.d) $(BUILD)/runner/main.d $(UNIT_TESTS:=.d)
+-include $(OBJECTS:.o=.d) $(BUILD)/runner/cli/main.d $(UNIT_TESTS:=.d)

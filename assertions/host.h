@@ -8,7 +8,7 @@
 typedef void (*host_reply)(const struct value *answer, const char *problem, void *data);
 
 struct assertion_host {
-    /* Runs Python or JavaScript. The request and the answer are those of script_call() in runner/workers/script.h. */
+    /* Runs Python or JavaScript. The request and the answer are those of script_call() in runner/process/script.h. */
     void (*run_script)(const struct assertion_host *host, const struct value *request, host_reply reply, void *data);
 
     /* Asks a grading model, whose calls are recorded like any other. `provider` is as a config writes one, or NULL

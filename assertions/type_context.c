@@ -174,8 +174,12 @@ static void check_context(struct stilltrue_check *check)
 
 #define CONTEXT(NAME, VALUE_KINDS, SUMMARY)                                                                            \
     {                                                                                                                  \
-        .abi = STILLTRUE_ABI, .name = (NAME), .summary = (SUMMARY), .value_kinds = (VALUE_KINDS),                      \
-        .keys = KEYS("provider", "threshold", "contextTransform"), .check = check_context,                             \
+        .abi = STILLTRUE_ABI,                                                                                          \
+        .name = (NAME),                                                                                                \
+        .summary = (SUMMARY),                                                                                          \
+        .value_kinds = (VALUE_KINDS),                                                                                  \
+        .keys = KEYS("provider", "threshold", "contextTransform"),                                                     \
+        .check = check_context,                                                                                        \
     }
 
 const struct stilltrue_assertion_type context_types[] = {

@@ -109,7 +109,7 @@ static bool read_word_range(const struct value *written, double *least, double *
         return check_read_number(written, least) && check_read_number(written, most);
     *least = 0;
     *most = INFINITY;
-    return (min || max) && value_count(written) == (size_t) !!min + !!max && (!min || check_read_number(min, least)) &&
+    return (min || max) && value_count(written) == (size_t)!!min + !!max && (!min || check_read_number(min, least)) &&
            (!max || check_read_number(max, most)) && *least <= *most;
 }
 

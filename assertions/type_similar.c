@@ -147,8 +147,13 @@ static void check_answer_relevance(struct stilltrue_check *check)
 
 #define SIMILAR(NAME, SUMMARY)                                                                                         \
     {                                                                                                                  \
-        .abi = STILLTRUE_ABI, .name = (NAME), .summary = (SUMMARY), .value_kinds = STILLTRUE_TEXT | STILLTRUE_LIST,    \
-        .keys = KEYS("provider", "threshold"), .validate = check_validate_texts, .check = check_similar,               \
+        .abi = STILLTRUE_ABI,                                                                                          \
+        .name = (NAME),                                                                                                \
+        .summary = (SUMMARY),                                                                                          \
+        .value_kinds = STILLTRUE_TEXT | STILLTRUE_LIST,                                                                \
+        .keys = KEYS("provider", "threshold"),                                                                         \
+        .validate = check_validate_texts,                                                                              \
+        .check = check_similar,                                                                                        \
     }
 
 const struct stilltrue_assertion_type similar_types[] = {

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* A position in a user's file. Lines and columns count from 1, and 0 means unknown. */
 struct place {

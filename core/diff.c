@@ -1,7 +1,6 @@
 /* Myers' greedy algorithm ("An O(ND) Difference Algorithm and Its Variations", 1986). */
 #include "core/diff.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 enum { CONTEXT_LINES = 3, COMPARISONS_MAX = 20 * 1000 * 1000 };

@@ -1,8 +1,6 @@
 /* Where stilltrue keeps its own files. The results are the caller's, and may not exist yet. */
 #pragma once
 
-#include <stdbool.h>
-
 /* $XDG_CACHE_HOME/stilltrue/NAME: what can be made again. */
 char *folders_cache(const char *name);
 

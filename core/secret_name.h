@@ -1,8 +1,6 @@
 /* Which names of headers, parameters, settings and variables stand for secrets. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Goes by the last word: api_key, accessToken and DB_PASSWORD_2 do, but monkey, max_tokens and cache_key do not. */
 bool is_secret_name(const char *name);
 

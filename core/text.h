@@ -4,7 +4,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Returns the first place where `needle` occurs, or NULL. An empty needle occurs at the start. */
 const char *text_find(const char *text, size_t length, const char *needle, size_t needle_length);

@@ -1,8 +1,6 @@
 /* Python package versions (PEP 440), such as 0.7.0, 0.8.0rc1 and 0.8.0.dev0. */
 #pragma once
 
-#include <stdbool.h>
-
 bool version_is_valid(const char *text);
 
 /* Negative, zero or positive, as for strcmp(). Both must be valid. */

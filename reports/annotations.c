@@ -2,7 +2,7 @@
 #include "core/text.h"
 #include "reports/findings.h"
 #include "reports/formats.h"
-#include "reports/wording.h"
+#include "reports/phrases.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "reports/findings.h"
 
 #include "reports/lint_report.h"
-#include "reports/wording.h"
+#include "reports/phrases.h"
 
 #include <string.h>
 

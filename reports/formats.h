@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/value.h"
-#include "reports/terminal.h"
+#include "reports/terminal/terminal.h"
 
 void format_csv(GString *out, const struct value *report);
 void format_html(GString *out, const struct value *report);

@@ -1,7 +1,7 @@
 #include "reports/grid.h"
 
 #include "core/text.h"
-#include "reports/wording.h"
+#include "reports/phrases.h"
 
 /* A reason that holds an output longer than this is quoting it, and not using its words by chance. */
 enum { SURELY_QUOTED_BYTES = 7 };

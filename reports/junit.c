@@ -5,8 +5,8 @@
 #include "reports/formats.h"
 #include "reports/grid.h"
 #include "reports/markup.h"
+#include "reports/phrases.h"
 #include "reports/summary.h"
-#include "reports/wording.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "reports/lint_report.h"
 
 #include "core/text.h"
-#include "reports/wording.h"
+#include "reports/phrases.h"
 
 #include <stdint.h>
 #include <string.h>

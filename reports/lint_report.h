@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/value.h"
-#include "reports/terminal.h"
+#include "reports/terminal/terminal.h"
 
 /* FILE:LINE:COLUMN */
 char *lint_place_name(const struct value *place);

@@ -4,8 +4,8 @@
 #include "reports/findings.h"
 #include "reports/formats.h"
 #include "reports/grid.h"
+#include "reports/phrases.h"
 #include "reports/summary.h"
-#include "reports/wording.h"
 
 #include <string.h>
 
@@ -63,7 +63,7 @@ static void append_code(GString *out, const char *text, size_t length, size_t co
 static const char *sign(enum style style)
 {
     static const char *const signs[] = {
-        [STYLE_PLAIN] = "⚪", [STYLE_STRONG] = "⚪",     [STYLE_FAINT] = "⚪",    [STYLE_GOOD] = "🟢",
+        [STYLE_PLAIN] = "⚪", [STYLE_STRONG] = "⚪",  [STYLE_FAINT] = "⚪", [STYLE_GOOD] = "🟢",
         [STYLE_BAD] = "🔴",   [STYLE_WARNING] = "🟡", [STYLE_ERROR] = "🟣", [STYLE_NOTICE] = "🔵",
     };
 

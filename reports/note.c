@@ -1,7 +1,7 @@
 #include "reports/note.h"
 
 #include "core/diff.h"
-#include "reports/wording.h"
+#include "reports/phrases.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "core/json.h"
 #include "core/yaml.h"
 #include "reports/formats.h"
-#include "reports/wording.h"
+#include "reports/phrases.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "core/text.h"
 #include "reports/formats.h"
 #include "reports/grid.h"
-#include "reports/wording.h"
+#include "reports/phrases.h"
 
 #include <csv.h>
 #include <string.h>

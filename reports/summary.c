@@ -1,7 +1,7 @@
 #include "reports/summary.h"
 
 #include "core/text.h"
-#include "reports/wording.h"
+#include "reports/phrases.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "core/file.h"
 #include "core/json.h"
-#include "reports/terminal.h"
+#include "reports/terminal/terminal.h"
 #include "runner/cli/command.h"
-#include "runner/lint/index.h"
-#include "runner/workers/environment.h"
+#include "runner/mellea/api_index.h"
+#include "runner/mellea/environment.h"
 
 #include <string.h>
 

@@ -1,13 +1,13 @@
 #include "core/text.h"
 #include "core/version.h"
 #include "reports/report.h"
-#include "reports/terminal.h"
+#include "reports/terminal/terminal.h"
+#include "results/change.h"
+#include "results/outcome.h"
 #include "runner/cli/command.h"
-#include "runner/kb/change.h"
-#include "runner/kb/outcome.h"
 #include "runner/versions/bisection.h"
 #include "runner/versions/lineage.h"
-#include "runner/versions/survey.h"
+#include "runner/versions/version_runs.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ enum { OBSERVED_COLUMNS = 160 };
 
 typedef struct bisect {
     /* From the command line. */
-    struct survey survey;
+    struct version_runs runs;
     char *good;
     char *bad;
     char *repository;
@@ -35,7 +35,7 @@ static void bisect_clear(struct bisect *bisect)
     for (size_t i = 0; i < bisect->count; i++)
         value_unref(bisect->columns[i]);
     g_clear_pointer(&bisect->claims, g_ptr_array_unref);
-    survey_clear(&bisect->survey);
+    version_runs_clear(&bisect->runs);
     value_unref(bisect->steps);
     g_free(bisect->good);
     g_free(bisect->bad);
@@ -55,11 +55,11 @@ static bool parse_arguments(struct bisect *bisect, const struct command *command
         {"repo", 0, 0, G_OPTION_ARG_FILENAME, &bisect->repository,
          "Search the commits of this clone; --good and --bad are its revisions", "DIR"},
         {"every", 0, 0, G_OPTION_ARG_NONE, &bisect->every, "Run every version, to find changes that were undone", NULL},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &bisect->survey.outputs,
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &bisect->runs.outputs,
          "Write the matrix of the changed claims on the versions that were run", "FILE"},
         {0},
     };
-    g_autofree GOptionEntry *shared = run_option_entries(&bisect->survey.options);
+    g_autofree GOptionEntry *shared = run_option_entries(&bisect->runs.options);
 
     bisect->paths = command_parse(command, entries, shared, argc, argv, error);
     if (!bisect->paths)
@@ -94,7 +94,7 @@ static void set_column_take(struct bisect *bisect, size_t index, struct value *c
 /* Without both ends there is nothing to compare, so here a problem is an error. */
 static struct value *run_end(struct bisect *bisect, const char *spec, GError **error)
 {
-    g_autoptr(Value) column = survey_run(&bisect->survey, spec, error);
+    g_autoptr(Value) column = version_runs_run(&bisect->runs, spec, error);
 
     if (!value_get_string(column, "problem"))
         return g_steal_pointer(&column);
@@ -104,7 +104,7 @@ static struct value *run_end(struct bisect *bisect, const char *spec, GError **e
 
 static bool start_with_commits(struct bisect *bisect, GError **error)
 {
-    struct value *steps = lineage_commits(bisect->survey.loop, bisect->repository, bisect->good, bisect->bad, error);
+    struct value *steps = lineage_commits(bisect->runs.loop, bisect->repository, bisect->good, bisect->bad, error);
 
     if (!steps)
         return false;
@@ -152,7 +152,7 @@ static bool start_with_releases(struct bisect *bisect, GError **error)
         return fail(error, "cannot tell which releases lie between mellea '%s' and '%s'", good, bad);
     if (!check_order(good, bad, true, error))
         return false;
-    g_autoptr(Value) between = lineage_releases_between(bisect->survey.loop, good, bad, error);
+    g_autoptr(Value) between = lineage_releases_between(bisect->runs.loop, good, bad, error);
     if (!between)
         return false;
 
@@ -171,7 +171,7 @@ static bool start_with_releases(struct bisect *bisect, GError **error)
 static const struct value *const *trail_of(const struct bisect *bisect, const struct claim *claim)
 {
     for (size_t i = 0; i < bisect->count; i++)
-        bisect->trail[i] = survey_result(bisect->columns[i], claim);
+        bisect->trail[i] = version_runs_result(bisect->columns[i], claim);
     return bisect->trail;
 }
 
@@ -184,8 +184,8 @@ static bool has_changed(const struct claim *claim, void *data)
 
 static bool is_comparable(const struct bisect *bisect, const struct claim *claim)
 {
-    const struct value *first = survey_result(bisect->columns[0], claim);
-    const struct value *last = survey_result(bisect->columns[bisect->count - 1], claim);
+    const struct value *first = version_runs_result(bisect->columns[0], claim);
+    const struct value *last = version_runs_result(bisect->columns[bisect->count - 1], claim);
 
     return outcome_is_known(first) && outcome_is_known(last) && change_between(first, last) != CHANGE_OTHER_MODEL;
 }
@@ -204,11 +204,11 @@ static size_t choose_next(const struct bisect *bisect)
 /* Installing costs far more than a probe, so each version runs every changed claim, not only the one in hand. */
 static bool narrow(struct bisect *bisect, GError **error)
 {
-    bisect->survey.options.wanted = bisect->every ? NULL : has_changed;
-    bisect->survey.options.wanted_data = bisect;
+    bisect->runs.options.wanted = bisect->every ? NULL : has_changed;
+    bisect->runs.options.wanted_data = bisect;
     for (size_t next; (next = choose_next(bisect));) {
         const char *spec = value_get_string(value_at(bisect->steps, next), "spec");
-        struct value *column = survey_run(&bisect->survey, spec, error);
+        struct value *column = version_runs_run(&bisect->runs, spec, error);
 
         if (!column)
             return false;
@@ -335,8 +335,8 @@ static int conclude(struct bisect *bisect, GError **error)
                         "A change that was later undone can go unseen; --every finds those too.\n");
 
     int code = exact && compared ? EXIT_OK : EXIT_UNDECIDED;
-    g_autoptr(Value) report = survey_report(columns, changed, code);
-    report_write_outputs(report, (const char *const *)bisect->survey.outputs, error);
+    g_autoptr(Value) report = version_runs_report(columns, changed, code);
+    report_write_outputs(report, (const char *const *)bisect->runs.outputs, error);
     return code;
 }
 
@@ -345,12 +345,12 @@ static int run_bisect(const struct command *command, int argc, char **argv, GErr
     g_auto(Bisect) bisect = {0};
 
     if (!parse_arguments(&bisect, command, argc, argv, error) ||
-        !survey_start(&bisect.survey, (const char *const *)bisect.paths, error))
+        !version_runs_start(&bisect.runs, (const char *const *)bisect.paths, error))
         return EXIT_USAGE;
-    bisect.claims = survey_claims(&bisect.survey);
+    bisect.claims = version_runs_claims(&bisect.runs);
     bool started = bisect.repository ? start_with_commits(&bisect, error) : start_with_releases(&bisect, error);
     if (!started || !narrow(&bisect, error))
-        return loop_interrupted(bisect.survey.loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
+        return loop_interrupted(bisect.runs.loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
     return conclude(&bisect, error);
 }
 

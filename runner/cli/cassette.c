@@ -1,12 +1,12 @@
 #include "runner/gateway/cassette.h"
 #include "core/text.h"
-#include "reports/table.h"
-#include "runner/check/usage.h"
+#include "reports/terminal/table.h"
+#include "runner/claims/usage.h"
 #include "runner/cli/command.h"
 #include "runner/gateway/export.h"
 #include "runner/gateway/merge.h"
 #include "runner/gateway/recording.h"
-#include "runner/workers/environment.h"
+#include "runner/mellea/environment.h"
 
 #include <errno.h>
 #include <string.h>
@@ -360,12 +360,12 @@ static bool prune_file(const Pruning *pruning, const char *path, const struct va
     return true;
 }
 
-static struct value *cassettes_of(const struct suite *suite, GError **error)
+static struct value *cassettes_of(const struct fixture_set *set, GError **error)
 {
     g_autoptr(Value) paths = value_new_map();
 
-    for (size_t i = 0; i < suite->fixtures->len; i++) {
-        g_autofree char *path = suite_cassette_path(suite, suite->fixtures->pdata[i]);
+    for (size_t i = 0; i < set->fixtures->len; i++) {
+        g_autofree char *path = fixture_set_cassette_path(set, set->fixtures->pdata[i]);
         if (g_file_test(path, G_FILE_TEST_EXISTS))
             value_set(paths, path, NULL);
     }
@@ -376,11 +376,11 @@ static struct value *cassettes_of(const struct suite *suite, GError **error)
     return g_steal_pointer(&paths);
 }
 
-static bool find_used(Pruning *pruning, const struct suite *suite, GError **error)
+static bool find_used(Pruning *pruning, const struct fixture_set *set, GError **error)
 {
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(GPtrArray) pythons = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *baseline = suite_file(suite, "baseline.json");
+    g_autofree char *baseline = fixture_set_file(set, "baseline.json");
     size_t count = pruning->specs ? g_strv_length(pruning->specs) : 1;
 
     for (size_t i = 0; i < count; i++) {
@@ -391,12 +391,12 @@ static bool find_used(Pruning *pruning, const struct suite *suite, GError **erro
         g_ptr_array_add(pythons, python);
     }
     g_ptr_array_add(pythons, NULL);
-    pruning->used = usage_replay(loop, suite, &pruning->run, (const char *const *)pythons->pdata, error);
+    pruning->used = usage_replay(loop, set, &pruning->run, (const char *const *)pythons->pdata, error);
     return pruning->used != NULL;
 }
 
 /* The files are read first, so that a damaged one stops everything and what is recorded meanwhile stays. */
-static bool prune_all(Pruning *pruning, struct value *files, const struct suite *suite, GError **error)
+static bool prune_all(Pruning *pruning, struct value *files, const struct fixture_set *set, GError **error)
 {
     for (size_t i = 0; i < value_count(files); i++) {
         struct value *recordings = read_recordings(value_key_at(files, i), error);
@@ -404,7 +404,7 @@ static bool prune_all(Pruning *pruning, struct value *files, const struct suite 
             return false;
         value_set_take(files, value_key_at(files, i), recordings);
     }
-    if (suite && !find_used(pruning, suite, error))
+    if (set && !find_used(pruning, set, error))
         return false;
     VALUE_EACH (recordings, files)
         if (!prune_file(pruning, value_key_at(files, recordings_index), recordings, error))
@@ -437,15 +437,15 @@ static int run_prune(const struct command *command, int argc, char **argv, GErro
         {0},
     };
     g_auto(GStrv) operands = command_parse(command, options, NULL, argc, argv, error);
-    g_autoptr(Suite) suite = NULL;
+    g_autoptr(FixtureSet) set = NULL;
 
     if (!operands || !check_pruning(&pruning, error))
         return EXIT_USAGE;
     if (pruning.unused &&
-        !(suite = suite_load((const char *const *)operands, (const char *const *)pruning.run.plugins, error)))
+        !(set = fixture_set_load((const char *const *)operands, (const char *const *)pruning.run.plugins, error)))
         return EXIT_USAGE;
-    g_autoptr(Value) files = suite ? cassettes_of(suite, error) : find_cassettes(operands, error);
-    return files && prune_all(&pruning, files, suite, error) ? EXIT_OK : EXIT_USAGE;
+    g_autoptr(Value) files = set ? cassettes_of(set, error) : find_cassettes(operands, error);
+    return files && prune_all(&pruning, files, set, error) ? EXIT_OK : EXIT_USAGE;
 }
 
 static const struct command actions[] = {

@@ -3,13 +3,13 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "reports/report.h"
+#include "runner/claims/baseline.h"
+#include "runner/claims/history.h"
+#include "runner/claims/verdict.h"
 #include "runner/cli/command.h"
-#include "runner/kb/baseline.h"
-#include "runner/kb/history.h"
-#include "runner/kb/stamp.h"
-#include "runner/kb/verdict.h"
+#include "runner/document/stamp.h"
 #include "runner/lint/lint.h"
-#include "runner/workers/environment.h"
+#include "runner/mellea/environment.h"
 
 #include <stdio.h>
 
@@ -34,7 +34,7 @@ typedef struct check {
 
     GDateTime *started;
     struct loop *loop;
-    struct suite *suite;
+    struct fixture_set *set;
     struct document *document;
     char *baseline_path;
     struct value *baseline;
@@ -62,7 +62,7 @@ static void check_clear(struct check *check)
     g_clear_pointer(&check->selected, g_ptr_array_unref);
     g_clear_pointer(&check->in_shard, g_hash_table_unref);
     g_clear_pointer(&check->document, document_free);
-    g_clear_pointer(&check->suite, suite_free);
+    g_clear_pointer(&check->set, fixture_set_free);
     g_clear_pointer(&check->sources, sources_free);
     g_clear_pointer(&check->loop, loop_free);
     value_unref(check->baseline);
@@ -108,13 +108,13 @@ static bool parse_arguments(struct check *check, const struct command *command, 
 static bool check_writes(const struct check *check, GError **error)
 {
     if (check->stamp && !check->document) {
-        fail(error, "--stamp needs a KB document, and there is no known-behaviours.md in %s", check->suite->home);
+        fail(error, "--stamp needs a KB document, and there is no known-behaviours.md in %s", check->set->home);
         return fail_hint(error, "name it with --kb FILE");
     }
     if (check->stamp && !check->dry_run && !stamp_check_writable(check->document, error))
         return false;
-    if (check->accept && folders_is_installed(check->suite->home)) {
-        fail(error, "the installed baseline in %s is never written to", check->suite->home);
+    if (check->accept && folders_is_installed(check->set->home)) {
+        fail(error, "the installed baseline in %s is never written to", check->set->home);
         return fail_hint(error, "'stilltrue init' makes a copy of your own");
     }
     return !check->accept || file_check_writable(check->baseline_path, error);
@@ -122,14 +122,15 @@ static bool check_writes(const struct check *check, GError **error)
 
 static bool load_inputs(struct check *check, GError **error)
 {
-    check->suite = suite_load((const char *const *)check->paths, (const char *const *)check->options.plugins, error);
-    if (!check->suite || !suite_load_document(check->suite, check->kb, &check->document, error))
+    check->set =
+        fixture_set_load((const char *const *)check->paths, (const char *const *)check->options.plugins, error);
+    if (!check->set || !fixture_set_load_document(check->set, check->kb, &check->document, error))
         return false;
     if (check->project)
         check->sources = sources_find((const char *[]){check->project, NULL}, error);
     if (check->project && !check->sources)
         return false;
-    check->baseline_path = suite_file(check->suite, "baseline.json");
+    check->baseline_path = fixture_set_file(check->set, "baseline.json");
     check->baseline = baseline_load(check->baseline_path, error);
     return check->baseline && check_writes(check, error);
 }
@@ -137,7 +138,7 @@ static bool load_inputs(struct check *check, GError **error)
 static struct verdict_inputs verdict_inputs_of(const struct check *check, const struct value *before)
 {
     return (struct verdict_inputs){
-        .suite = check->suite,
+        .set = check->set,
         .options = &check->options,
         .run = check->run,
         .before = before,
@@ -214,12 +215,12 @@ static bool run_claims(struct check *check, GError **error)
     if (check->sources && !check->lint)
         return false;
     options.command_flags = flags;
-    check->run = run_suite(check->loop, check->suite, &options, python, error);
+    check->run = run_fixtures(check->loop, check->set, &options, python, error);
     if (!check->run || !other_python || loop_interrupted(check->loop))
         return check->run != NULL;
     /* Recording afresh a second time would replace the replies that the first run was judged on. */
     options.mode = options.mode == MODE_RECORD ? MODE_FILL : options.mode;
-    check->other_run = run_suite(check->loop, check->suite, &options, other_python, error);
+    check->other_run = run_fixtures(check->loop, check->set, &options, other_python, error);
     return check->other_run != NULL;
 }
 
@@ -231,8 +232,8 @@ static struct value *describe_shard(const struct check *check, const struct valu
 
     if (!check->shard_text)
         return NULL;
-    for (size_t i = 0; i < check->suite->fixtures->len; i++)
-        json_append(text, ((const struct fixture *)check->suite->fixtures->pdata[i])->source, JSON_COMPACT);
+    for (size_t i = 0; i < check->set->fixtures->len; i++)
+        json_append(text, ((const struct fixture *)check->set->fixtures->pdata[i])->source, JSON_COMPACT);
     for (size_t i = 0; check->document && (prose = document_entry_at(check->document, i)); i++)
         g_string_append(text, prose->digest);
     for (char **filter = check->options.filters; filter && *filter; filter++)
@@ -283,7 +284,7 @@ static struct value *make_report(const struct check *check, const struct value *
     value_set_take(report, "against", describe_before(check, before));
     value_set_string(report, "kb", check->document ? document_path(check->document) : NULL);
     value_set_bool(report, "strict", check->strict);
-    value_set_bool(report, "whole", suite_covers(check->suite, "") && !check->options.filters);
+    value_set_bool(report, "whole", fixture_set_covers(check->set, "") && !check->options.filters);
     value_set_bool(report, "accepted", false);
     value_set_bool(report, "interrupted", interrupted);
     value_set_number(report, "exit", interrupted ? EXIT_INTERRUPTED : verdict_exit_code(entries));
@@ -342,7 +343,7 @@ static int conclude(const struct check *check, GError **error)
     if (check->stamp && finished)
         stamp_document(check->document, report, check->dry_run, &latest);
     gather(error, &latest);
-    if (finished && !history_record(report, check->suite->home, &latest))
+    if (finished && !history_record(report, check->set->home, &latest))
         command_print_problem("warning", latest->message);
     return (int)value_get_number(report, "exit", EXIT_UNDECIDED);
 }

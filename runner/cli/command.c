@@ -1,6 +1,6 @@
 #include "runner/cli/command.h"
 
-#include "reports/terminal.h"
+#include "reports/terminal/terminal.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "core/diagnostic.h"
-
-enum exit_code {
-    EXIT_OK = 0,
-    EXIT_USAGE = 1, /* bad usage, a bad file or an empty selection */
-    EXIT_CHANGED = 100,
-    EXIT_UNDECIDED = 101,
-    EXIT_INTERRUPTED = 130,
-};
+#include "core/exit_code.h"
 
 struct command {
     const char *name;

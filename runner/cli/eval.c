@@ -1,10 +1,10 @@
 #include "core/text.h"
 #include "reports/report.h"
-#include "runner/eval/earlier.h"
-#include "runner/eval/recordings.h"
-#include "runner/eval/settings.h"
-#include "runner/eval/sweep.h"
-#include "runner/suite/dotenv.h"
+#include "runner/promptfoo/config/dotenv.h"
+#include "runner/promptfoo/evaluation.h"
+#include "runner/promptfoo/recordings.h"
+#include "runner/promptfoo/regressions.h"
+#include "runner/promptfoo/settings.h"
 
 enum { CONCURRENCY_USUAL = 4 };
 
@@ -58,7 +58,7 @@ static bool prepare_outputs(struct evaluation *evaluation, GError **error)
     if (value_get_bool(evaluation->settings, "share"))
         command_print_problem("warning", "results are never shared; -o FILE.html writes a page that can be");
     return report_check_outputs((const char *const *)evaluation->outputs->pdata, error) &&
-           (!against || (evaluation->earlier = earlier_load(against, error)));
+           (!against || (evaluation->earlier = regressions_load_results(against, error)));
 }
 
 static struct value *render(const struct value *text, const struct value *vars, void *templates, GError **error)
@@ -112,7 +112,7 @@ static void add_regressions(const struct evaluation *evaluation, struct value *r
     size_t unmatched;
 
     value_set_take(report, "regressions",
-                   earlier_regressions(evaluation->earlier, value_get(report, "results"), &unmatched));
+                   regressions_find(evaluation->earlier, value_get(report, "results"), &unmatched));
     if (unmatched == 0)
         return;
     g_autofree char *message = g_strdup_printf("%s has nothing to compare with %zu of this run's cases",
@@ -123,14 +123,14 @@ static void add_regressions(const struct evaluation *evaluation, struct value *r
 static int run_and_report(struct evaluation *evaluation, GError **error)
 {
     bool prints_table = settings_allow(evaluation->settings, "table");
-    struct sweep_options options = {
+    struct evaluation_options options = {
         .route = evaluation->recordings.route,
         .keeps_rows = evaluation->earlier || evaluation->outputs->pdata[0],
         .keeps_briefs = prints_table,
         .shows_progress = settings_allow(evaluation->settings, "progressBar") &&
                           settings_allow(evaluation->settings, "showProgressBar"),
     };
-    g_autoptr(Value) report = sweep_run(evaluation->plan, &options, error);
+    g_autoptr(Value) report = evaluation_run(evaluation->plan, &options, error);
 
     if (!report)
         return EXIT_USAGE;

@@ -1,8 +1,8 @@
 #include "core/json.h"
-#include "reports/table.h"
-#include "runner/check/suite.h"
+#include "reports/terminal/table.h"
+#include "runner/claims/fixture_set.h"
+#include "runner/claims/trend.h"
 #include "runner/cli/command.h"
-#include "runner/kb/trend.h"
 
 #include <string.h>
 
@@ -149,10 +149,10 @@ static void print_trend(const struct value *trend, const char *home, bool whole)
 }
 
 /* The entry's id as its fixture spells it. One that has lost its fixture may still have a history. */
-static const char *spell_entry(const struct suite *suite, const char *typed)
+static const char *spell_entry(const struct fixture_set *set, const char *typed)
 {
-    for (size_t i = 0; typed && !suite_find(suite, typed) && i < suite->fixtures->len; i++) {
-        const struct fixture *fixture = suite->fixtures->pdata[i];
+    for (size_t i = 0; typed && !fixture_set_find(set, typed) && i < set->fixtures->len; i++) {
+        const struct fixture *fixture = set->fixtures->pdata[i];
 
         if (g_ascii_strcasecmp(fixture->entry, typed) == 0)
             return fixture->entry;
@@ -160,21 +160,21 @@ static const char *spell_entry(const struct suite *suite, const char *typed)
     return typed;
 }
 
-static bool show(const struct suite *suite, const char *entry, bool json, GError **error)
+static bool show(const struct fixture_set *set, const char *entry, bool json, GError **error)
 {
-    g_autoptr(History) history = history_open(suite->home, error);
+    g_autoptr(History) history = history_open(set->home, error);
     g_autoptr(Value) trend = history ? trend_describe(history, entry, error) : NULL;
 
     if (!trend)
         return false;
-    if (entry && !suite_find(suite, entry) && !value_count(value_get(trend, "verdicts"))) {
-        fail(error, "'%s' is not a file or a folder, nor an entry of the fixtures in %s", entry, suite->home);
+    if (entry && !fixture_set_find(set, entry) && !value_count(value_get(trend, "verdicts"))) {
+        fail(error, "'%s' is not a file or a folder, nor an entry of the fixtures in %s", entry, set->home);
         return fail_hint(error, "'stilltrue history' lists the entries");
     }
     if (json)
         json_show(trend);
     else
-        print_trend(trend, suite->home, entry != NULL);
+        print_trend(trend, set->home, entry != NULL);
     return true;
 }
 
@@ -200,8 +200,9 @@ static int run_history(const struct command *command, int argc, char **argv, GEr
             entry = *operand;
     }
     g_ptr_array_add(paths, NULL);
-    g_autoptr(Suite) suite = suite_load((const char *const *)paths->pdata, (const char *const *)plugins, error);
-    return suite && show(suite, spell_entry(suite, entry), json, error) ? EXIT_OK : EXIT_USAGE;
+    g_autoptr(FixtureSet) set =
+        fixture_set_load((const char *const *)paths->pdata, (const char *const *)plugins, error);
+    return set && show(set, spell_entry(set, entry), json, error) ? EXIT_OK : EXIT_USAGE;
 }
 
 const struct command history_command = {

@@ -1,8 +1,8 @@
 #include "core/folders.h"
 #include "core/text.h"
-#include "reports/terminal.h"
+#include "reports/terminal/terminal.h"
+#include "runner/claims/scaffold.h"
 #include "runner/cli/command.h"
-#include "runner/kb/scaffold.h"
 
 static void print_next_step(struct terminal *terminal, const char *path, const char *kb)
 {

@@ -4,7 +4,7 @@
 #include "core/json.h"
 #include "reports/lint_report.h"
 #include "runner/cli/command.h"
-#include "runner/workers/environment.h"
+#include "runner/mellea/environment.h"
 
 static bool is_sarif(const char *path)
 {

@@ -1,7 +1,7 @@
 #include "core/version.h"
 #include "reports/report.h"
 #include "runner/cli/command.h"
-#include "runner/versions/survey.h"
+#include "runner/versions/version_runs.h"
 
 /* A folder is mellea's source if it can be built, and else holds fixtures. */
 static bool names_fixtures(const char *operand)
@@ -13,34 +13,34 @@ static bool names_fixtures(const char *operand)
             !g_str_equal(operand, "latest") && !g_str_equal(operand, "baseline") && !version_is_valid(operand));
 }
 
-static int run_columns(struct survey *survey, const GPtrArray *specs, GError **error)
+static int run_columns(struct version_runs *runs, const GPtrArray *specs, GError **error)
 {
     g_autoptr(Value) columns = value_new_list();
     int code = EXIT_OK;
 
     for (size_t i = 0; i < specs->len; i++) {
-        struct value *column = survey_run(survey, specs->pdata[i], error);
+        struct value *column = version_runs_run(runs, specs->pdata[i], error);
 
         if (!column)
             return EXIT_INTERRUPTED;
         if (value_get_string(value_append_take(columns, column), "problem"))
             code = EXIT_UNDECIDED;
     }
-    g_autoptr(GPtrArray) claims = survey_claims(survey);
-    g_autoptr(Value) report = survey_report(columns, claims, code);
+    g_autoptr(GPtrArray) claims = version_runs_claims(runs);
+    g_autoptr(Value) report = version_runs_report(columns, claims, code);
     report_print(report, true);
-    report_write_outputs(report, (const char *const *)survey->outputs, error);
+    report_write_outputs(report, (const char *const *)runs->outputs, error);
     return code;
 }
 
 static int run_matrix(const struct command *command, int argc, char **argv, GError **error)
 {
-    g_auto(Survey) survey = {0};
+    g_auto(VersionRuns) runs = {0};
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &survey.outputs, REPORT_OUTPUT_HELP, "FILE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &runs.outputs, REPORT_OUTPUT_HELP, "FILE"},
         {0},
     };
-    g_autofree GOptionEntry *shared = run_option_entries(&survey.options);
+    g_autofree GOptionEntry *shared = run_option_entries(&runs.options);
     g_auto(GStrv) operands = command_parse(command, entries, shared, argc, argv, error);
     g_autoptr(GPtrArray) specs = g_ptr_array_new();
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
@@ -55,9 +55,9 @@ static int run_matrix(const struct command *command, int argc, char **argv, GErr
         fail_hint(error, "for example: stilltrue matrix 0.6.0 0.7.0 latest");
         return EXIT_USAGE;
     }
-    if (!survey_start(&survey, (const char *const *)paths->pdata, error))
+    if (!version_runs_start(&runs, (const char *const *)paths->pdata, error))
         return EXIT_USAGE;
-    return run_columns(&survey, specs, error);
+    return run_columns(&runs, specs, error);
 }
 
 const struct command matrix_command = {

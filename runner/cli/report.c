@@ -1,8 +1,8 @@
 #include "reports/report.h"
+#include "results/load.h"
+#include "results/merge.h"
 #include "runner/cli/command.h"
-#include "runner/kb/stamp.h"
-#include "runner/merge/load.h"
-#include "runner/merge/merge.h"
+#include "runner/document/stamp.h"
 
 static struct value *load_run(char **paths, GError **error)
 {

@@ -1,9 +1,9 @@
-#include "runner/kb/status.h"
+#include "runner/claims/status.h"
 
 #include "core/json.h"
-#include "reports/table.h"
+#include "reports/terminal/table.h"
+#include "runner/claims/history.h"
 #include "runner/cli/command.h"
-#include "runner/kb/history.h"
 
 #include <string.h>
 
@@ -98,10 +98,10 @@ static void print_status(const struct value *status, int max_age_days)
 }
 
 /* A broken ledger must not hide the document's own dates and stamps. */
-static struct value *last_verdicts(const struct suite *suite, const struct document *document)
+static struct value *last_verdicts(const struct fixture_set *set, const struct document *document)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(History) history = history_open(suite->home, &error);
+    g_autoptr(History) history = history_open(set->home, &error);
     struct value *verdicts = history ? history_last_verdicts(history, document_path(document), &error) : NULL;
 
     if (error)
@@ -111,19 +111,19 @@ static struct value *last_verdicts(const struct suite *suite, const struct docum
 
 static struct value *describe(char **paths, char **plugins, const char *kb, int max_age_days, GError **error)
 {
-    g_autoptr(Suite) suite = suite_load((const char *const *)paths, (const char *const *)plugins, error);
+    g_autoptr(FixtureSet) set = fixture_set_load((const char *const *)paths, (const char *const *)plugins, error);
     g_autoptr(Document) document = NULL;
 
-    if (!suite || !suite_load_document(suite, kb, &document, error))
+    if (!set || !fixture_set_load_document(set, kb, &document, error))
         return NULL;
     if (!document) {
-        fail(error, "status needs a KB document, and there is no known-behaviours.md in %s", suite->home);
+        fail(error, "status needs a KB document, and there is no known-behaviours.md in %s", set->home);
         fail_hint(error, "name it with --kb FILE");
         return NULL;
     }
-    g_autoptr(Value) verdicts = last_verdicts(suite, document);
+    g_autoptr(Value) verdicts = last_verdicts(set, document);
     GDate today = field_today();
-    return status_describe(document, suite, verdicts, &today, max_age_days);
+    return status_describe(document, set, verdicts, &today, max_age_days);
 }
 
 static int run_status(const struct command *command, int argc, char **argv, GError **error)

@@ -1,8 +1,8 @@
 #include "runner/engine/engine.h"
 
 #include "runner/engine/host.h"
+#include "runner/process/script.h"
 #include "runner/providers/provider.h"
-#include "runner/workers/script.h"
 
 /* Trials that never wait would otherwise keep the loop from seeing Ctrl-C. */
 enum { STEPS_BETWEEN_TURNS = 2048 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runner/engine/trial.h"
-#include "runner/workers/script.h"
+#include "runner/process/script.h"
 
 typedef struct engine Engine;
 

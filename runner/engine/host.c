@@ -1,8 +1,8 @@
 #include "runner/engine/host.h"
 
 #include "core/json.h"
+#include "runner/process/script.h"
 #include "runner/providers/provider.h"
-#include "runner/workers/script.h"
 
 #include <string.h>
 

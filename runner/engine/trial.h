@@ -16,7 +16,7 @@ struct trial {
     const struct checklist *checklist;        /* NULL to gather evidence only */
     const struct value *test;
     const struct value *vars;
-    const struct value *prompt;        /* text; for a mellea provider, the probe: see runner/providers/mellea.h */
+    const struct value *prompt;        /* text; for a mellea provider, the probe: see runner/mellea/provider.h */
     const struct value *prompt_source; /* {raw, label} of the template, for scripts; or NULL */
     size_t test_index;
     struct route_options route;

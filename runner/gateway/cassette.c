@@ -2,7 +2,7 @@
 
 #include "core/json.h"
 #include "runner/gateway/cassette_file.h"
-#include "runner/gateway/likeness.h"
+#include "runner/gateway/nearest_text.h"
 #include "runner/gateway/recording.h"
 
 #include <errno.h>
@@ -54,7 +54,7 @@ struct cassette {
     GHashTable *digests; /* model to its last digest, or to NULL */
     GHashTable *fresh;   /* ids */
     GHashTable *used;    /* borrowed */
-    struct likeness *requests;
+    struct nearest_text *requests;
     gint64 expire_before_s;
     char *failure;
     gint64 caught_up_us; /* when the recordings so far would be done at the flushed rate */
@@ -99,7 +99,7 @@ void cassette_free(struct cassette *cassette)
     if (!cassette)
         return;
     disconnect(cassette);
-    g_clear_pointer(&cassette->requests, likeness_free);
+    g_clear_pointer(&cassette->requests, nearest_text_free);
     g_hash_table_unref(cassette->digests);
     g_hash_table_unref(cassette->fresh);
     g_free(cassette->path);
@@ -250,13 +250,13 @@ bool cassette_is_fresh(const struct cassette *cassette, const struct value *reco
     return id && g_hash_table_contains(cassette->fresh, id);
 }
 
-static struct likeness *sketch_requests(sqlite3_stmt *statement)
+static struct nearest_text *sketch_requests(sqlite3_stmt *statement)
 {
-    struct likeness *requests = likeness_new();
+    struct nearest_text *requests = nearest_text_new();
 
     while (sqlite3_step(statement) == SQLITE_ROW) {
         const char *text = sqlite3_column_blob(statement, 1);
-        if (!likeness_add(requests, sqlite3_column_int64(statement, 0), text, sqlite3_column_bytes(statement, 1)))
+        if (!nearest_text_add(requests, sqlite3_column_int64(statement, 0), text, sqlite3_column_bytes(statement, 1)))
             break;
     }
     sqlite3_reset(statement);
@@ -276,7 +276,7 @@ struct value *cassette_nearest(struct cassette *cassette, const struct value *wa
     g_autofree char *text = g_strjoin(" ", value_get_string(wanted, "path"), value_get_string(wanted, "request"), NULL);
     if (!cassette->requests)
         cassette->requests = sketch_requests(cassette->statements[REQUESTS]);
-    sqlite3_bind_int64(cassette->statements[FIND_ROW], 1, likeness_nearest(cassette->requests, text, strlen(text)));
+    sqlite3_bind_int64(cassette->statements[FIND_ROW], 1, nearest_text_find(cassette->requests, text, strlen(text)));
     read_one(cassette, cassette->statements[FIND_ROW], &found, NULL);
     return found;
 }

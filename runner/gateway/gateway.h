@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/value.h"
-#include "runner/workers/loop.h"
+#include "runner/process/loop.h"
 
 enum gateway_mode {
     MODE_REPLAY, /* no upstream; a miss is an error */

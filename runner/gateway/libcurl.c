@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <glib.h>
-#include <stdbool.h>
 
 #ifdef __APPLE__
 #define LIBCURL_FILE "libcurl.4.dylib"

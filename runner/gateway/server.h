@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/diagnostic.h"
-#include "runner/workers/loop.h"
+#include "runner/process/loop.h"
 
 struct server;
 

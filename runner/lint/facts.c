@@ -69,7 +69,7 @@ static bool names(const struct node *target, const struct node *subject)
 }
 
 /* Counts the tests of the subject, and notes whether it is assigned. */
-static size_t survey(struct walk *walk, const struct node *node, const struct node *subject, bool *assigned)
+static size_t runs(struct walk *walk, const struct node *node, const struct node *subject, bool *assigned)
 {
     size_t tests = node->kind == NODE_IF && is_same(question_of(node->children).subject, subject);
     bool assigns = node->kind == NODE_ASSIGN || node->kind == NODE_ANNOTATED || node->kind == NODE_AUGMENTED;
@@ -78,7 +78,7 @@ static size_t survey(struct walk *walk, const struct node *node, const struct no
     NODE_EACH (child, node) {
         if (child == node->children ? node->kind == NODE_LOOP : assigns)
             *assigned |= names(child, subject);
-        tests += survey(walk, child, subject, assigned);
+        tests += runs(walk, child, subject, assigned);
     }
     return tests;
 }
@@ -92,9 +92,9 @@ static bool is_worth_a_split(struct walk *walk, const struct node *statement, co
     if (!subject || walk->splits >= SPLITS_MAX || !walk_may_descend(walk) ||
         facts_answer(walk, statement->children) != &thing_unknown)
         return false;
-    survey(walk, statement, subject, &assigned);
+    runs(walk, statement, subject, &assigned);
     for (const struct node *next = statement + 1; next < end && !assigned; next++)
-        later += survey(walk, next, subject, &assigned);
+        later += runs(walk, next, subject, &assigned);
     return later && !assigned;
 }
 

@@ -1,8 +1,8 @@
 #include "runner/lint/lint.h"
 
-#include "reports/wording.h"
-#include "runner/lint/index.h"
+#include "reports/phrases.h"
 #include "runner/lint/rules.h"
+#include "runner/mellea/api_index.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Imports: finds a module among the project's files, or in the index of mellea. */
-#include "runner/lint/index.h"
 #include "runner/lint/rules.h"
+#include "runner/mellea/api_index.h"
 
 #include <string.h>
 

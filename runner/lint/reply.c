@@ -1,7 +1,7 @@
 /* What a call gives back, and what a validator is handed. */
-#include "runner/lint/index.h"
 #include "runner/lint/rules.h"
 #include "runner/lint/schema.h"
+#include "runner/mellea/api_index.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* KB6 and imports: what the index of the target version says. */
-#include "runner/lint/index.h"
 #include "runner/lint/rules.h"
+#include "runner/mellea/api_index.h"
 
 static void check_parameters(struct walk *walk, const struct node *function, const struct node *decorator)
 {

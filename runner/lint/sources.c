@@ -1,6 +1,6 @@
 #include "runner/lint/sources.h"
 
-#include "runner/workers/process.h"
+#include "runner/process/process.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 enum { FILES_QUEUED = 4, FILES_A_PARSER = 16 };
 
 static const char worker_script[] = {
-#include "syntax_worker.py.inc"
+#embed "syntax_worker.py" suffix(, )
     0};
 
 struct parser {

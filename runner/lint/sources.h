@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/lint/tree.h"
-#include "runner/workers/loop.h"
+#include "runner/process/loop.h"
 
 typedef struct sources Sources;
 

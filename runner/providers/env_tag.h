@@ -2,7 +2,6 @@
  * They are filled in once, when a provider is made; other tags wait for a test's variables. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct env_tag {

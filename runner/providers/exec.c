@@ -1,8 +1,8 @@
 /* A command, given the prompt, the options and the context as its last three arguments. No shell is involved. */
 #include "core/json.h"
+#include "runner/process/orphan_reaper.h"
+#include "runner/process/script.h"
 #include "runner/providers/kinds.h"
-#include "runner/workers/script.h"
-#include "runner/workers/warden.h"
 
 #include <string.h>
 
@@ -16,7 +16,8 @@ struct exec {
 
 static void exec_cancel(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
 {
-    warden_free_process(script_pool_warden(engine_scripts(trial->engine)), g_steal_pointer(&trial->provider_state));
+    orphan_reaper_free_process(script_pool_orphan_reaper(engine_scripts(trial->engine)),
+                               g_steal_pointer(&trial->provider_state));
 }
 
 static char *clean(const struct exec *exec, const GString *printed)
@@ -71,7 +72,8 @@ static void exec_start(struct provider *provider, struct trial *trial)
                                       .on_exit = on_command_exit,
                                       .data = trial};
 
-    trial->provider_state = warden_start_process(script_pool_warden(engine_scripts(trial->engine)), &options, &error);
+    trial->provider_state =
+        orphan_reaper_start_process(script_pool_orphan_reaper(engine_scripts(trial->engine)), &options, &error);
     if (!trial->provider_state)
         settings_fail_trial(provider->settings, trial, error->message);
 }

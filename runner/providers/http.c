@@ -1,11 +1,11 @@
 /* Any HTTP endpoint. A trial goes through transformRequest, the request, validateStatus and transformResponse. */
 #include "core/json.h"
 #include "core/script_source.h"
+#include "runner/process/script.h"
 #include "runner/providers/exchange.h"
 #include "runner/providers/http_request.h"
 #include "runner/providers/kinds.h"
 #include "runner/providers/secrets.h"
-#include "runner/workers/script.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A Python file with call_api(prompt, options, context), or a JavaScript file that exports a class with callApi(). */
+#include "runner/process/script.h"
 #include "runner/providers/kinds.h"
-#include "runner/workers/script.h"
 
 struct script_file {
     struct provider provider;

@@ -17,7 +17,7 @@ void wire_set_number(struct value *body, const struct model_call *call, const ch
 struct value *wire_messages(const struct value *prompt, GError **error);
 
 /* The number in a name such as gpt-5.2-mini or openai/gpt-6, or 0. */
-#define GPT_VERSION(major, minor) ((major)*1000 + (minor))
+#define GPT_VERSION(major, minor) ((major) * 1000 + (minor))
 int wire_gpt_version(const char *model);
 /* Whether it is one of OpenAI's that take no temperature and no max_tokens. */
 bool wire_is_reasoning_model(const char *model);

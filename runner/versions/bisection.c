@@ -1,7 +1,7 @@
 #include "runner/versions/bisection.h"
 
-#include "runner/kb/change.h"
-#include "runner/kb/outcome.h"
+#include "results/change.h"
+#include "results/outcome.h"
 
 bool bisection_find_turn(const struct value *const *trail, size_t count, size_t from, struct turn *turn)
 {

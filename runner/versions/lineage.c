@@ -1,8 +1,8 @@
 #include "runner/versions/lineage.h"
 
 #include "core/version.h"
-#include "runner/workers/environment.h"
-#include "runner/workers/process.h"
+#include "runner/mellea/environment.h"
+#include "runner/process/process.h"
 
 #include <stdlib.h>
 #include <string.h>

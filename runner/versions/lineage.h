@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/value.h"
-#include "runner/workers/loop.h"
+#include "runner/process/loop.h"
 
 /* The final releases that the user's index offers between two versions, which are not among them. */
 struct value *lineage_releases_between(struct loop *loop, const char *good, const char *bad, GError **error);

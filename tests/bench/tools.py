@@ -62,7 +62,7 @@ def pytest_argv(*flags):
 
 
 def pytest_environment():
-    folders = [PEERS / "pytest", ROOT / "runner/workers"]
+    folders = [PEERS / "pytest", ROOT / "runner/mellea"]
     return {
         "PYTHONPATH": os.pathsep.join(map(str, folders)),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",

@@ -155,8 +155,8 @@ def keys_in_source(path, start):
 
 def test_the_schema_has_every_key_that_the_loader_knows():
     definitions = SCHEMA["definitions"]
-    claim_keys = keys_in_source("runner/check/fixture.c", "test_keys[]")
-    experiment_keys = keys_in_source("runner/check/experiment.h", "#define EXPERIMENT_KEYS")
-    assert set(SCHEMA["properties"]) == keys_in_source("runner/check/fixture.c", "fixture_keys[]")
+    claim_keys = keys_in_source("runner/claims/fixture.c", "test_keys[]")
+    experiment_keys = keys_in_source("runner/claims/experiment.h", "#define EXPERIMENT_KEYS")
+    assert set(SCHEMA["properties"]) == keys_in_source("runner/claims/fixture.c", "fixture_keys[]")
     assert set(definitions["claim"]["properties"]) == claim_keys | experiment_keys
     assert set(definitions["reply"]["oneOf"][1]["properties"]) == keys_in_source("runner/gateway/script.c", " keys[]")

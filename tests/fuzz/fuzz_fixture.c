@@ -2,7 +2,7 @@
 #include "tests/fuzz/harness.h"
 
 #include "core/yaml.h"
-#include "runner/check/fixture.h"
+#include "runner/claims/fixture.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "tests/fuzz/harness.h"
 
 #include "core/file.h"
-#include "runner/kb/stamp.h"
+#include "runner/document/stamp.h"
 
 #include <string.h>
 
@@ -59,7 +59,7 @@ static void compare_entries(const struct document *before, const struct document
     for (; (old = document_entry_at(before, i)); i++) {
         const struct document_entry *new = document_entry_at(after, i);
 
-        PROMISE(new &&g_str_equal(new->id, old->id));
+        PROMISE(new && g_str_equal(new->id, old->id));
         PROMISE(g_str_equal(new->digest, old->digest));
         g_autofree char *old_date = date_of(before, old);
         g_autofree char *new_date = date_of(after, new);

@@ -2,7 +2,7 @@
 #include "tests/fuzz/harness.h"
 
 #include "core/json.h"
-#include "runner/suite/template.h"
+#include "runner/promptfoo/template/template.h"
 
 #include <string.h>
 

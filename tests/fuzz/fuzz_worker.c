@@ -3,7 +3,7 @@
 #include "tests/fuzz/harness.h"
 
 #include "core/json.h"
-#include "runner/check/claim.h"
+#include "runner/claims/claim.h"
 
 static void answer(const struct assertion_host *host, host_reply reply, void *data)
 {

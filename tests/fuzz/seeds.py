@@ -13,13 +13,13 @@ SCHEMA_SUITE = Path("/usr/share/json-schema-test-suite/tests/draft7")
 C_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 # The words that a target's code looks for make its dictionary.
 SOURCES = {
-    "fixture": ["runner/check/fixture.c", "runner/check/experiment_design.c", "runner/gateway/script.c", "core/yaml.c"],
+    "fixture": ["runner/claims/fixture.c", "runner/claims/experiment_design.c", "runner/gateway/script.c", "core/yaml.c"],
     "gateway": ["runner/gateway/protocol.c", "runner/gateway/scripted.c", "runner/gateway/recording.c"],
     "json": ["core/json_read.c", "core/yaml*.c"],
-    "kb": ["runner/kb/fields.c", "runner/kb/markup.c", "runner/kb/stamp.c"],
+    "kb": ["runner/document/fields.c", "runner/document/markup.c", "runner/document/stamp.c"],
     "schema": ["assertions/schema_*.c", "core/regex_syntax.c"],
-    "template": ["runner/suite/template*.c"],
-    "worker": ["assertions/type_*.c", "assertions/checklist.c", "runner/check/judge.c"],
+    "template": ["runner/promptfoo/template/template*.c"],
+    "worker": ["assertions/type_*.c", "assertions/checklist.c", "runner/claims/judge.c"],
 }
 TARGETS = sorted(SOURCES)
 

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "core/version.h"
-#include "runner/kb/change.h"
+#include "results/change.h"
 
 #include "core/json.h"
 

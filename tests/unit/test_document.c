@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "core/file.h"
-#include "runner/kb/stamp.h"
+#include "runner/document/stamp.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/file.h"
 #include "core/json.h"
-#include "runner/kb/trend.h"
+#include "runner/claims/trend.h"
 
 #include <sqlite3.h>
 #include <sys/wait.h>

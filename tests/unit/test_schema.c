@@ -44,7 +44,7 @@ static bool agrees(const struct value *group, const struct value *test)
     return false;
 }
 
-static void run_suite(const char *pattern, size_t at_least)
+static void run_fixtures(const char *pattern, size_t at_least)
 {
     size_t agreed = 0;
     size_t total = 0;
@@ -71,12 +71,12 @@ static void run_suite(const char *pattern, size_t at_least)
 
 TEST(the_draft_07_suite_passes)
 {
-    run_suite(SUITE "tests/draft7/*.json", 400);
+    run_fixtures(SUITE "tests/draft7/*.json", 400);
 }
 
 TEST(the_suite_of_supported_formats_passes)
 {
-    run_suite(SUITE "tests/draft7/optional/format/{date,email,host,ipv,json,re,time,uri}*.json", 100);
+    run_fixtures(SUITE "tests/draft7/optional/format/{date,email,host,ipv,json,re,time,uri}*.json", 100);
 }
 
 static struct schema *load(const char *text, GError **error)

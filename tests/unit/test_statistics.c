@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "runner/check/statistics.h"
+#include "runner/claims/statistics.h"
 
 #include <math.h>
 

@@ -1,0 +1,215 @@
+/* The report for a terminal or a log. The answer comes last, where the eye rests when a run ends. */
+#include "core/text.h"
+#include "reports/findings.h"
+#include "reports/formats.h"
+#include "reports/grid.h"
+#include "reports/phrases.h"
+#include "reports/summary.h"
+#include "reports/terminal/table.h"
+
+#include <stdint.h>
+#include <string.h>
+
+enum { FINDING_INDENT = 2, NOTE_INDENT = 4, ERROR_CAUSES_MAX = 10, WIDE_COLUMNS = 160 };
+
+static void end_line(struct terminal *terminal)
+{
+    terminal_write(terminal, STYLE_PLAIN, "\n", 1);
+    terminal_indent(terminal, 0);
+}
+
+static void add_entry_in_columns(struct table *table, const struct value *entry, const char *counts,
+                                 const char *evidence)
+{
+    bool has_why = *text_of(entry, "why");
+
+    table_add(table, STYLE_PLAIN, counts);
+    table_add(table, STYLE_FAINT, evidence);
+    table_add(table, has_why ? STYLE_PLAIN : STYLE_FAINT, text_of(entry, has_why ? "why" : "description"));
+}
+
+static void add_entry_in_brief(struct table *table, const struct value *entry, const char *counts, const char *evidence)
+{
+    const char *parts[] = {text_of(entry, "why"), counts, evidence};
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (*parts[i])
+            g_string_append_printf(line, "%s%s", line->len ? " · " : "", parts[i]);
+    table_add(table, *parts[0] ? STYLE_PLAIN : STYLE_FAINT, line->str);
+}
+
+static bool is_wide(const struct terminal *terminal)
+{
+    return !terminal_columns(terminal) || terminal_columns(terminal) >= WIDE_COLUMNS;
+}
+
+static void print_entries(struct terminal *terminal, const struct value *entries)
+{
+    g_autoptr(Table) table = table_new(is_wide(terminal) ? 5 : 3);
+
+    VALUE_EACH (entry, entries) {
+        g_autofree char *counts = entry_counts(entry);
+        g_autofree char *evidence = entry_evidence(entry);
+
+        table_add(table, STYLE_STRONG, text_of(entry, "id"));
+        table_add(table, style_of(text_of(entry, "verdict")), text_of(entry, "verdict"));
+        (is_wide(terminal) ? add_entry_in_columns : add_entry_in_brief)(table, entry, counts, evidence);
+    }
+    table_print(table, terminal);
+}
+
+/* A claim's observed values are too long for a cell, and follow the table instead. */
+static void add_cell(struct table *table, const struct grid_row *row, size_t column)
+{
+    const struct grid_cell *cell = &row->cells[column];
+    const char *outcome = cell->outcome ? cell->outcome : "-";
+
+    if (*row->entry) {
+        table_add_format(table, style_of(outcome), "%s%s", cell->changed ? "→ " : "", outcome);
+        return;
+    }
+    g_autofree char *capitals = g_ascii_strup(outcome, -1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    grid_append_cell_text(text, row, column);
+    table_add_labelled(table, style_of(outcome), capitals, text->str, text->len);
+}
+
+static void add_last_observed(struct table *table, const struct grid *grid, const struct grid_row *row, size_t columns)
+{
+    const struct value *text = NULL;
+
+    for (size_t i = 0; i < grid->columns->len; i++)
+        text = value_string_length(row->cells[i].text) ? row->cells[i].text : text;
+    g_autofree char *line = text ? text_one_line(value_string(text), value_string_length(text), columns) : NULL;
+    table_add(table, STYLE_FAINT, line);
+}
+
+static void print_grid(struct terminal *terminal, const struct value *report)
+{
+    g_autoptr(Grid) grid = grid_new(report);
+    size_t width = terminal_columns(terminal);
+    bool shows_observed = value_get_is(report, "command", "matrix") && is_wide(terminal);
+    g_autoptr(Table) table = table_new(grid->columns->len + 1 + shows_observed);
+
+    table_add(table, STYLE_STRONG, grid->row_noun);
+    for (size_t i = 0; i < grid->columns->len; i++)
+        table_add(table, STYLE_STRONG, grid->columns->pdata[i]);
+    if (shows_observed)
+        table_add(table, STYLE_STRONG, "Last observed");
+    for (size_t r = 0; r < grid->rows->len; r++) {
+        const struct grid_row *row = grid->rows->pdata[r];
+        g_autofree char *name = grid_row_name(row);
+
+        table_add(table, row->changed ? STYLE_STRONG : STYLE_PLAIN, name);
+        for (size_t i = 0; i < grid->columns->len; i++)
+            add_cell(table, row, i);
+        if (shows_observed)
+            add_last_observed(table, grid, row, width ? width / 4 : SIZE_MAX);
+    }
+    table_print(table, terminal);
+}
+
+static void write_stretch(void *terminal, enum style style, const char *text, size_t length)
+{
+    terminal_write(terminal, style, text, length);
+}
+
+static void print_notes(struct terminal *terminal, const GArray *notes)
+{
+    for (size_t i = 0; i < notes->len; i++) {
+        const struct note *note = &g_array_index(notes, struct note, i);
+
+        terminal_indent(terminal, NOTE_INDENT);
+        terminal_format(terminal, STYLE_FAINT, "%s ", note->label);
+        terminal_indent(terminal, NOTE_INDENT + NOTE_LABEL_COLUMNS);
+        if (note->is_command)
+            terminal_write_unbroken(terminal, STYLE_NOTICE, note->text->str, note->text->len);
+        else
+            note_each_stretch(note, write_stretch, terminal);
+        end_line(terminal);
+    }
+}
+
+static void print_finding(struct terminal *terminal, const struct finding *finding)
+{
+    terminal_indent(terminal, FINDING_INDENT);
+    terminal_format(terminal, STYLE_STRONG, "%s", finding->subject->str);
+    if (finding->providers->len)
+        terminal_format(terminal, STYLE_FAINT, " (%s)", finding->providers->str);
+    if (finding->section != SECTION_DISPUTES)
+        terminal_format(terminal, finding->style, " %s", finding->headline);
+    end_line(terminal);
+    if (*finding->description) {
+        terminal_indent(terminal, NOTE_INDENT);
+        terminal_format(terminal, STYLE_PLAIN, "%s", finding->description);
+        end_line(terminal);
+    }
+    print_notes(terminal, finding->notes);
+    end_line(terminal);
+}
+
+static void print_section(struct terminal *terminal, const GPtrArray *findings, enum section section)
+{
+    size_t printed = 0;
+    size_t left_out = 0;
+
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
+
+        if (finding->section != section)
+            continue;
+        if (!printed)
+            terminal_format(terminal, STYLE_STRONG, "%s\n", findings_heading(findings, i));
+        if (++printed > ERROR_CAUSES_MAX && section == SECTION_ERRORS)
+            left_out += finding->count;
+        else
+            print_finding(terminal, finding);
+    }
+    if (left_out)
+        terminal_format(terminal, STYLE_FAINT, "  and %zu more error%s; -o report.html lists them all\n\n", left_out,
+                        plural(left_out));
+}
+
+/* What is old news comes first, so that it is what scrolls away. */
+static void print_findings(struct terminal *terminal, const struct value *report)
+{
+    static const enum section order[] = {SECTION_DISPUTES, SECTION_EXPERIMENTS, SECTION_UNCOUNTED, SECTION_PASS_RATES,
+                                         SECTION_ERRORS,   SECTION_CHANGES,     SECTION_PLACES};
+    g_autoptr(GPtrArray) findings = findings_collect(report);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
+        print_section(terminal, findings, order[i]);
+}
+
+static void print_summary(struct terminal *terminal, const struct summary *summary)
+{
+    VALUE_EACH (fact, summary->facts)
+        terminal_format(terminal, STYLE_PLAIN, "%s: %s\n", value_key_at(summary->facts, fact_index),
+                        value_string(fact));
+    if (summary->tally->len)
+        terminal_format(terminal, STYLE_PLAIN, "%s\n", summary->tally->str);
+    if (summary->question->len)
+        terminal_format(terminal, STYLE_STRONG, "%s ", summary->question->str);
+    terminal_format(terminal, summary->style, "%s.", summary->answer);
+    terminal_format(terminal, STYLE_PLAIN, " %s\n", summary->reason->str);
+}
+
+void format_console(struct terminal *terminal, const struct value *report, bool table)
+{
+    g_autoptr(Summary) summary = summary_new(report);
+    bool is_eval = value_get_is(report, "command", "eval");
+
+    if (table || !is_eval)
+        terminal_format(terminal, STYLE_STRONG, "%s\n\n", summary->title->str);
+    if (value_get_is(report, "command", "matrix") || (is_eval && table)) {
+        print_grid(terminal, report);
+        end_line(terminal);
+    }
+    print_findings(terminal, report);
+    if (value_count(value_get(report, "entries"))) {
+        print_entries(terminal, value_get(report, "entries"));
+        end_line(terminal);
+    }
+    print_summary(terminal, summary);
+}

@@ -1,8 +1,0 @@
-/* Reads one fixture file into claims, refusing whatever could not be run or could not fail. */
-#pragma once
-
-#include "runner/check/suite.h"
-
-/* Plugins that the fixture names are added to the table. The fixture's `name` is left for the suite to set. */
-struct fixture *fixture_load(const char *path, struct assertion_table *assertions, GError **error);
-void fixture_free(struct fixture *fixture);

@@ -1,0 +1,36 @@
+/* Running one claim to its outcome. */
+#pragma once
+
+#include "runner/claims/fixture_set.h"
+#include "runner/engine/engine.h"
+
+struct claim_run;
+
+/* One run of a claim's probe. Embed it at the start of your own struct if you need more. */
+struct probe_trial {
+    struct trial trial;
+    struct claim_run *run;
+    struct value *job;
+    void (*done)(struct trial *trial);
+};
+
+struct probe_options {
+    const struct value *probe;   /* NULL for the claim's */
+    const struct value *vars;    /* NULL for the claim's */
+    const struct value *seed;    /* a number, or NULL */
+    const struct script *script; /* NULL for the claim's replies or recordings */
+    void (*done)(struct trial *trial);
+};
+
+/* Queues a zeroed trial. Call probe_trial_clear() in `done` or later. */
+void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const struct probe_options *options);
+void probe_trial_clear(struct probe_trial *probe);
+
+const struct claim *claim_run_claim(const struct claim_run *run);
+
+/* Judges one finished trial by the rules for a plain claim. The result has these members of a claim in the JSON
+ * report: outcome, evidence, observed, reason, raised, problem, failures, model, and details (the evidence). */
+struct value *claim_judge(const struct trial *trial);
+
+/* Ends the run with a result that has at least outcome, evidence and observed. NULL means that it was interrupted. */
+void claim_run_finish_take(struct claim_run *run, struct value *result);

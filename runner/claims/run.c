@@ -1,0 +1,392 @@
+#include "runner/claims/run.h"
+
+#include "core/file.h"
+#include "core/folders.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "reports/terminal/progress.h"
+#include "runner/claims/experiment.h"
+#include "runner/gateway/cassette.h"
+#include "runner/mellea/environment.h"
+#include "runner/mellea/provider.h"
+
+#include <string.h>
+
+enum { TIMEOUT_S = 30, REAL_MODEL_TIMEOUT_S = 600, FRESH_IMPORT_S = 60, DIGEST_DIGITS = 16 };
+
+struct run {
+    const struct run_options *options;
+    struct engine *engine;
+    struct provider *provider;
+    struct progress *progress;
+    const char *version;
+    GArray *claims; /* struct claim_run; it does not grow once trials point into it */
+    size_t started;
+    GPtrArray *cassettes;
+    char *ollama_upstream;
+};
+
+struct claim_run {
+    struct run *run;
+    const struct claim *claim;
+    struct cassette *cassette;
+    char *model;
+    char *record_command;
+    size_t trials_left; /* of those that the progress line counts */
+    struct value *result;
+};
+
+static void claim_run_clear(void *data)
+{
+    struct claim_run *claim_run = data;
+
+    g_free(claim_run->model);
+    g_free(claim_run->record_command);
+    value_unref(claim_run->result);
+}
+
+const struct claim *claim_run_claim(const struct claim_run *run)
+{
+    return run->claim;
+}
+
+static const char *backend_of(const struct claim *claim)
+{
+    return strchr(claim->provider, ':') + 1;
+}
+
+static bool is_in_range(const struct run *run, const struct claim *claim)
+{
+    const char *range = value_get_string(claim->test, "mellea");
+
+    return !range || !version_is_valid(run->version) || version_in_range(run->version, range);
+}
+
+/* The command that runs only this claim. `mode` may be NULL. */
+static char *claim_command(const struct claim_run *claim_run, const char *mode)
+{
+    const struct run_options *options = claim_run->run->options;
+    const struct claim *claim = claim_run->claim;
+    g_autofree char *filter = g_strconcat(claim->fixture->entry, "/", claim->key, NULL);
+    g_autofree char *upstream = mode && options->upstream ? environment_public_url(options->upstream) : NULL;
+    const char *model = claim->script ? NULL : mode ? claim_run->model : options->model;
+    const char *flags[][2] = {{"--filter", filter}, {"--mode", mode}, {"--upstream", upstream}, {"--model", model}};
+    GString *command = g_string_new("stilltrue check");
+
+    text_append_shell_word(command, claim->fixture->path);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        if (flags[i][1]) {
+            text_append_shell_word(command, flags[i][0]);
+            text_append_shell_word(command, flags[i][1]);
+        }
+    }
+    for (char **plugin = options->plugins; plugin && *plugin; plugin++) {
+        text_append_shell_word(command, "--plugin");
+        text_append_shell_word(command, *plugin);
+    }
+    if (options->command_flags && *options->command_flags)
+        g_string_append_printf(command, " %s", options->command_flags);
+    return g_string_free(command, false);
+}
+
+static struct route_options route_of(struct claim_run *claim_run, const struct script *script)
+{
+    const struct run *run = claim_run->run;
+    bool is_openai = g_str_equal(backend_of(claim_run->claim), "openai");
+    const char *usual_upstream = is_openai ? g_getenv("OPENAI_BASE_URL") : run->ollama_upstream;
+
+    if (!claim_run->record_command)
+        claim_run->record_command = claim_command(claim_run, "fill");
+    return (struct route_options){
+        .script = script,
+        .cassette = claim_run->cassette,
+        .mode = run->options->mode,
+        .upstream = run->options->upstream ? run->options->upstream : usual_upstream,
+        .api_key = g_getenv(is_openai ? "OPENAI_API_KEY" : "OLLAMA_API_KEY"),
+        .model = claim_run->model,
+        .record_command = claim_run->record_command,
+    };
+}
+
+static void count_trials(struct claim_run *claim_run, size_t count)
+{
+    count = MIN(count, claim_run->trials_left);
+    claim_run->trials_left -= count;
+    progress_advance(claim_run->run->progress, count, claim_run->claim->fixture->entry);
+}
+
+static void on_probe_done(struct trial *trial)
+{
+    struct probe_trial *probe = (struct probe_trial *)trial;
+
+    count_trials(probe->run, 1);
+    probe->done(trial);
+}
+
+void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const struct probe_options *options)
+{
+    const struct claim *claim = run->claim;
+    const struct script *script = options->script ? options->script : claim->script;
+    bool may_be_slow = !script && run->run->options->mode != MODE_REPLAY;
+    g_autofree char *fixture = g_canonicalize_filename(claim->fixture->path, NULL);
+    g_autofree char *folder = g_path_get_dirname(fixture);
+    double timeout_s = value_get_number(claim->test, "timeout", may_be_slow ? REAL_MODEL_TIMEOUT_S : TIMEOUT_S);
+    struct value *job = value_new_map();
+
+    value_set_string(job, "backend", backend_of(claim));
+    value_set_string(job, "model", run->model);
+    value_set(job, "setup", value_get(claim->fixture->source, "setup"));
+    value_set(job, "probe", options->probe ? options->probe : value_get(claim->test, "probe"));
+    value_set(job, "vars", options->vars ? options->vars : value_get(claim->test, "vars"));
+    value_set(job, "seed", options->seed);
+    value_append_take(value_ensure(job, "path", VALUE_LIST), value_new_string(folder));
+    probe->run = run;
+    probe->job = job;
+    probe->done = options->done;
+    probe->trial = (struct trial){
+        .provider = run->run->provider,
+        .checklist = claim->checklist,
+        .test = claim->test,
+        .vars = value_get(job, "vars"),
+        .prompt = job,
+        .route = route_of(run, script),
+        .timeout_ms = 1000 * (timeout_s + (run->run->options->fresh ? FRESH_IMPORT_S : 0)),
+        .done = on_probe_done,
+    };
+    engine_submit(run->run->engine, &probe->trial);
+}
+
+void probe_trial_clear(struct probe_trial *probe)
+{
+    trial_clear(&probe->trial);
+    g_clear_pointer(&probe->job, value_unref);
+}
+
+static struct value *short_digest(const GString *text)
+{
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
+
+    return value_new_bytes(digest, DIGEST_DIGITS);
+}
+
+static struct value *digest_of(const struct claim *claim)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    json_append(text, value_get(claim->fixture->source, "setup"), JSON_COMPACT);
+    json_append(text, claim->test, JSON_COMPACT);
+    g_string_append(text, claim->model ? claim->model : "");
+    return short_digest(text);
+}
+
+/* What it takes for the claim to hold, and whether that counts. */
+static struct value *terms_of(const struct claim *claim)
+{
+    g_autoptr(GString) text = g_string_new(value_get_bool(claim->test, "watch") ? "watch" : "");
+
+    json_append(text, value_get(claim->test, "assert"), JSON_COMPACT);
+    json_append(text, value_get(claim->test, "rate"), JSON_COMPACT);
+    return short_digest(text);
+}
+
+void claim_run_finish_take(struct claim_run *run, struct value *result)
+{
+    const struct claim *claim = run->claim;
+    g_autoptr(Value) judged = result;
+
+    count_trials(run, run->trials_left);
+    if (!judged)
+        return;
+    g_autofree char *rerun = claim_command(run, run->run->options->mode == MODE_LIVE && !claim->script ? "live" : NULL);
+    run->result = value_new_map();
+    value_set_string(run->result, "id", claim->id);
+    value_set_string(run->result, "provider", claim->provider);
+    value_set(run->result, "description", value_get(claim->test, "description"));
+    value_merge(run->result, judged);
+    value_set_bool(run->result, "quirk", value_get_bool(claim->test, "quirk"));
+    value_set_bool(run->result, "watch", value_get_bool(claim->test, "watch"));
+    value_set_take(run->result, "source",
+                   value_new_format("%s:%u", claim->fixture->path, value_place(claim->test).line));
+    value_set_take(run->result, "digest", digest_of(claim));
+    value_set_take(run->result, "terms", terms_of(claim));
+    if (!value_get(judged, "probe"))
+        value_set(run->result, "probe", value_get(claim->test, "probe"));
+    value_set_string(run->result, "rerun", rerun);
+}
+
+static void on_plain_claim_done(struct trial *trial)
+{
+    struct probe_trial *probe = (struct probe_trial *)trial;
+
+    claim_run_finish_take(probe->run, trial->interrupted ? NULL : claim_judge(trial));
+    probe_trial_clear(probe);
+    g_free(probe);
+}
+
+static bool start_next_claim(void *data)
+{
+    struct run *run = data;
+
+    if (run->started == run->claims->len)
+        return false;
+    struct claim_run *claim_run = &g_array_index(run->claims, struct claim_run, run->started++);
+
+    if (!is_in_range(run, claim_run->claim)) {
+        struct value *skipped = value_new_map();
+        value_set_string(skipped, "outcome", "skipped");
+        value_set_string(skipped, "evidence", "none");
+        value_set_take(skipped, "observed",
+                       value_new_format("only for mellea %s", value_get_string(claim_run->claim->test, "mellea")));
+        claim_run_finish_take(claim_run, skipped);
+    } else if (claim_run->claim->experiment) {
+        experiment_start(claim_run->claim->experiment, claim_run);
+    } else {
+        claim_run_submit(claim_run, g_new0(struct probe_trial, 1),
+                         &(struct probe_options){.done = on_plain_claim_done});
+    }
+    return true;
+}
+
+static struct cassette *open_cassette(struct run *run, const struct fixture_set *set, const struct fixture *fixture,
+                                      GError **error)
+{
+    g_autofree char *path = fixture_set_cassette_path(set, fixture);
+    bool writable = run->options->mode == MODE_FILL || run->options->mode == MODE_RECORD;
+
+    if (writable && folders_is_installed(set->home)) {
+        fail(error, "the installed fixtures in %s are never written to", set->home);
+        fail_hint(error, "'stilltrue init' makes a copy of your own to record into");
+        return NULL;
+    }
+    struct cassette *cassette = cassette_open(path, writable, error);
+    if (!cassette)
+        return NULL;
+    cassette_track_use(cassette, run->options->used_recordings);
+    g_ptr_array_add(run->cassettes, cassette);
+    return cassette;
+}
+
+static const char *choose_model(const struct run *run, const struct claim *claim, struct cassette *cassette)
+{
+    const char *recorded = claim->script ? NULL : cassette_model(cassette);
+
+    if (run->options->model && !claim->script)
+        return run->options->model;
+    return claim->model ? claim->model : recorded ? recorded : MELLEA_DEFAULT_MODEL;
+}
+
+/* A grader is a real model, also where the probe's replies are scripted. */
+static bool needs_cassette(const struct claim *claim)
+{
+    return !claim->script || checklist_asks_model(claim->checklist);
+}
+
+static bool select_claims(struct run *run, const struct fixture_set *set, const struct fixture *fixture, GError **error)
+{
+    struct cassette *cassette = NULL;
+
+    for (size_t i = 0; i < fixture->claims->len; i++) {
+        const struct claim *claim = &g_array_index(fixture->claims, struct claim, i);
+
+        if (!run_selects(run->options, claim))
+            continue;
+        if (needs_cassette(claim) && !cassette && !(cassette = open_cassette(run, set, fixture, error)))
+            return false;
+        struct claim_run claim_run = {
+            .run = run,
+            .claim = claim,
+            .cassette = run->options->mode == MODE_LIVE ? NULL : cassette,
+            .model = g_strdup(choose_model(run, claim, cassette)),
+            .trials_left = claim->experiment ? experiment_trial_count(claim->experiment) : 1,
+        };
+        g_array_append_val(run->claims, claim_run);
+    }
+    return true;
+}
+
+static void warm_up(struct run *run, const char *backend)
+{
+    size_t trials = 0;
+
+    for (size_t i = 0; i < run->claims->len; i++) {
+        const struct claim_run *claim_run = &g_array_index(run->claims, struct claim_run, i);
+        trials += g_str_equal(backend_of(claim_run->claim), backend) ? claim_run->trials_left : 0;
+    }
+    mellea_provider_warm_up(run->provider, run->engine, backend, trials);
+}
+
+static struct value *collect(const struct run *run, const struct value *versions, bool interrupted)
+{
+    struct value *results = value_new_map();
+
+    value_set(results, "mellea", value_get(versions, "mellea"));
+    value_set(results, "versions", versions);
+    value_set_bool(results, "interrupted", interrupted);
+    struct value *entries = value_ensure(results, "entries", VALUE_MAP);
+    for (size_t i = 0; i < run->claims->len; i++) {
+        const struct claim_run *claim_run = &g_array_index(run->claims, struct claim_run, i);
+        if (!claim_run->result)
+            continue;
+        struct value *entry = value_ensure(entries, claim_run->claim->fixture->entry, VALUE_MAP);
+        value_set_string(entry, "fixture", claim_run->claim->fixture->name);
+        value_set(value_ensure(entry, "claims", VALUE_MAP), claim_run->claim->key, claim_run->result);
+    }
+    return results;
+}
+
+static struct value *execute(struct run *run, const struct fixture_set *set, GError **error)
+{
+    size_t trials = 0;
+
+    for (size_t i = 0; i < set->fixtures->len; i++)
+        if (!select_claims(run, set, set->fixtures->pdata[i], error))
+            return NULL;
+    g_autoptr(Value) versions = mellea_provider_versions(run->provider, run->engine, error);
+    if (!versions)
+        return NULL;
+    run->version = value_get_string(versions, "mellea");
+    for (size_t i = 0; i < run->claims->len; i++)
+        trials += g_array_index(run->claims, struct claim_run, i).trials_left;
+
+    g_autofree char *title = g_strconcat("mellea ", run->version, NULL);
+    run->progress = progress_new(title, trials);
+    warm_up(run, "ollama");
+    warm_up(run, "openai");
+    bool finished = engine_run(run->engine, start_next_claim, run);
+    progress_free(run->progress);
+    return collect(run, versions, !finished);
+}
+
+/* As Ollama's own clients read it: the scheme and the port may be left out. */
+static char *usual_ollama_upstream(void)
+{
+    const char *host = g_getenv("OLLAMA_HOST");
+
+    if (!host || !*host)
+        host = "127.0.0.1";
+    return strstr(host, "://") ? g_strdup(host) : g_strconcat("http://", host, strchr(host, ':') ? "" : ":11434", NULL);
+}
+
+struct value *run_fixtures(struct loop *loop, const struct fixture_set *set, const struct run_options *options,
+                           const char *python, GError **error)
+{
+    g_autoptr(GArray) claims = g_array_new(false, false, sizeof(struct claim_run));
+    g_autoptr(GPtrArray) cassettes = g_ptr_array_new_with_free_func((GDestroyNotify)cassette_free);
+    g_autoptr(Engine) engine =
+        engine_new(loop, &(struct engine_options){.concurrency = options->jobs, .folder = set->home});
+    g_autofree char *ollama_upstream = usual_ollama_upstream();
+    struct run run = {
+        .options = options,
+        .engine = engine,
+        .provider = mellea_provider_new(python, options->fresh),
+        .claims = claims,
+        .cassettes = cassettes,
+        .ollama_upstream = ollama_upstream,
+    };
+
+    g_array_set_clear_func(claims, claim_run_clear);
+    struct value *results = execute(&run, set, error);
+    provider_free(run.provider);
+    return results;
+}

@@ -1,0 +1,48 @@
+/* Runs a suite's claims on one mellea. `check`, `matrix` and `bisect` all start here. */
+#pragma once
+
+#include "runner/claims/fixture_set.h"
+#include "runner/gateway/gateway.h"
+
+/* The options that those commands share. Zero it, add run_option_entries() to the command line, then call
+ * run_options_check(). */
+struct run_options {
+    char *mode_name;
+    enum gateway_mode mode;
+    char *upstream;
+    char *model;
+    char **filters;
+    char **plugins;
+    int jobs;
+    gboolean fresh;            /* a new interpreter for each claim, not a fork */
+    const char *command_flags; /* what the commands that a result suggests need besides, such as "--mellea 0.7.0" */
+    /* If set, only the claims that it accepts, as well as the filters, are run. */
+    bool (*wanted)(const struct claim *claim, void *data);
+    void *wanted_data;
+    GHashTable *used_recordings; /* for cassette_track_use(), or NULL */
+};
+
+/* The result is the caller's. */
+GOptionEntry *run_option_entries(struct run_options *options);
+bool run_options_check(struct run_options *options, GError **error);
+void run_options_clear(struct run_options *options);
+
+/* Whether the filters and `wanted` select the claim. */
+bool run_selects(const struct run_options *options, const struct claim *claim);
+
+/* Whether the filters select a claim known only by its names, as one that is gone from its fixture is. */
+bool run_filters_match(const struct run_options *options, const char *entry, const char *key, const char *description);
+
+/* Refuses a filter that selects nothing by itself, which the others would hide. */
+typedef bool (*run_selection_test)(const struct run_options *options, const void *data);
+bool run_check_filters(const struct run_options *options, run_selection_test selects, const void *data, GError **error);
+
+/* Runs the selected claims with the interpreter `python`, showing progress on a terminal. Returns
+ *
+ *   {mellea: "0.7.0", versions: {mellea, python, pydantic, ollama, openai}, interrupted: false,
+ *    entries: {KB3: {fixture: "kb_03.yaml", claims: {"ID@PROVIDER": result}}}}
+ *
+ * in the suite's order. A result is a claim of the JSON report, before any comparison. A claim outside its version
+ * range has the outcome "skipped", and one that was interrupted is left out. The baseline has the same shape. */
+struct value *run_fixtures(struct loop *loop, const struct fixture_set *set, const struct run_options *options,
+                           const char *python, GError **error);

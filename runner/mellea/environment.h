@@ -1,0 +1,22 @@
+/* Python environments with a chosen mellea, installed with uv and cached. */
+#pragma once
+
+#include "runner/process/loop.h"
+
+/* Returns the interpreter of an environment with that mellea, installing it first if need be. `spec` is a version,
+ * "latest", a wheel, a source folder or a git URL (with @REVISION if wanted). */
+char *environment_python(struct loop *loop, const char *spec, GError **error);
+
+/* The interpreter that --python and --mellea choose; either may be NULL, and python3 is the default. The spec
+ * "baseline" is the version in the file `baseline_path`. */
+char *environment_choose(struct loop *loop, const char *python, const char *spec, const char *baseline_path,
+                         GError **error);
+
+/* The version of the newest release that uv finds, or of the newest below `below` if that is not NULL. */
+char *environment_newest_release(struct loop *loop, const char *below, GError **error);
+
+/* The same for a command that loads no fixtures: the baseline is that of folders_usual_fixtures(). */
+char *environment_choose_here(struct loop *loop, const char *python, const char *spec, GError **error);
+
+/* A spec or URL that is fit to print: a web address loses its credentials and its query. */
+char *environment_public_url(const char *text);

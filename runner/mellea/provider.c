@@ -1,0 +1,247 @@
+#include "runner/mellea/provider.h"
+
+#include "runner/gateway/script.h"
+#include "runner/process/process.h"
+
+#include <signal.h>
+
+enum { IMPORT_TIMEOUT_MS = 300 * 1000, WARM_UP_TIMEOUT_MS = 20 * 1000 };
+/* One call, which does the lazy imports, costs about as much as one cold probe. After a few more Python has specialised
+ * the code that they run, which would otherwise be done again in each fork. */
+enum { PROBES_WORTH_ONE_CALL = 3, PROBES_WORTH_MORE = 50, WARM_UP_CALLS_MAX = 4 };
+
+static const char worker_script[] = {
+#embed "mellea_worker.py" suffix(, )
+    0};
+
+struct mellea_provider {
+    struct provider provider;
+    char *python;
+    bool fresh;
+    struct process *worker; /* NULL before the first job, and after it has died */
+    GHashTable *jobs;       /* id to struct job */
+    unsigned last_id;
+};
+
+struct job {
+    struct trial *trial;
+    pid_t pid; /* 0 until the worker has said */
+};
+
+/* The process is named too, since it may not have made its group yet. */
+static void kill_job(pid_t pid)
+{
+    if (pid <= 1)
+        return;
+    kill(-pid, SIGKILL);
+    kill(pid, SIGKILL);
+}
+
+static void end_job(struct trial *trial, const struct value *message)
+{
+    const struct value *evidence = value_get(message, "evidence");
+    g_autofree char *death = process_describe_status((int)value_get_number(message, "status", 0));
+
+    if (death || !value_is(evidence, VALUE_MAP))
+        trial_fail(trial, "the probe's process %s", death ? death : "exited without a result");
+    else if (value_get_string(evidence, "problem"))
+        trial_fail(trial, "%s", value_get_string(evidence, "problem"));
+    else
+        trial_answer_take(trial, value_copy(evidence));
+}
+
+static void on_message(const struct value *message, void *data)
+{
+    struct mellea_provider *self = data;
+    void *id = GUINT_TO_POINTER((unsigned)value_get_number(message, "id", 0));
+    pid_t pid = (pid_t)value_get_number(message, "pid", 0);
+    struct job *job = g_hash_table_lookup(self->jobs, id);
+
+    if (!job) {
+        kill_job(pid); /* it was cancelled before it started */
+    } else if (pid) {
+        job->pid = pid;
+    } else {
+        end_job(job->trial, message);
+        g_hash_table_remove(self->jobs, id);
+    }
+}
+
+static void on_worker_exit(const struct process_result *result, void *data)
+{
+    struct mellea_provider *self = data;
+    g_autofree char *printed = g_strchomp(g_strconcat("\n", result->err->str, NULL));
+    GHashTableIter jobs;
+    struct job *job;
+
+    for (g_hash_table_iter_init(&jobs, self->jobs); g_hash_table_iter_next(&jobs, NULL, (void **)&job);) {
+        kill_job(job->pid);
+        trial_fail(job->trial, "the Python worker %s%s", result->failure ? result->failure : "exited", printed);
+        g_hash_table_iter_remove(&jobs);
+    }
+    g_clear_pointer(&self->worker, process_free);
+}
+
+static char **worker_environment(void)
+{
+    static const char *const settings[][2] = {
+        {"PYTHONHASHSEED", "0"}, /* or the order of a set would change the request */
+        {"PYTHONUTF8", "1"},
+        {"NO_PROXY", "*"}, /* both clients would send loopback calls to a proxy */
+        {"no_proxy", "*"},
+        {"OPENAI_API_KEY", "stilltrue"}, /* the gateway holds the real one */
+        {"OPENBLAS_NUM_THREADS", "1"},   /* claims already use every core */
+    };
+    /* Each client would parse a whole bundle of certificates, only to speak plain HTTP. A folder is read on demand. */
+    static const char *const removed[] = {"SSL_CERT_FILE", "OLLAMA_API_KEY", "PYTHONOPTIMIZE", "PYTHONINSPECT"};
+    char **environment = g_environ_setenv(g_get_environ(), "SSL_CERT_DIR", "/etc/ssl/certs", false);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        environment = g_environ_setenv(environment, settings[i][0], settings[i][1], true);
+    for (size_t i = 0; i < G_N_ELEMENTS(removed); i++)
+        environment = g_environ_unsetenv(environment, removed[i]);
+    return environment;
+}
+
+static bool ensure_worker(struct mellea_provider *self, struct loop *loop, GError **error)
+{
+    if (self->worker)
+        return true;
+    g_auto(GStrv) environment = worker_environment();
+    struct process_options options = {
+        .argv = (const char *[]){self->python, "-c", worker_script, NULL},
+        .environment = environment,
+        .supervises = true,
+        .on_message = on_message,
+        .on_exit = on_worker_exit,
+        .data = self,
+    };
+
+    self->worker = process_start(loop, &options, error);
+    return self->worker != NULL;
+}
+
+static void start(struct provider *provider, struct trial *trial)
+{
+    struct mellea_provider *self = (struct mellea_provider *)provider;
+    g_autoptr(GError) error = NULL;
+    const char *url = route_url(trial_route(trial), &error);
+
+    if (!url || !ensure_worker(self, engine_loop(trial->engine), &error)) {
+        trial_fail(trial, "%s", error->message);
+        return;
+    }
+    g_autoptr(Value) message = value_copy(trial->prompt);
+    value_set_number(message, "id", ++self->last_id);
+    value_set_string(message, "url", url);
+    trial->provider_state = GUINT_TO_POINTER(self->last_id);
+    g_hash_table_insert(self->jobs, trial->provider_state, g_memdup2(&(struct job){trial, 0}, sizeof(struct job)));
+    process_send(self->worker, message);
+}
+
+static void cancel(struct provider *provider, struct trial *trial)
+{
+    struct mellea_provider *self = (struct mellea_provider *)provider;
+    const struct job *job = g_hash_table_lookup(self->jobs, trial->provider_state);
+
+    if (!job)
+        return;
+    /* A shared job runs in the worker itself, which the next job must not find half dead. */
+    if (value_get_bool(trial->prompt, "shared"))
+        g_clear_pointer(&self->worker, process_free);
+    else
+        kill_job(job->pid);
+    g_hash_table_remove(self->jobs, trial->provider_state);
+}
+
+static void free_provider(struct provider *provider)
+{
+    struct mellea_provider *self = (struct mellea_provider *)provider;
+
+    process_free(self->worker);
+    g_hash_table_unref(self->jobs);
+    g_free(self->python);
+    g_free(self);
+}
+
+struct provider *mellea_provider_new(const char *python, bool fresh)
+{
+    static const struct provider_type type = {start, cancel, free_provider, .reports_calls = true};
+    struct mellea_provider *self = g_new0(struct mellea_provider, 1);
+
+    self->provider = (struct provider){.type = &type, .id = g_strdup("mellea")};
+    self->python = g_strdup(python);
+    self->fresh = fresh;
+    self->jobs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return &self->provider;
+}
+
+static void ignore_trial(G_GNUC_UNUSED struct trial *trial)
+{
+}
+
+/* Runs a job where later forks inherit what it did. */
+static void run_shared(struct mellea_provider *self, struct engine *engine, struct value *job, struct trial *trial)
+{
+    g_autoptr(Value) replies = value_new_list();
+    struct value *reply = value_append_take(replies, value_new_map());
+
+    value_set_string(reply, "text", "{}");
+    value_set_number(reply, "times", WARM_UP_CALLS_MAX);
+    value_set_bool(job, "shared", !self->fresh);
+    struct script *script = script_load(replies, NULL);
+    trial->provider = &self->provider;
+    trial->prompt = job;
+    trial->route = (struct route_options){.script = script, .model = MELLEA_DEFAULT_MODEL};
+    trial->done = ignore_trial;
+    engine_submit(engine, trial);
+    engine_run(engine, NULL, NULL);
+    script_free(script);
+}
+
+struct value *mellea_provider_versions(struct provider *provider, struct engine *engine, GError **error)
+{
+    struct mellea_provider *self = (struct mellea_provider *)provider;
+    g_autoptr(Value) job = value_new_map();
+    struct trial trial = {.timeout_ms = IMPORT_TIMEOUT_MS};
+
+    run_shared(self, engine, job, &trial);
+    const struct value *raised = value_get(trial.evidence, "raised");
+    const struct value *found = value_get(trial.evidence, "output");
+    struct value *versions = !trial.problem && value_get_string(found, "mellea") ? value_ref(found) : NULL;
+
+    if (trial.problem)
+        fail(error, "cannot import mellea with %s: %s", self->python, trial.problem);
+    else if (raised)
+        fail(error, "cannot import mellea with %s: %s: %s", self->python, value_get_string(raised, "type"),
+             value_get_string(raised, "message"));
+    else if (!versions)
+        fail(error, "the mellea that %s imports is not installed, so its version is unknown", self->python);
+    if (!versions && !trial.interrupted)
+        fail_hint(error,
+                  "--mellea latest, or --mellea VERSION, installs one to test; --python names another interpreter");
+    trial_clear(&trial);
+    return versions;
+}
+
+void mellea_provider_warm_up(struct provider *provider, struct engine *engine, const char *backend, size_t probes)
+{
+    struct mellea_provider *self = (struct mellea_provider *)provider;
+    g_autoptr(Value) job = value_new_map();
+    struct trial trial = {.timeout_ms = WARM_UP_TIMEOUT_MS};
+    bool many = probes >= PROBES_WORTH_MORE;
+
+    if (self->fresh || probes < PROBES_WORTH_ONE_CALL)
+        return;
+    value_set_bool(job, "many_forks", many);
+    value_set_string(job, "backend", backend);
+    value_set_string(job, "model", MELLEA_DEFAULT_MODEL);
+    value_set_take(
+        job, "probe",
+        value_new_format("import pydantic\n"
+                         "for name in [MODEL_ID, 'other', MODEL_ID, 'other'][:%d]: # the name picks the templates\n"
+                         "    session(model_id=name).instruct('Hello.', format=pydantic.create_model('Reply'))",
+                         many ? WARM_UP_CALLS_MAX : 1));
+    run_shared(self, engine, job, &trial);
+    trial_clear(&trial);
+}

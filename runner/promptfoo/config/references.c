@@ -1,0 +1,142 @@
+#include "runner/promptfoo/config/references.h"
+
+#include "core/file.h"
+#include "core/yaml.h"
+#include "runner/promptfoo/config/source.h"
+
+#include <string.h>
+
+struct resolver {
+    struct value *documents; /* by path */
+    size_t added;
+    GError **error;
+};
+
+struct position {
+    const struct value *document;
+    const char *path;
+    unsigned depth;
+    bool may_be_schema;
+    bool is_borrowed; /* reached through a reference */
+};
+
+static struct value *resolve(struct resolver *resolver, const struct value *item, struct position at);
+
+static const struct value *follow_pointer(const struct value *document, const char *pointer)
+{
+    g_autofree char *plain = g_uri_unescape_string(pointer, NULL);
+    g_auto(GStrv) names = g_strsplit(plain ? plain : pointer, "/", -1);
+    const struct value *found = !names[0] || !*names[0] ? document : NULL;
+
+    for (size_t i = 1; found && names[0] && names[i]; i++) {
+        g_autoptr(GString) name = g_string_new(names[i]);
+        guint64 index;
+
+        g_string_replace(name, "~1", "/", 0);
+        g_string_replace(name, "~0", "~", 0);
+        if (value_is(found, VALUE_LIST) && g_ascii_string_to_unsigned(name->str, 10, 0, G_MAXUINT32, &index, NULL))
+            found = value_at(found, index);
+        else
+            found = value_get(found, name->str);
+    }
+    return found;
+}
+
+static bool enter_file(struct resolver *resolver, const struct value *reference, size_t length, struct position *at)
+{
+    g_autofree char *name = g_strndup(value_string(reference), length);
+    g_autoptr(Value) written = value_set_place(value_new_string(name), value_place(reference));
+    g_autofree char *path = file_beside(at->path, source_path(written));
+
+    if (strstr(source_path(written), "://") || !g_file_test(path, G_FILE_TEST_EXISTS))
+        return fail_at(resolver->error, value_place(reference), "$ref names '%s', which is not a local file", name);
+    if (!value_get(resolver->documents, path)) {
+        struct value *document = source_load(path, value_place(reference), resolver->error);
+        if (!document)
+            return false;
+        value_set_take(resolver->documents, path, document);
+    }
+    at->document = value_get(resolver->documents, path);
+    at->path = g_intern_string(path);
+    return true;
+}
+
+static struct value *resolve_parts(struct resolver *resolver, const struct value *item, struct position at)
+{
+    static const char *const holding_data[] = {"value", "config", "options", "vars", "metadata", NULL};
+    g_autoptr(Value) changed = NULL;
+
+    VALUE_EACH (part, item) {
+        const char *key = value_key_at(item, part_index);
+        struct position inside = at;
+
+        if (!at.is_borrowed && value_count(part) == 0)
+            continue;
+        inside.may_be_schema = at.may_be_schema || (key && g_strv_contains(holding_data, key));
+        g_autoptr(Value) resolved = resolve(resolver, part, inside);
+        if (!resolved)
+            return NULL;
+        if (resolved == part)
+            continue;
+        changed = changed ? changed : value_copy(item);
+        value_replace_take(changed, part_index, g_steal_pointer(&resolved));
+    }
+    return value_ref(changed ? changed : item);
+}
+
+static struct value *resolve_reference(struct resolver *resolver, const struct value *item, struct position at)
+{
+    const struct value *reference = value_get(item, "$ref");
+    const char *text = value_string(reference);
+    size_t file_length = strcspn(text, "#");
+    struct position there = at;
+
+    if (at.may_be_schema && strstr(text, "://") && !source_reference(reference))
+        return value_ref(item);
+    if (file_length && !enter_file(resolver, reference, file_length, &there))
+        return NULL;
+    const struct value *target = follow_pointer(there.document, text + file_length + (text[file_length] == '#'));
+    if (at.may_be_schema && !file_length && (!target || target == at.document))
+        return value_ref(item);
+    if (!target) {
+        fail_at(resolver->error, value_place(reference), "$ref '%s' points at nothing", text);
+        return NULL;
+    }
+    there.is_borrowed = true;
+    g_autoptr(Value) resolved = resolve(resolver, target, there);
+    if (!value_is(resolved, VALUE_MAP) || value_count(item) == 1)
+        return g_steal_pointer(&resolved);
+    g_autoptr(Value) beside = resolve_parts(resolver, item, at);
+    if (!beside)
+        return NULL;
+    struct value *merged = value_copy(resolved);
+    value_merge(merged, beside);
+    value_remove(merged, "$ref");
+    return merged;
+}
+
+static struct value *resolve(struct resolver *resolver, const struct value *item, struct position at)
+{
+    enum { SIZE_OF_A_VALUE = 16 };
+
+    resolver->added += at.is_borrowed ? SIZE_OF_A_VALUE + value_string_length(item) : 0;
+    if (resolver->added > YAML_ALIAS_SIZE_MAX) {
+        fail_at(resolver->error, value_place(item), "$ref expands past the limit of %d MB",
+                YAML_ALIAS_SIZE_MAX / 1000 / 1000);
+        return NULL;
+    }
+    if (++at.depth > VALUE_DEPTH_MAX + 1) {
+        fail_at(resolver->error, value_place(item), "$ref goes round in a circle, or more than %d levels deep",
+                VALUE_DEPTH_MAX);
+        return NULL;
+    }
+    return value_get_string(item, "$ref") ? resolve_reference(resolver, item, at) : resolve_parts(resolver, item, at);
+}
+
+struct value *references_resolve(const struct value *document, const char *path, GError **error)
+{
+    g_autoptr(Value) documents = value_new_map();
+    struct resolver resolver = {.documents = documents, .error = error};
+
+    return resolve(&resolver, document, (struct position){.document = document, .path = path});
+}

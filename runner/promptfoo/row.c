@@ -1,0 +1,78 @@
+#include "runner/promptfoo/row.h"
+
+#include "runner/promptfoo/totals.h"
+
+#include <math.h>
+
+static void set_or_empty(struct value *row, const char *key, const struct value *map)
+{
+    value_set_take(row, key, map ? value_ref(map) : value_new_map());
+}
+
+static void add_position(struct value *row, const struct cell *cell)
+{
+    const struct value *own_rate = value_get(value_get(cell->test, "options"), "minPassRate");
+    const struct value *rate = own_rate ? own_rate : value_get(cell->stage->plan->settings, "minPassRate");
+
+    value_set_take(row, "id", value_new_format("%zu-%zu", cell->position.test_index, cell->position.column));
+    value_set_number(row, "testIdx", (double)cell->position.test_index);
+    value_set_number(row, "promptIdx", (double)cell->position.column);
+    if (rate || cell->planned->repeats > 1)
+        value_set_number(row, "repeatOf", (double)cell->position.first_repeat_index);
+    if (rate)
+        value_set(row, "minPassRate", rate);
+}
+
+static void add_inputs(struct value *row, const struct cell *cell)
+{
+    const struct column *column = plan_column(cell->stage->plan, cell->position.column);
+
+    value_set(row, "provider", cell_target(cell)->shown);
+    value_set(row, "promptId", column->prompt_id);
+    struct value *prompt = value_set_take(row, "prompt", value_new_map());
+    value_set(prompt, "raw", cell->prompt ? cell->prompt : value_get(column->prompt, "raw"));
+    value_set(prompt, "label", value_get(column->prompt, "label"));
+    value_set(row, "vars", value_get(cell->test, "vars"));
+    value_set(row, "testCase", cell->test);
+}
+
+static void add_response(struct value *row, const struct cell *cell)
+{
+    const struct value *evidence = cell->trial.evidence;
+    const struct value *own = value_get(evidence, "metadata");
+    g_autoptr(Value) metadata =
+        config_overlay(value_get(cell->test, "metadata"), value_is(own, VALUE_MAP) ? own : NULL);
+
+    if (evidence)
+        value_set(row, "response", evidence);
+    value_set_number(row, "latencyMs", round(value_get_number(evidence, "latencyMs", cell->trial.latency_ms)));
+    value_set_number(row, "cost", value_get_number(evidence, "cost", 0));
+    set_or_empty(row, "tokenUsage", value_get(evidence, "tokenUsage"));
+    set_or_empty(row, "metadata", metadata);
+}
+
+static void add_outcome(struct value *row, const struct trial *trial)
+{
+    const struct value *grade = trial->problem ? NULL : trial->grade;
+    bool is_error = !grade || value_get_bool(grade, "error");
+    bool passed = !is_error && value_get_bool(grade, "pass");
+
+    value_set_bool(row, "success", passed);
+    value_set_number(row, "score", is_error ? 0 : value_get_number(grade, "score", 0));
+    value_set_number(row, "failureReason", passed ? FAILURE_NONE : is_error ? FAILURE_ERROR : FAILURE_ASSERTION);
+    if (!passed)
+        value_set_take(row, "error", grade ? value_ref(value_get(grade, "reason")) : value_new_string(trial->problem));
+    set_or_empty(row, "namedScores", is_error ? NULL : value_get(grade, "namedScores"));
+    value_set(row, "gradingResult", grade);
+}
+
+struct value *row_new(const struct cell *cell)
+{
+    g_autoptr(Value) row = value_new_map();
+
+    add_position(row, cell);
+    add_inputs(row, cell);
+    add_response(row, cell);
+    add_outcome(row, &cell->trial);
+    return redactor_hide(cell->stage->plan->redactor, row);
+}

@@ -1,0 +1,224 @@
+#include "runner/promptfoo/template/coerce.h"
+
+#include "core/text.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool is_container(const struct value *item)
+{
+    return value_is(item, VALUE_LIST) || value_is(item, VALUE_MAP);
+}
+
+bool coerce_is_present(const struct value *item)
+{
+    return value_kind(item) != VALUE_NULL;
+}
+
+bool coerce_truth(const struct value *item)
+{
+    if (value_is(item, VALUE_NUMBER))
+        return value_number(item) != 0 && !isnan(value_number(item));
+    return value_is_true(item) || value_string_length(item) || is_container(item);
+}
+
+static double parse_number(const char *text)
+{
+    const char *digits = text + (*text == '-' || *text == '+');
+    bool is_hex = g_ascii_strncasecmp(text, "0x", 2) == 0;
+    char *end;
+
+    if (strcmp(digits, "Infinity") != 0 && !is_hex && digits[strspn(digits, "0123456789.eE+-")])
+        return NAN;
+    double number = g_ascii_strtod(text, &end);
+    return *end ? NAN : number;
+}
+
+double coerce_number(const struct value *item)
+{
+    if (!item)
+        return NAN;
+    if (value_is(item, VALUE_NUMBER))
+        return value_number(item);
+    if (value_is(item, VALUE_NULL) || value_is(item, VALUE_BOOL))
+        return value_is_true(item);
+    g_autoptr(Value) text = coerce_text(item);
+    g_autoptr(Value) trimmed = coerce_trim(value_string(text), value_string_length(text));
+    return parse_number(value_string(trimmed));
+}
+
+void coerce_append_text(GString *out, const struct value *item)
+{
+    switch (value_kind(item)) {
+    case VALUE_NULL:
+        g_string_append(out, item ? "null" : "undefined");
+        break;
+    case VALUE_BOOL:
+        g_string_append(out, value_is_true(item) ? "true" : "false");
+        break;
+    case VALUE_NUMBER:
+        json_append_number(out, value_number(item));
+        break;
+    case VALUE_STRING:
+        g_string_append_len(out, value_string(item), (gssize)value_string_length(item));
+        break;
+    case VALUE_LIST:
+        VALUE_EACH (element, item) {
+            if (element_index)
+                g_string_append_c(out, ',');
+            if (coerce_is_present(element))
+                coerce_append_text(out, element);
+        }
+        break;
+    case VALUE_MAP:
+        g_string_append(out, "[object Object]");
+        break;
+    }
+}
+
+struct value *coerce_text(const struct value *item)
+{
+    if (value_is(item, VALUE_STRING))
+        return value_ref(item);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    coerce_append_text(text, item);
+    return value_new_bytes(text->str, text->len);
+}
+
+static struct value *without_spellings(const struct value *item)
+{
+    struct value *copy = value_spelling(item) ? value_new_number(value_number(item)) : value_copy(item);
+
+    VALUE_EACH (part, item)
+        value_replace_take(copy, part_index, without_spellings(part));
+    return copy;
+}
+
+char *coerce_json(const struct value *item, enum json_style style)
+{
+    g_autoptr(Value) plain = without_spellings(item);
+
+    return json_print(plain, style);
+}
+
+bool coerce_identical(const struct value *a, const struct value *b)
+{
+    return is_container(a) ? a == b : value_equal(a, b);
+}
+
+static bool acts_as_text(const struct value *item)
+{
+    return value_is(item, VALUE_STRING) || is_container(item);
+}
+
+double coerce_compare(const struct value *a, const struct value *b)
+{
+    if (!acts_as_text(a) || !acts_as_text(b)) {
+        double left = coerce_number(a);
+        double right = coerce_number(b);
+        return left == right ? 0 : left - right;
+    }
+    g_autoptr(Value) left = coerce_text(a);
+    g_autoptr(Value) right = coerce_text(b);
+    size_t left_length = value_string_length(left);
+    size_t right_length = value_string_length(right);
+    int order = memcmp(value_string(left), value_string(right), MIN(left_length, right_length));
+    return order ? order : (double)left_length - (double)right_length;
+}
+
+bool coerce_equal(const struct value *a, const struct value *b)
+{
+    if (!coerce_is_present(a) || !coerce_is_present(b))
+        return coerce_is_present(a) == coerce_is_present(b);
+    return is_container(a) && is_container(b) ? a == b : coerce_compare(a, b) == 0;
+}
+
+struct value *coerce_add(const struct value *a, const struct value *b)
+{
+    if (!acts_as_text(a) && !acts_as_text(b))
+        return value_new_number(coerce_number(a) + coerce_number(b));
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    coerce_append_text(text, a);
+    coerce_append_text(text, b);
+    return value_new_bytes(text->str, text->len);
+}
+
+struct value *coerce_member(const struct value *container, const struct value *key)
+{
+    g_autoptr(Value) name = coerce_text(key);
+    bool is_text = value_is(container, VALUE_STRING);
+    guint64 index;
+
+    if (!is_text && !value_is(container, VALUE_LIST))
+        return value_ref(value_get(container, value_string(name)));
+    size_t length =
+        is_text ? coerce_length(value_string(container), value_string_length(container)) : value_count(container);
+    if (value_string_is(name, "length"))
+        return value_new_number((double)length);
+    if (!g_ascii_string_to_unsigned(value_string(name), 10, 0, G_MAXUINT32, &index, NULL) || index >= length)
+        return NULL;
+    return is_text ? coerce_substring(container, index, index + 1) : value_ref(value_at(container, index));
+}
+
+static size_t units_of(gunichar character)
+{
+    return character > 0xFFFF ? 2 : 1;
+}
+
+size_t coerce_length(const char *text, size_t length)
+{
+    size_t units = 0;
+
+    for (const char *end = text + length; text < end;)
+        units += units_of(text_next(&text, end));
+    return units;
+}
+
+struct value *coerce_substring(const struct value *text, size_t from, size_t to)
+{
+    g_autoptr(GString) part = g_string_new(NULL);
+    const char *cursor = value_string(text);
+    const char *end = cursor + value_string_length(text);
+
+    for (size_t position = 0; from < to && position < to && cursor < end;) {
+        gunichar character = text_next(&cursor, end);
+        size_t next = position + units_of(character);
+        if (next > from)
+            g_string_append_unichar(part, position >= from && next <= to ? character : 0xFFFD);
+        position = next;
+    }
+    return value_new_bytes(part->str, part->len);
+}
+
+static bool is_space(gunichar character)
+{
+    return g_unichar_isspace(character) || character == '\v' || character == 0xFEFF;
+}
+
+const char *coerce_skip_space(const char *start, const char *end)
+{
+    for (const char *next = start; start < end && is_space(text_next(&next, end));)
+        start = next;
+    return start;
+}
+
+const char *coerce_skip_space_back(const char *start, const char *end)
+{
+    while (end > start) {
+        const char *last = g_utf8_find_prev_char(start, end);
+        const char *cursor = last;
+        if (!last || !is_space(text_next(&cursor, end)) || cursor != end)
+            break;
+        end = last;
+    }
+    return end;
+}
+
+struct value *coerce_trim(const char *text, size_t length)
+{
+    const char *start = coerce_skip_space(text, text + length);
+
+    return value_new_bytes(start, coerce_skip_space_back(start, text + length) - start);
+}
