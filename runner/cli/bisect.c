@@ -216,7 +216,7 @@ static bool narrow(struct bisect *bisect, GError **error)
         if (value_get_string(column, "problem")) {
             g_autofree char *message =
                 g_strdup_printf("stepping around %s: %s", name_at(bisect, next), value_get_string(column, "problem"));
-            command_print_problem("warning", message);
+            problem_print("warning", message);
         }
     }
     return true;

@@ -256,7 +256,7 @@ static int run_verify(const struct command *command, int argc, char **argv, GErr
         if (recordings)
             print_line(value_key_at(paths, i), "sound, %zu recording%s", count, plural(count));
         else
-            command_print_problem("error", damage->message);
+            problem_print("error", damage->message);
         sound &= recordings != NULL;
     }
     return sound ? EXIT_OK : EXIT_USAGE;

@@ -100,7 +100,7 @@ static bool parse_arguments(struct check *check, const struct command *command, 
         return false;
     if (check->dry_run && (!check->stamp || check->accept))
         return fail(error, "--dry-run goes with --stamp, and not with --accept");
-    return command_parse_shard(check->shard_text, &check->shard, error) &&
+    return shard_parse(check->shard_text, &check->shard, error) &&
            report_check_outputs((const char *const *)check->outputs, error);
 }
 
@@ -321,7 +321,7 @@ static void gather(GError **first, GError **latest)
     if (*latest && !*first)
         *first = g_steal_pointer(latest);
     if (*latest)
-        command_print_problem("error", (*latest)->message);
+        problem_print("error", (*latest)->message);
     g_clear_error(latest);
 }
 
@@ -337,14 +337,14 @@ static int conclude(const struct check *check, GError **error)
     report_print(report, true);
     fflush(stdout);
     if (check->accept && finished && has_errors)
-        command_print_problem("error", "not accepted: a baseline cannot hold claims that could not be run");
+        problem_print("error", "not accepted: a baseline cannot hold claims that could not be run");
     report_write_outputs(report, (const char *const *)check->outputs, &latest);
     gather(error, &latest);
     if (check->stamp && finished)
         stamp_document(check->document, report, check->dry_run, &latest);
     gather(error, &latest);
     if (finished && !history_record(report, check->set->home, &latest))
-        command_print_problem("warning", latest->message);
+        problem_print("warning", latest->message);
     return (int)value_get_number(report, "exit", EXIT_UNDECIDED);
 }
 

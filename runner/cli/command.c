@@ -1,59 +1,54 @@
 #include "runner/cli/command.h"
 
-#include "reports/terminal/terminal.h"
-
-#include <stdio.h>
 #include <string.h>
 
-enum { SHARDS_MAX = 10000 };
-
-static void add_names(GPtrArray *names, const GOptionEntry *options)
+static void hint_at_option(const struct command *command, const GOptionEntry *entries, GError **error)
 {
-    for (; options && options->long_name; options++)
-        g_ptr_array_add(names, g_strconcat("--", options->long_name, NULL));
-}
-
-static void hint_at_option(const struct command *command, const GOptionEntry *options, const GOptionEntry *shared,
-                           GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    const char *typed =
-        error && (*error)->code == G_OPTION_ERROR_UNKNOWN_OPTION ? strstr((*error)->message, "--") : NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    const char *typed = (*error)->code == G_OPTION_ERROR_UNKNOWN_OPTION ? strstr((*error)->message, "--") : NULL;
     g_autofree char *name = typed ? g_strndup(typed, strcspn(typed, "=")) : NULL;
 
-    add_names(names, options);
-    add_names(names, shared);
-    g_ptr_array_add(names, NULL);
-    const char *nearest = name ? nearest_word(name, (const char *const *)names->pdata) : NULL;
+    for (; entries->long_name; entries++) {
+        g_autofree char *flag = g_strconcat("--", entries->long_name, NULL);
+        g_strv_builder_add(builder, flag);
+    }
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    const char *nearest = name ? nearest_word(name, (const char *const *)names) : NULL;
     if (nearest)
         fail_hint(error, "did you mean '%s'?", nearest);
     else
         fail_hint(error, "see 'stilltrue %s --help'", command->name);
 }
 
-static bool takes_value(const GOptionEntry *options, char letter)
+/* The entry of a flag such as -j or --jobs, if it takes a value. */
+static const GOptionEntry *find_with_value(const GOptionEntry *entries, const char *flag)
 {
-    for (; options && options->long_name; options++)
-        if (options->short_name == letter)
-            return options->arg != G_OPTION_ARG_NONE;
-    return false;
+    for (; flag[0] == '-' && flag[1] && entries->long_name; entries++)
+        if (flag[1] == '-' ? g_str_equal(flag + 2, entries->long_name) : flag[1] == entries->short_name)
+            return entries->arg == G_OPTION_ARG_NONE ? NULL : entries;
+    return NULL;
 }
 
-/* GLib does not read -j4 as -j 4. */
-static GStrv split_short_options(const GOptionEntry *options, const GOptionEntry *shared, int argc, char **argv)
+/* Puts its flag before each value, since GLib reads neither -j4 nor -o a b. */
+static GStrv spell_out(const GOptionEntry *entries, int argc, char **argv)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     bool operands_only = false;
 
     for (int i = 0; i < argc; i++) {
-        const char *word = argv[i];
-        bool joined = !operands_only && word[0] == '-' && g_ascii_isalpha(word[1]) && word[2] &&
-                      (takes_value(options, word[1]) || takes_value(shared, word[1]));
+        bool is_long = g_str_has_prefix(argv[i], "--");
+        g_autofree char *flag = g_strndup(argv[i], is_long ? strcspn(argv[i], "=") : 2);
+        const char *rest = argv[i] + strlen(flag);
+        const GOptionEntry *entry = operands_only ? NULL : find_with_value(entries, flag);
 
-        if (joined)
-            g_strv_builder_add(words, (char[]){'-', word[1], '\0'});
-        g_strv_builder_add(words, joined ? word + 2 : word);
-        operands_only |= g_str_equal(word, "--");
+        if (!entry || (!*rest && i + 1 == argc)) {
+            g_strv_builder_add(words, argv[i]);
+            operands_only |= g_str_equal(argv[i], "--");
+            continue;
+        }
+        g_strv_builder_add_many(words, flag, *rest ? rest + is_long : argv[++i], NULL);
+        while (g_str_has_suffix(entry->arg_description, "...") && i + 1 < argc && argv[i + 1][0] != '-')
+            g_strv_builder_add_many(words, flag, argv[++i], NULL);
     }
     return g_strv_builder_end(words);
 }
@@ -64,41 +59,25 @@ GStrv command_parse(const struct command *command, const GOptionEntry *options, 
     g_autofree char *name = g_strconcat("stilltrue ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
-    g_auto(GStrv) words = split_short_options(options, shared, argc, argv);
+    g_autoptr(GArray) all = g_array_sized_new(true, true, sizeof *options, 1);
     GStrv operands = NULL;
     const GOptionEntry rest[] = {{G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, NULL}, {0}};
+
+    while (options && options->long_name)
+        g_array_append_vals(all, options++, 1);
+    while (shared && shared->long_name)
+        g_array_append_vals(all, shared++, 1);
+    const GOptionEntry *entries = (void *)all->data;
+    g_auto(GStrv) words = spell_out(entries, argc, argv);
 
     g_set_prgname(name);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, examples);
-    g_option_context_add_main_entries(context, options, NULL);
-    if (shared)
-        g_option_context_add_main_entries(context, shared, NULL);
+    g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_add_main_entries(context, rest, NULL);
     if (!g_option_context_parse_strv(context, &words, error)) {
-        hint_at_option(command, options, shared, error);
+        hint_at_option(command, entries, error);
         return NULL;
     }
     return operands ? operands : g_new0(char *, 1);
-}
-
-void command_print_problem(const char *label, const char *message)
-{
-    g_autoptr(Terminal) terminal = terminal_new(stderr);
-    g_autofree char *line = g_strconcat(label, ": ", message, "\n", NULL);
-
-    terminal_write_unbroken(terminal, STYLE_PLAIN, line, strlen(line));
-}
-
-bool command_parse_shard(const char *text, struct shard *shard, GError **error)
-{
-    g_auto(GStrv) parts = g_strsplit(text ? text : "1/1", "/", -1);
-    guint64 index;
-    guint64 count;
-
-    if (g_strv_length(parts) != 2 || !g_ascii_string_to_unsigned(parts[1], 10, 1, SHARDS_MAX, &count, NULL) ||
-        !g_ascii_string_to_unsigned(parts[0], 10, 1, count, &index, NULL))
-        return fail(error, "--shard takes I/N with I from 1 to N, such as 2/4, not '%s'", text);
-    *shard = (struct shard){index, count};
-    return true;
 }

@@ -1,8 +1,9 @@
 /* What every command of the binary is, and the manners that they share. */
 #pragma once
 
-#include "core/diagnostic.h"
 #include "core/exit_code.h"
+#include "core/shard.h"
+#include "reports/terminal/problem.h"
 
 struct command {
     const char *name;
@@ -14,21 +15,11 @@ struct command {
 };
 
 /* Parses the options, answering --help. Returns the operands, or NULL for bad usage.
- * `options` and `shared` (which may be NULL) end with an empty entry. Take every text option as
- * G_OPTION_ARG_FILENAME or G_OPTION_ARG_FILENAME_ARRAY: those keep the bytes, whatever the locale. */
+ * `options` and `shared` end with an empty entry, or are NULL. Take every text option as G_OPTION_ARG_FILENAME or
+ * G_OPTION_ARG_FILENAME_ARRAY: those keep the bytes, whatever the locale. Name each option's value; one whose name ends
+ * in "..." takes all the words that follow. */
 GStrv command_parse(const struct command *command, const GOptionEntry *options, const GOptionEntry *shared, int argc,
                     char **argv, GError **error);
-
-/* Prints "LABEL: MESSAGE" on standard error, with control codes made harmless. */
-void command_print_problem(const char *label, const char *message);
-
-struct shard {
-    unsigned index; /* from 1 */
-    unsigned count;
-};
-
-/* Reads "I/N". NULL gives 1/1. */
-bool command_parse_shard(const char *text, struct shard *shard, GError **error);
 
 extern const struct command api_command;
 extern const struct command assertions_command;

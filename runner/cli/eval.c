@@ -1,5 +1,6 @@
 #include "core/text.h"
 #include "reports/report.h"
+#include "runner/cli/command.h"
 #include "runner/promptfoo/config/dotenv.h"
 #include "runner/promptfoo/evaluation.h"
 #include "runner/promptfoo/recordings.h"
@@ -9,6 +10,7 @@
 enum { CONCURRENCY_USUAL = 4 };
 
 typedef struct evaluation {
+    struct settings_flags flags;
     struct config *config;
     struct value *settings;
     GPtrArray *outputs; /* NULL-terminated */
@@ -31,6 +33,7 @@ static void evaluation_clear(struct evaluation *evaluation)
     value_unref(evaluation->earlier);
     value_unref(evaluation->settings);
     config_free(evaluation->config);
+    settings_flags_clear(&evaluation->flags);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evaluation, evaluation_clear)
@@ -56,7 +59,7 @@ static bool prepare_outputs(struct evaluation *evaluation, GError **error)
         g_ptr_array_add(evaluation->outputs, (char *)value_string(path));
     g_ptr_array_add(evaluation->outputs, NULL);
     if (value_get_bool(evaluation->settings, "share"))
-        command_print_problem("warning", "results are never shared; -o FILE.html writes a page that can be");
+        problem_print("warning", "results are never shared; -o FILE.html writes a page that can be");
     return report_check_outputs((const char *const *)evaluation->outputs->pdata, error) &&
            (!against || (evaluation->earlier = regressions_load_results(against, error)));
 }
@@ -82,7 +85,7 @@ static void print_for_script(const struct value *lines, bool is_python, bool is_
     g_auto(GStrv) each = g_strsplit(printable, "\n", -1);
 
     for (char **line = each; *line; line++)
-        command_print_problem(is_python ? "python" : "javascript", *line);
+        problem_print(is_python ? "python" : "javascript", *line);
 }
 
 static bool make_plan(struct evaluation *evaluation, GError **error)
@@ -117,7 +120,7 @@ static void add_regressions(const struct evaluation *evaluation, struct value *r
         return;
     g_autofree char *message = g_strdup_printf("%s has nothing to compare with %zu of this run's cases",
                                                value_get_string(evaluation->settings, "against"), unmatched);
-    command_print_problem("warning", message);
+    problem_print("warning", message);
 }
 
 static int run_and_report(struct evaluation *evaluation, GError **error)
@@ -143,9 +146,16 @@ static int run_and_report(struct evaluation *evaluation, GError **error)
 
 static int run_eval(const struct command *command, int argc, char **argv, GError **error)
 {
-    g_autoptr(Value) flags = settings_from_flags(command, argc, argv, error);
     g_auto(Evaluation) evaluation = {0};
 
+    settings_flags_init(&evaluation.flags);
+    g_auto(GStrv) operands = command_parse(command, evaluation.flags.entries, NULL, argc, argv, error);
+    g_autoptr(Value) flags = operands ? settings_from_flags(&evaluation.flags, error) : NULL;
+
+    if (flags && *operands) {
+        fail(error, "eval takes no operand such as '%s'", *operands);
+        return fail_hint(error, "name a config with -c");
+    }
     if (!flags || !load_config(&evaluation, flags, error) ||
         !recordings_init(&evaluation.recordings, evaluation.settings, evaluation.config->path, argv, error))
         return EXIT_USAGE;

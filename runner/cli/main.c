@@ -103,6 +103,6 @@ int main(int argc, char **argv)
     if (!error && finish_output(&error))
         return code;
     fflush(stdout);
-    command_print_problem("error", error->message);
+    problem_print("error", error->message);
     return code == EXIT_INTERRUPTED ? code : EXIT_USAGE;
 }

@@ -105,7 +105,7 @@ static struct value *last_verdicts(const struct fixture_set *set, const struct d
     struct value *verdicts = history ? history_last_verdicts(history, document_path(document), &error) : NULL;
 
     if (error)
-        command_print_problem("warning", error->message);
+        problem_print("warning", error->message);
     return verdicts;
 }
 

@@ -413,7 +413,7 @@ struct plan *plan_new(struct config *config, const struct value *settings, struc
         .columns = g_array_new(false, false, sizeof(struct column)),
     };
     g_array_set_clear_func(plan->columns, column_clear);
-    bool ready = command_parse_shard(value_get_string(settings, "shard"), &plan->shard, error) &&
+    bool ready = shard_parse(value_get_string(settings, "shard"), &plan->shard, error) &&
                  check_derived_metrics(value_get(config->root, "derivedMetrics"), error) && load_plugins(plan, error) &&
                  describe_providers(plan, error) && (plan->prompts = prompts_load(config, error)) &&
                  add_columns(plan, error) && load_tests(plan, error) && check_tests(plan, error);

@@ -2,7 +2,7 @@
  * all that can be checked before the first call. */
 #pragma once
 
-#include "runner/cli/command.h"
+#include "core/shard.h"
 #include "runner/promptfoo/config/tests.h"
 #include "runner/promptfoo/redactor.h"
 

@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/folders.h"
 #include "core/text.h"
+#include "reports/terminal/problem.h"
 #include "runner/gateway/cassette.h"
 #include "runner/promptfoo/settings.h"
 #include "runner/providers/secrets.h"
@@ -85,7 +86,7 @@ void recordings_complete_route(struct route_options *route, void *data)
         recordings->route.mode = MODE_FILL;
     if (error) {
         g_autofree char *message = g_strconcat("running without the cache: ", error->message, NULL);
-        command_print_problem("warning", message);
+        problem_print("warning", message);
     }
     route->cassette = recordings->route.cassette;
     route->mode = recordings->route.mode;

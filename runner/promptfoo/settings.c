@@ -14,7 +14,6 @@ enum setting_kind {
     SETTING_ON,      /* the flag sets it to true */
     SETTING_OFF,     /* the flag sets it to false */
     SETTING_LIST,    /* the flag may be repeated */
-    SETTING_WORDS,   /* the same, and it takes all the words that follow */
     SETTING_PAIRS,   /* a map, from KEY=VALUE */
     SETTING_REFUSED, /* promptfoo's, and not supported */
 };
@@ -31,10 +30,10 @@ struct setting {
 };
 
 static const struct setting table[] = {
-    {"config", SETTING_WORDS, "config", 'c', "FILE...", "The configs to run (default: promptfooconfig.yaml)", 0, 0},
-    {"output", SETTING_WORDS, "output", 'o', "FILE...", REPORT_OUTPUT_HELP, 0, 0},
-    {"prompts", SETTING_WORDS, "prompts", 'p', "PROMPT...", "Use these prompts instead of the config's", 0, 0},
-    {"providers", SETTING_WORDS, "providers", 'r', "ID...", "Use these providers instead of the config's", 0, 0},
+    {"config", SETTING_LIST, "config", 'c', "FILE...", "The configs to run (default: promptfooconfig.yaml)", 0, 0},
+    {"output", SETTING_LIST, "output", 'o', "FILE...", REPORT_OUTPUT_HELP, 0, 0},
+    {"prompts", SETTING_LIST, "prompts", 'p', "PROMPT...", "Use these prompts instead of the config's", 0, 0},
+    {"providers", SETTING_LIST, "providers", 'r', "ID...", "Use these providers instead of the config's", 0, 0},
     {"tests", SETTING_TEXT, "tests", 't', "FILE", "Use these tests instead of the config's", 0, 0},
     {"vars", SETTING_TEXT, "vars", 'v', "FILE", NULL, 0, 0},
     {"var", SETTING_PAIRS, "var", 0, "KEY=VALUE", "Set a variable for every test that does not set it", 0, 0},
@@ -139,41 +138,6 @@ static const struct setting *find_by_key(const char *key)
     return NULL;
 }
 
-/* Sets `attached` to the operand that is part of the same word, as in -j4 and --repeat=3, or to NULL. */
-static const struct setting *find_by_word(const char *word, const char **attached)
-{
-    for (size_t i = 0; word[0] == '-' && word[1] && i < TABLE_ROWS; i++) {
-        size_t length = table[i].flag ? strlen(table[i].flag) : 0;
-        bool is_long =
-            word[1] == '-' && length && strncmp(word + 2, table[i].flag, length) == 0 && strchr("=", word[2 + length]);
-
-        *attached = is_long ? (word[2 + length] ? word + 3 + length : NULL) : (word[2] ? word + 2 : NULL);
-        if (is_long || word[1] == table[i].letter)
-            return &table[i];
-    }
-    return NULL;
-}
-
-/* Writes each operand as --flag=operand. */
-static GPtrArray *spell_out(int argc, char **argv)
-{
-    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
-
-    for (int i = 0; i < argc; i++) {
-        const char *attached;
-        const struct setting *setting = find_by_word(argv[i], &attached);
-
-        if (!setting || is_switch(setting) || (!attached && i + 1 == argc)) {
-            g_ptr_array_add(words, g_strdup(argv[i]));
-            continue;
-        }
-        g_ptr_array_add(words, g_strconcat("--", setting->flag, "=", attached ? attached : argv[++i], NULL));
-        while (setting->kind == SETTING_WORDS && i + 1 < argc && argv[i + 1][0] != '-')
-            g_ptr_array_add(words, g_strconcat("--", setting->flag, "=", argv[++i], NULL));
-    }
-    return words;
-}
-
 static struct value *convert_number(const struct setting *setting, const struct value *given, const char *name,
                                     GError **error)
 {
@@ -202,7 +166,6 @@ static struct value *convert(const struct setting *setting, const struct value *
     case SETTING_NUMBER:
         return convert_number(setting, given, name, error);
     case SETTING_LIST:
-    case SETTING_WORDS:
         VALUE_EACH (item, list)
             if (!value_check_kind(item, VALUE_STRING, name, error))
                 return NULL;
@@ -213,7 +176,10 @@ static struct value *convert(const struct setting *setting, const struct value *
         return coerce_truth(given) ? NULL : value_ref(given);
     case SETTING_ANY:
         return value_ref(given);
-    default:
+    case SETTING_TEXT:
+    case SETTING_ON:
+    case SETTING_OFF:
+    case SETTING_PAIRS:
         break;
     }
     enum value_kind kind = is_switch(setting) ? VALUE_BOOL : setting->kind == SETTING_PAIRS ? VALUE_MAP : VALUE_STRING;
@@ -241,7 +207,7 @@ static bool add_flag(struct value *flags, const struct setting *setting, const s
     for (char **operand = given->operands; operand && *operand; operand++) {
         g_auto(GStrv) pair = g_strsplit(*operand, "=", 2);
 
-        if (setting->kind == SETTING_LIST || setting->kind == SETTING_WORDS)
+        if (setting->kind == SETTING_LIST)
             value_append_take(value_ensure(flags, setting->key, VALUE_LIST), value_new_string(*operand));
         else if (setting->kind == SETTING_PAIRS && (g_strv_length(pair) != 2 || !*pair[0]))
             return fail(error, "%s takes KEY=VALUE, not '%s'", name, *operand);
@@ -253,8 +219,11 @@ static bool add_flag(struct value *flags, const struct setting *setting, const s
     return !item || set_converted(flags, setting, item, name, error);
 }
 
-static void describe_flags(GOptionEntry *entries, struct flag_value *given)
+void settings_flags_init(struct settings_flags *flags)
 {
+    GOptionEntry *entries = flags->entries = g_new0(GOptionEntry, TABLE_ROWS + 1);
+    struct flag_value *given = flags->given = g_new0(struct flag_value, TABLE_ROWS);
+
     for (size_t i = 0; i < TABLE_ROWS; i++) {
         if (!table[i].flag)
             continue;
@@ -270,29 +239,22 @@ static void describe_flags(GOptionEntry *entries, struct flag_value *given)
     }
 }
 
-struct value *settings_from_flags(const struct command *command, int argc, char **argv, GError **error)
+void settings_flags_clear(struct settings_flags *flags)
 {
-    GOptionEntry entries[TABLE_ROWS + 1] = {{0}};
-    struct flag_value given[TABLE_ROWS] = {{0}};
-    g_autoptr(GPtrArray) words = spell_out(argc, argv);
-    /* The parser moves the words about. */
-    g_autoptr(GPtrArray) borrowed = g_ptr_array_new();
-    g_autoptr(Value) flags = value_new_map();
+    for (size_t i = 0; i < TABLE_ROWS; i++)
+        g_strfreev(flags->given[i].operands);
+    g_free(flags->given);
+    g_free(flags->entries);
+}
 
-    describe_flags(entries, given);
-    g_ptr_array_extend(borrowed, words, NULL, NULL);
-    g_ptr_array_add(borrowed, NULL);
-    g_auto(GStrv) operands = command_parse(command, entries, NULL, (int)words->len, (char **)borrowed->pdata, error);
-    bool valid = operands != NULL;
-    for (size_t i = 0; i < TABLE_ROWS; i++) {
-        valid = valid && add_flag(flags, &table[i], &given[i], error);
-        g_strfreev(given[i].operands);
-    }
-    if (valid && *operands) {
-        fail(error, "eval takes no operand such as '%s'", *operands);
-        valid = fail_hint(error, "name a config with -c");
-    }
-    return valid ? g_steal_pointer(&flags) : NULL;
+struct value *settings_from_flags(const struct settings_flags *flags, GError **error)
+{
+    g_autoptr(Value) settings = value_new_map();
+
+    for (size_t i = 0; i < TABLE_ROWS; i++)
+        if (!add_flag(settings, &table[i], &flags->given[i], error))
+            return NULL;
+    return g_steal_pointer(&settings);
 }
 
 static bool means_yes(const char *text)

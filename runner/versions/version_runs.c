@@ -2,10 +2,10 @@
 
 #include "core/text.h"
 #include "reports/report.h"
+#include "reports/terminal/problem.h"
 #include "results/change.h"
 #include "results/outcome.h"
 #include "runner/claims/history.h"
-#include "runner/cli/command.h"
 #include "runner/mellea/environment.h"
 
 #include <string.h>
@@ -72,7 +72,7 @@ static void record(const struct version_runs *runs, const struct value *run, GDa
         value_set(entry, "claims", value_get(ran, "claims"));
     }
     if (!history_record(report, runs->set->home, &error))
-        command_print_problem("warning", error->message);
+        problem_print("warning", error->message);
 }
 
 static bool is_interpreter(const char *spec)
