@@ -9,4 +9,4 @@ bench:
 # Every shipped claim at -j 1, at -j 8 and in a fresh interpreter. `make test` has time for only a few fresh ones.
 .PHONY: test-isolation
 test-isolation:
-	@THOROUGH=1 $(MAKE) --no-print-directory test PYTEST_FLAGS='tests/cli/test_shipped_fixtures.py'
+	@THOROUGH=1 $(MAKE) --no-print-directory test PYTEST_FLAGS='tests/check/test_shipped_fixtures.py'

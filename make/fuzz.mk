@@ -17,7 +17,7 @@ fuzz:
 $(BUILD)/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(FUZZ_HARNESS)
 	@$(CC) $(SANITIZERS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 
-# The same targets without libFuzzer, for tests/cli/test_fuzz_seeds.py.
+# The same targets without libFuzzer, for tests/fuzz/test_seeds.py.
 test-programs: $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/replay_%)
 
 $(BUILD)/tests/fuzz/replay_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/tests/fuzz/replay.o $(FUZZ_HARNESS)
@@ -26,6 +26,6 @@ $(BUILD)/tests/fuzz/replay_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/tests/fuzz/r
 soak:
 	@STILLTRUE_KILLS=$(or $(KILLS),200) STILLTRUE_REPLAYS=$(or $(REPLAYS),50) STILLTRUE_FILTER='$(FILTER)' \
 	    $(MAKE) --no-print-directory test \
-	    PYTEST_FLAGS='-rPs -m "" $(addprefix tests/cli/test_,faults.py limits.py saved_files.py repeatability.py)'
+	    PYTEST_FLAGS='-rPs -m "" tests/reliability'
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)

@@ -1,5 +1,5 @@
-# The gateway by itself, for tests/cli/driven_gateway.py.
-GATEWAY_DRIVER := $(BUILD)/tests/cli/gateway_driver
+# The gateway by itself, for tests/helpers/driven_gateway.py.
+GATEWAY_DRIVER := $(BUILD)/tests/helpers/gateway_driver
 
 test-programs: $(GATEWAY_DRIVER)
 

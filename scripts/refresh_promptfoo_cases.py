@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """usage: refresh_promptfoo_cases.py [FOLDER...]
 
-Runs real promptfoo in a copy of each folder of tests/cli/data/promptfoo, and writes what it gave to expected.json. A
+Runs real promptfoo in a copy of each folder of tests/data/promptfoo, and writes what it gave to expected.json. A
 file named `arguments` adds to its command line. A row's "waived" note, for a deliberate difference, is kept.
 
 `promptfoo` must be on PATH. It runs in a network namespace with loopback alone, since it reports home even with
@@ -18,7 +18,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-CASES = Path(__file__).resolve().parents[1] / "tests/cli/data/promptfoo"
+CASES = Path(__file__).resolve().parents[1] / "tests/data/promptfoo"
 ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 COMMAND = ["promptfoo", "eval", "--no-cache", "--no-write", "--no-table", "--no-progress-bar", "-o", "out.json"]
 ERROR = 2

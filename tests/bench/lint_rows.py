@@ -28,7 +28,7 @@ def lint(place):
     def forget_index():
         shutil.rmtree(cache, ignore_errors=True)
 
-    samples = (ROOT / "tests/cli/data/lint/pipelines.txt").read_text()
+    samples = (ROOT / "tests/data/lint/pipelines.txt").read_text()
     parts = re.split(r"^--- \S+\n", samples, flags=re.MULTILINE)[1:]
     texts = [cut_to_length("".join(parts[first:] + parts[:first])) for first in range(len(parts))]
     for number in range(FILES):

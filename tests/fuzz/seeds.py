@@ -13,7 +13,12 @@ SCHEMA_SUITE = Path("/usr/share/json-schema-test-suite/tests/draft7")
 C_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 # The words that a target's code looks for make its dictionary.
 SOURCES = {
-    "fixture": ["runner/claims/fixture.c", "runner/claims/experiment_design.c", "runner/gateway/script.c", "core/yaml.c"],
+    "fixture": [
+        "runner/claims/fixture.c",
+        "runner/claims/experiment_design.c",
+        "runner/gateway/script.c",
+        "core/yaml.c",
+    ],
     "gateway": ["runner/gateway/protocol.c", "runner/gateway/scripted.c", "runner/gateway/recording.c"],
     "json": ["core/json_read.c", "core/yaml*.c"],
     "kb": ["runner/document/fields.c", "runner/document/markup.c", "runner/document/stamp.c"],
@@ -34,7 +39,7 @@ def c_strings(pattern):
 
 
 def assertion_rows():
-    return [json.loads(line)["test"] for line in texts("tests/cli/data/assertions/rows.jsonl")[0].splitlines()]
+    return [json.loads(line)["test"] for line in texts("tests/data/assertions/rows.jsonl")[0].splitlines()]
 
 
 def fixture_seeds():
@@ -86,7 +91,7 @@ def schema_seeds():
 
 
 def template_seeds():
-    for text in texts("tests/cli/data/promptfoo/*/promptfooconfig.yaml"):
+    for text in texts("tests/data/promptfoo/*/promptfooconfig.yaml"):
         yield from re.findall(r"\{[{%#].*[}%#]\}", text)
 
 

@@ -1,0 +1,1 @@
+"""What the tests share. There are no tests here."""
