@@ -173,7 +173,7 @@ static const struct thing *parse(const struct call *call)
 {
     enum guard needed = word_in(call->name, "loads raw_decode") ? GUARD_JSON : GUARD_PYDANTIC;
     const struct thing *text = call->arguments->count ? call->arguments->items[0].thing : NULL;
-    struct trial *trial = call->walk->trial;
+    struct validator_trial *trial = call->walk->trial;
 
     use_as_text(call);
     THING_EACH (option, text) {

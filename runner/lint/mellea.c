@@ -10,7 +10,7 @@ static bool try_validator(struct walk *walk, const struct thing *function, bool 
                           const struct request *request)
 {
     struct request subject = {.call = given, .verb = "instruct", .is_trial = true};
-    struct trial trial = {.function = function, .is_raw = is_raw, .given = given, .request = request};
+    struct validator_trial trial = {.function = function, .is_raw = is_raw, .given = given, .request = request};
     struct fork apart = fork_begin(walk->memory);
     unsigned guards = walk->guards;
 

@@ -18,7 +18,7 @@ struct request {
 };
 
 /* What came of calling a validator as mellea would. */
-struct trial {
+struct validator_trial {
     const struct thing *function; /* without simple_validate() */
     bool is_raw;
     const struct node *given;      /* where it is passed */

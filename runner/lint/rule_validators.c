@@ -5,7 +5,7 @@ static const char raw_fix[] = "wrap a function of the text in simple_validate(),
                               "ctx.last_output().value";
 
 /* The function that a call of the validator enters, or NULL. */
-static const struct thing *function_of(struct walk *walk, const struct trial *trial)
+static const struct thing *function_of(struct walk *walk, const struct validator_trial *trial)
 {
     const struct thing *callable = trial->function;
 
@@ -15,7 +15,7 @@ static const struct thing *function_of(struct walk *walk, const struct trial *tr
 }
 
 /* Why one positional argument does not fit it, or NULL. */
-static char *describe_misfit(const struct trial *trial, const struct thing *function)
+static char *describe_misfit(const struct validator_trial *trial, const struct thing *function)
 {
     size_t filled = function->inner ? 2 : 1;
     size_t position = 0;
@@ -35,7 +35,7 @@ static char *describe_misfit(const struct trial *trial, const struct thing *func
     return position < filled ? g_strdup("this one takes none") : NULL;
 }
 
-static struct fault fault_of(const struct rule *rule, const struct trial *trial, const struct thing *function)
+static struct fault fault_of(const struct rule *rule, const struct validator_trial *trial, const struct thing *function)
 {
     return (struct fault){rule, trial->given, function ? function->node : NULL, "the validator",
                           .use = trial->request ? trial->request->call : NULL};
@@ -50,7 +50,7 @@ static bool declares_text(const struct thing *function)
     return annotation && annotation->kind == NODE_NAME && g_str_equal(annotation->text, "str");
 }
 
-static void check_signature(struct walk *walk, const struct trial *trial)
+static void check_signature(struct walk *walk, const struct validator_trial *trial)
 {
     const struct thing *function = function_of(walk, trial);
     g_autofree char *misfit = function ? describe_misfit(trial, function) : NULL;
@@ -85,7 +85,8 @@ static void check_taught_form(struct walk *walk, const struct thing *function)
 
     if (word_in(parameters[0].text, "ctx context") && word_in(parameters[1].text, "result output"))
         if (parameters[1].children[1].kind == NODE_ABSENT)
-            check_signature(walk, &(struct trial){.function = function, .is_raw = true, .given = function->node});
+            check_signature(walk,
+                            &(struct validator_trial){.function = function, .is_raw = true, .given = function->node});
 }
 
 const struct rule raw_validator_rule = {
@@ -97,7 +98,7 @@ const struct rule raw_validator_rule = {
     .on_unused = check_taught_form,
 };
 
-static bool passes(const struct walk *walk, const struct trial *trial, const struct thing *answer)
+static bool passes(const struct walk *walk, const struct validator_trial *trial, const struct thing *answer)
 {
     bool is_pair = sequence_is_exact(walk, answer) && answer->count == 2;
 
@@ -106,7 +107,7 @@ static bool passes(const struct walk *walk, const struct trial *trial, const str
     return (is_pair ? answer->items[0] : answer) == &thing_true;
 }
 
-static void check_can_fail(struct walk *walk, const struct trial *trial)
+static void check_can_fail(struct walk *walk, const struct validator_trial *trial)
 {
     const struct thing *function = function_of(walk, trial);
     g_autofree char *misfit = function ? describe_misfit(trial, function) : NULL;

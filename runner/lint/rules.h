@@ -17,7 +17,7 @@ struct rule {
                       bool called);
     /* A reply is parsed by a call whose failure takes that guard. */
     void (*on_parse)(struct walk *walk, const struct request *request, const struct node *call, enum guard needed);
-    void (*on_validator)(struct walk *walk, const struct trial *trial);
+    void (*on_validator)(struct walk *walk, const struct validator_trial *trial);
     void (*on_stub)(struct walk *walk, const struct node *function, const struct node *decorator);
     /* A class or function, at the top of a listed file, that nothing in sight uses. */
     void (*on_unused)(struct walk *walk, const struct thing *definition);

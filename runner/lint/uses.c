@@ -63,7 +63,7 @@ static void note_parse(struct walk *walk, const struct request *request, const s
         rule_note_use(walk, "KB13", call, "a parse with a fallback");
 }
 
-static void note_validator(struct walk *walk, const struct trial *trial)
+static void note_validator(struct walk *walk, const struct validator_trial *trial)
 {
     rule_note_use(walk, "KB3", trial->given, trial->is_raw ? "a raw validator" : "a validator of the text");
     if (trial->request && trial->request->schema)

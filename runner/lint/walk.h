@@ -66,8 +66,8 @@ struct walk {
     GPtrArray *functions; /* struct thing: each one of the listed files, as it was first defined */
 
     struct frame *frame;
-    struct trial *trial; /* the validator that is being tried, or NULL */
-    const void *program; /* calls made under two of these are not known to share a process */
+    struct validator_trial *trial; /* the validator that is being tried, or NULL */
+    const void *program;           /* calls made under two of these are not known to share a process */
     unsigned guards;
     bool dead;        /* this path has returned, jumped or raised */
     bool typing_only; /* under TYPE_CHECKING */
