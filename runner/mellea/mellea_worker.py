@@ -14,10 +14,8 @@ if sys.path[0] == "":
 import ast
 import builtins
 import contextlib
-import copy
 import dataclasses
 import enum
-import functools
 import gc
 import hashlib
 import inspect
@@ -240,34 +238,6 @@ def merge_pages() -> None:
                     advise(ctypes.c_void_p(page), ctypes.c_size_t(HUGE_PAGE_BYTES), MADV_COLLAPSE)
 
 
-def keep_compiled_templates() -> None:
-    """Lets forks inherit the code that Jinja has made of the same text under the same settings.
-
-    mellea has its templates compiled anew for each session, which is a fifth of a claim's time.
-    """
-    jinja2 = sys.modules.get("jinja2")
-    if not jinja2 or hasattr(jinja2.Environment.compile, "__wrapped__"):
-        return
-    compile_anew = jinja2.Environment.compile
-    kept: dict[tuple[Any, ...], tuple[Json, Any]] = {}
-    owner = os.getpid()
-
-    @functools.wraps(compile_anew)
-    def compile_once(self: Any, source: Any, name: Any = None, filename: Any = None, *more: Any, **named: Any) -> Any:
-        if type(self) is not jinja2.Environment or not isinstance(source, str) or more or named:
-            return compile_anew(self, source, name, filename, *more, **named)
-        escapes = self.autoescape(name) if callable(self.autoescape) else self.autoescape
-        settings = vars(self) | {"autoescape": escapes, "loader": None, "cache": None}
-        settings_then, code = kept.get((source, name, filename), (None, None))
-        if settings != settings_then:
-            code = compile_anew(self, source, name, filename)
-            if os.getpid() == owner:
-                kept[source, name, filename] = {key: copy.copy(item) for key, item in settings.items()}, code
-        return code
-
-    jinja2.Environment.compile = compile_once
-
-
 class Supervisor:
     def __init__(self) -> None:
         self.scratch = tempfile.mkdtemp(prefix="stilltrue-")
@@ -289,8 +259,6 @@ class Supervisor:
     def start(self, job: Json) -> None:
         if job.get("shared"):
             self.send(b'{"id":%d,"pid":%d}' % (job["id"], os.getpid()))
-            if job.get("many_forks"):
-                keep_compiled_templates()
             self.answer(job["id"], 0, gather_evidence(job))
             if job.get("many_forks"):
                 merge_pages()

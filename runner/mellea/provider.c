@@ -236,12 +236,11 @@ void mellea_provider_warm_up(struct provider *provider, struct engine *engine, c
     value_set_bool(job, "many_forks", many);
     value_set_string(job, "backend", backend);
     value_set_string(job, "model", MELLEA_DEFAULT_MODEL);
-    value_set_take(
-        job, "probe",
-        value_new_format("import pydantic\n"
-                         "for name in [MODEL_ID, 'other', MODEL_ID, 'other'][:%d]: # the name picks the templates\n"
-                         "    session(model_id=name).instruct('Hello.', format=pydantic.create_model('Reply'))",
-                         many ? WARM_UP_CALLS_MAX : 1));
+    value_set_take(job, "probe",
+                   value_new_format("import pydantic\n"
+                                    "for _ in range(%d):\n"
+                                    "    session().instruct('Hello.', format=pydantic.create_model('Reply'))",
+                                    many ? WARM_UP_CALLS_MAX : 1));
     run_shared(self, engine, job, &trial);
     trial_clear(&trial);
 }
