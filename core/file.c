@@ -1,6 +1,8 @@
 #define _GNU_SOURCE // NOLINT: for O_TMPFILE
 #include "core/file.h"
 
+#include "core/folders.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -152,16 +154,16 @@ static bool copy_access(int fd, const struct stat *old)
  * empty one may be too new to have its lock. */
 static void remove_abandoned_drafts(const char *folder)
 {
-    g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+    g_autoptr(Value) children = folders_list(folder, NULL);
 
-    for (const char *name; names && (name = g_dir_read_name(names));) {
-        g_autofree char *path = g_str_has_prefix(name, DRAFT_PREFIX) ? g_build_filename(folder, name, NULL) : NULL;
-        int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+    VALUE_EACH (child, children) {
+        bool is_draft = g_str_has_prefix(value_key_at(children, child_index), DRAFT_PREFIX);
+        int fd = is_draft ? open(value_string(child), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
 
         if (fd < 0)
             continue;
         if (lseek(fd, 0, SEEK_END) > 0 && flock(fd, LOCK_SH | LOCK_NB) == 0)
-            unlink(path);
+            unlink(value_string(child));
         close(fd);
     }
 }
@@ -238,11 +240,9 @@ void file_remove_tree(const char *path)
     if (remove(path) == 0 || lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return;
     chmod(path, 0700);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *child = g_build_filename(path, name, NULL);
-        file_remove_tree(child);
-    }
+    g_autoptr(Value) children = folders_list(path, NULL);
+    VALUE_EACH (child, children)
+        file_remove_tree(value_string(child));
     rmdir(path);
 }
 

@@ -1,12 +1,26 @@
 #include "core/folders.h"
 
-#include <glib.h>
 #include <stdlib.h>
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
 #endif
 
 #define INSTALLED_FIXTURES "../share/stilltrue/fixtures"
+
+struct value *folders_list(const char *folder, GError **error)
+{
+    g_autoptr(GDir) names = g_dir_open(folder, 0, error);
+
+    if (!names)
+        return NULL;
+    struct value *children = value_new_map();
+    for (const char *name; (name = g_dir_read_name(names));) {
+        g_autofree char *path = g_build_filename(g_str_equal(folder, ".") ? "" : folder, name, NULL);
+        value_set_string(children, name, path);
+    }
+    value_sort_keys(children);
+    return children;
+}
 
 char *folders_cache(const char *name)
 {

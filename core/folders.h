@@ -1,5 +1,10 @@
-/* Where stilltrue keeps its own files. The results are the caller's, and may not exist yet. */
+/* What a folder holds, and where stilltrue keeps its own files. Those paths are the caller's, and may not exist yet. */
 #pragma once
+
+#include "core/value.h"
+
+/* All that is directly in the folder, as a map from name to path, in byte order. The paths in "." are bare names. */
+struct value *folders_list(const char *folder, GError **error);
 
 /* $XDG_CACHE_HOME/stilltrue/NAME: what can be made again. */
 char *folders_cache(const char *name);

@@ -70,13 +70,11 @@ static bool search_folder(struct search *search, const char *path, int depth, GE
     if (depth > FOLDER_DEPTH_MAX)
         return fail(error, "%s is deeper than the limit of %d folders", path, FOLDER_DEPTH_MAX);
 
-    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
-    g_autoptr(GPtrArray) children = g_ptr_array_new_with_free_func(g_free);
-    if (!folder)
-        return false;
-    for (const char *name; (name = g_dir_read_name(folder));)
-        if (name[0] != '.')
-            g_ptr_array_add(children, g_str_equal(path, ".") ? g_strdup(name) : g_build_filename(path, name, NULL));
+    g_autoptr(Value) all = folders_list(path, error);
+    g_autoptr(GPtrArray) children = g_ptr_array_new();
+    VALUE_EACH (child, all)
+        if (value_key_at(all, child_index)[0] != '.')
+            g_ptr_array_add(children, (char *)value_string(child));
     g_ptr_array_sort(children, compare_naturally);
     for (size_t i = 0; i < children->len; i++) {
         const char *child = children->pdata[i];
@@ -87,7 +85,7 @@ static bool search_folder(struct search *search, const char *path, int depth, GE
         if (g_file_test(children->pdata[i], G_FILE_TEST_IS_DIR) &&
             !search_folder(search, children->pdata[i], depth + 1, error))
             return false;
-    return true;
+    return all != NULL;
 }
 
 static bool search_path(struct search *search, const char *path, GError **error)

@@ -5,6 +5,7 @@
 #include "core/json.h"
 #include "runner/claims/baseline.h"
 #include "runner/claims/fixture_set.h"
+#include "runner/document/document.h"
 
 #include <errno.h>
 #include <string.h>
@@ -76,9 +77,9 @@ static bool copy_shipped(const struct copy *copy, const char *name, GError **err
         g_autoptr(GString) bytes = file_read(source, error);
         return bytes && place(copy, name, bytes, error);
     }
-    g_autoptr(GDir) folder = g_dir_open(source, 0, NULL);
-    for (const char *child; folder && (child = g_dir_read_name(folder));) {
-        g_autofree char *inner = g_build_filename(name, child, NULL);
+    g_autoptr(Value) children = folders_list(source, NULL);
+    VALUE_EACH (child, children) {
+        g_autofree char *inner = g_build_filename(name, value_key_at(children, child_index), NULL);
 
         if (!copy_shipped(copy, inner, error))
             return false;

@@ -1,14 +1,7 @@
 /* Starting a project's fixtures. Nothing here replaces a file that is there. */
 #pragma once
 
-#include "runner/document/document.h"
-
-struct scaffold_counts {
-    unsigned fixtures; /* of those written */
-    unsigned written;
-    unsigned same;        /* already there, with the same bytes */
-    GPtrArray *differing; /* paths that were already there with other bytes; the caller makes the array */
-};
+#include "reports/terminal/listings.h"
 
 /* Copies the shipped fixtures of KB entries to `folder`, with their samples and recordings, the schema, and a baseline
  * of only those fixtures. With `kb`, only the entries that this document has are copied. With `all`, our own document

@@ -1,16 +1,18 @@
 #include "core/file.h"
 #include "core/json.h"
-#include "reports/terminal/terminal.h"
+#include "reports/terminal/listings.h"
 #include "runner/cli/command.h"
 #include "runner/mellea/api_index.h"
 #include "runner/mellea/environment.h"
 
-#include <string.h>
-
-static struct value *compare_with(struct loop *loop, const char *python, const char *spec, GError **error)
+/* The index, or with `spec` what has changed since that mellea. */
+static struct value *describe(struct loop *loop, const char *python, const char *spec, GError **error)
 {
-    g_autofree char *other = environment_choose_here(loop, NULL, spec, error);
-    g_autoptr(Indexer) first = other ? indexer_start(loop, python, error) : NULL;
+    g_autofree char *other = spec ? environment_choose_here(loop, NULL, spec, error) : NULL;
+    g_autoptr(Indexer) first = other || !spec ? indexer_start(loop, python, error) : NULL;
+
+    if (!spec)
+        return first ? indexer_finish(first, error) : NULL;
     g_autoptr(Indexer) second = first ? indexer_start(loop, other, error) : NULL;
     g_autoptr(Value) now = second ? indexer_finish(first, error) : NULL;
     g_autoptr(Value) before = now ? indexer_finish(second, error) : NULL;
@@ -23,45 +25,6 @@ static struct value *compare_with(struct loop *loop, const char *python, const c
     value_set(result, "against", value_get(before, "mellea"));
     value_set_take(result, "changes", index_compare(before, now));
     return result;
-}
-
-static struct value *index_of(struct loop *loop, const char *python, GError **error)
-{
-    g_autoptr(Indexer) indexer = indexer_start(loop, python, error);
-
-    return indexer ? indexer_finish(indexer, error) : NULL;
-}
-
-static size_t print_changes_of_kind(struct terminal *terminal, const struct value *changes, const char *kind)
-{
-    size_t count = 0;
-
-    VALUE_EACH (change, changes) {
-        if (!value_get_is(change, "change", kind))
-            continue;
-        terminal_format(terminal, STYLE_WARNING, "%-8s ", kind);
-        terminal_format(terminal, STYLE_PLAIN, "%s", value_get_string(change, "name"));
-        if (value_get(change, "to"))
-            terminal_format(terminal, STYLE_FAINT, " → %s", value_get_string(change, "to"));
-        if (value_get(change, "detail"))
-            terminal_format(terminal, STYLE_FAINT, ": %s", value_get_string(change, "detail"));
-        terminal_format(terminal, STYLE_PLAIN, "\n");
-        count++;
-    }
-    return count;
-}
-
-static void print_changes(const struct value *result)
-{
-    g_autoptr(Terminal) terminal = terminal_new(stdout);
-    const struct value *changes = value_get(result, "changes");
-    size_t removed = print_changes_of_kind(terminal, changes, "removed");
-    size_t moved = print_changes_of_kind(terminal, changes, "moved");
-    size_t changed = print_changes_of_kind(terminal, changes, "changed");
-
-    terminal_format(terminal, STYLE_STRONG, "%smellea %s against %s: %zu removed, %zu moved, %zu changed\n",
-                    value_count(changes) ? "\n" : "", value_get_string(result, "mellea"),
-                    value_get_string(result, "against"), removed, moved, changed);
 }
 
 static bool save(const struct value *result, const char *path, GError **error)
@@ -96,15 +59,13 @@ static int run_api(const struct command *command, int argc, char **argv, GError 
         return EXIT_USAGE;
     g_autoptr(Loop) loop = loop_new();
     g_autofree char *chosen = environment_choose_here(loop, python, mellea, error);
-    g_autoptr(Value) result = NULL;
+    g_autoptr(Value) result = chosen ? describe(loop, chosen, against, error) : NULL;
 
-    if (chosen)
-        result = against ? compare_with(loop, chosen, against, error) : index_of(loop, chosen, error);
     if (!result)
         return loop_interrupted(loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
     bool saved = !output || save(result, output, error);
     if (against && !json)
-        print_changes(result);
+        listing_api_changes(result);
     else if (!output || json)
         json_show(result);
     return saved ? EXIT_OK : EXIT_USAGE;

@@ -1,16 +1,5 @@
-#include "assertions/table.h"
-#include "core/text.h"
+#include "reports/terminal/listings.h"
 #include "runner/cli/command.h"
-
-#include <stdio.h>
-#include <string.h>
-
-static void print_row(const char *name, const char *summary)
-{
-    g_autofree char *line = text_one_line(summary, strlen(summary), 200);
-
-    printf("%-27s %s\n", name, line);
-}
 
 static int run_assertions(const struct command *command, int argc, char **argv, GError **error)
 {
@@ -21,20 +10,15 @@ static int run_assertions(const struct command *command, int argc, char **argv, 
     };
     g_auto(GStrv) operands = command_parse(command, options, NULL, argc, argv, error);
     g_autoptr(AssertionTable) table = assertion_table_new();
-    const struct stilltrue_assertion_type *type;
 
     if (!operands)
         return EXIT_USAGE;
-    if (operands[0]) {
-        fail(error, "unexpected argument '%s'", operands[0]);
-        return EXIT_USAGE;
-    }
+    if (operands[0])
+        return fail(error, "unexpected argument '%s'", operands[0]);
     for (size_t i = 0; plugins && plugins[i]; i++)
         if (!assertion_table_load_plugin(table, plugins[i], (struct place){0}, error))
             return EXIT_USAGE;
-    for (size_t i = 0; (type = assertion_table_at(table, i)); i++)
-        print_row(type->name, type->summary);
-    print_row("assert-set", "the assertions under `assert`, scored as one");
+    listing_assertion_types(table);
     return EXIT_OK;
 }
 

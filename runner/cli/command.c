@@ -1,5 +1,6 @@
 #include "runner/cli/command.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void hint_at_option(const struct command *command, const GOptionEntry *entries, GError **error)
@@ -80,4 +81,33 @@ GStrv command_parse(const struct command *command, const GOptionEntry *options, 
         return NULL;
     }
     return operands ? operands : g_new0(char *, 1);
+}
+
+static const char *last_word(const char *name)
+{
+    return strchr(name, ' ') ? strrchr(name, ' ') + 1 : name;
+}
+
+int command_dispatch(const struct command *group, const char *noun, const struct command *const *members, int argc,
+                     char **argv, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, true);
+    FILE *out = argc < 2 ? stderr : stdout;
+    int width = 0;
+
+    for (size_t i = 0; members[i]; i++) {
+        const char *name = last_word(members[i]->name);
+        if (argc > 1 && g_str_equal(argv[1], name))
+            return members[i]->run(members[i], argc - 1, argv + 1, error);
+        g_ptr_array_add(names, (char *)name);
+        width = MAX(width, (int)strlen(name));
+    }
+    if (argc > 1 && !g_str_equal(argv[1], "--help") && !g_str_equal(argv[1], "-h"))
+        return fail_unknown(error, (struct place){0}, noun, argv[1], (const char *const *)names->pdata);
+    fprintf(out, "Usage:\n  stilltrue %s %s\n\n%s\n\n%c%ss:\n", group->name, group->operands, group->summary,
+            g_ascii_toupper(*noun), noun + 1);
+    for (size_t i = 0; members[i]; i++)
+        fprintf(out, "  %-*s  %s\n", width, (char *)names->pdata[i], members[i]->summary);
+    fprintf(out, "\nExamples:\n%s", group->examples);
+    return argc < 2 ? EXIT_USAGE : EXIT_OK;
 }

@@ -10,7 +10,8 @@ struct command {
     const char *operands; /* for the usage line, such as "[FIXTURE|DIR ...]" */
     const char *summary;
     const char *examples; /* indented command lines */
-    /* argv[0] is the command's name. Returns the exit code. If it sets the error, main() prints it and exits 1. */
+    /* argv[0] is the command's name. Returns the exit code. If it sets the error, main() prints it and exits 1
+     * whatever was returned, short of EXIT_INTERRUPTED; so `return fail(error, ...)` will do. */
     int (*run)(const struct command *command, int argc, char **argv, GError **error);
 };
 
@@ -20,6 +21,10 @@ struct command {
  * in "..." takes all the words that follow. */
 GStrv command_parse(const struct command *command, const GOptionEntry *options, const GOptionEntry *shared, int argc,
                     char **argv, GError **error);
+
+/* Runs the one of the NULL-terminated `members` that argv[1] names, or lists them. `noun` is what one is called. */
+int command_dispatch(const struct command *group, const char *noun, const struct command *const *members, int argc,
+                     char **argv, GError **error);
 
 extern const struct command api_command;
 extern const struct command assertions_command;

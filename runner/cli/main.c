@@ -8,74 +8,40 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    // clang-format off
     &check_command,
-
     &matrix_command,
     &bisect_command,
-
     &status_command,
     &history_command,
     &init_command,
-
     &report_command,
-
     &cassette_command,
-
     &api_command,
     &lint_command,
-
     &eval_command,
-
     &assertions_command,
-    // clang-format on
     NULL,
 };
 
-static void print_usage(FILE *out)
-{
-    fputs("Usage:\n  stilltrue COMMAND [OPTION...]\n\n"
-          "Find out which of mellea's known behaviours are still true.\n\nCommands:\n",
-          out);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nExamples:\n"
-          "  stilltrue check --mellea latest -o report.html\n"
-          "  stilltrue check --help\n"
-          "  stilltrue --version\n",
-          out);
-}
-
-static int dispatch(int argc, char **argv, GError **error)
-{
-    const char *names[G_N_ELEMENTS(commands)] = {NULL};
-
-    for (size_t i = 0; commands[i]; i++) {
-        names[i] = commands[i]->name;
-        if (strcmp(argv[0], names[i]) == 0)
-            return commands[i]->run(commands[i], argc, argv, error);
-    }
-    fail_unknown(error, (struct place){0}, "command", argv[0], names);
-    return EXIT_USAGE;
-}
+static const struct command program = {
+    .name = "COMMAND",
+    .operands = "[OPTION...]",
+    .summary = "Find out which of mellea's known behaviours are still true.",
+    .examples = "  stilltrue check --mellea latest -o report.html\n"
+                "  stilltrue check --help\n"
+                "  stilltrue --version\n",
+};
 
 static int run(int argc, char **argv, GError **error)
 {
-    if (argc < 2) {
-        print_usage(stderr);
-        return EXIT_USAGE;
-    }
-    if (strcmp(argv[1], "--version") == 0) {
+    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         puts("stilltrue " STILLTRUE_VERSION);
         return EXIT_OK;
     }
-    if (strcmp(argv[1], "help") == 0 && argc > 2)
-        return dispatch(2, (char *[]){argv[2], "--help", NULL}, error);
-    if (strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
-        print_usage(stdout);
-        return EXIT_OK;
-    }
-    return dispatch(argc - 1, argv + 1, error);
+    if (argc > 1 && strcmp(argv[1], "help") == 0)
+        return command_dispatch(&program, "command", commands, 3,
+                                (char *[]){argv[0], argc > 2 ? argv[2] : "--help", "--help", NULL}, error);
+    return command_dispatch(&program, "command", commands, argc, argv, error);
 }
 
 /* A reader that has gone, as `head` does, is no error. An earlier write's errno is lost, so the pipe itself is asked.

@@ -1,5 +1,6 @@
 #include "runner/lint/sources.h"
 
+#include "core/folders.h"
 #include "runner/process/process.h"
 
 #include <errno.h>
@@ -70,17 +71,11 @@ static bool is_foreign_folder(const char *path, const char *name)
 
 static bool add_folder(struct sources *sources, const char *path, GError **error)
 {
-    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
-    g_autoptr(Value) names = value_new_map();
+    g_autoptr(Value) children = folders_list(path, error);
 
-    if (!folder)
-        return false;
-    for (const char *name; (name = g_dir_read_name(folder));)
-        value_set(names, name, NULL);
-    value_sort_keys(names);
-    for (size_t i = 0; i < value_count(names); i++) {
-        const char *name = value_key_at(names, i);
-        g_autofree char *child = g_str_equal(path, ".") ? g_strdup(name) : g_build_filename(path, name, NULL);
+    VALUE_EACH (item, children) {
+        const char *name = value_key_at(children, item_index);
+        const char *child = value_string(item);
 
         if (g_str_has_suffix(name, ".py") && name[0] != '.' && g_file_test(child, G_FILE_TEST_IS_REGULAR))
             add_file(sources, child, true);
@@ -88,7 +83,7 @@ static bool add_folder(struct sources *sources, const char *path, GError **error
             !add_folder(sources, child, error))
             return false;
     }
-    return true;
+    return children != NULL;
 }
 
 static bool add_path(struct sources *sources, const char *path, GError **error)

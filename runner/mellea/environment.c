@@ -166,11 +166,6 @@ char *environment_newest_release(struct loop *loop, const char *below, GError **
     return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool is_by_product(const char *name)
 {
     return name[0] == '.' || g_str_equal(name, "__pycache__") || g_str_equal(name, "node_modules") ||
@@ -185,17 +180,14 @@ static bool digest_tree(GChecksum *digest, const char *path, GError **error)
             g_checksum_update(digest, (const guchar *)bytes->str, bytes->len + 1);
         return bytes != NULL;
     }
-    g_autoptr(GDir) folder = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(path, 0, NULL);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Value) children = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : folders_list(path, NULL);
 
-    for (const char *name; folder && (name = g_dir_read_name(folder));)
-        if (!is_by_product(name))
-            g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, compare_names);
-    for (size_t i = 0; i < names->len; i++) {
-        g_autofree char *child = g_build_filename(path, names->pdata[i], NULL);
-        g_checksum_update(digest, names->pdata[i], strlen(names->pdata[i]) + 1);
-        if (!digest_tree(digest, child, error))
+    VALUE_EACH (child, children) {
+        const char *name = value_key_at(children, child_index);
+        if (is_by_product(name))
+            continue;
+        g_checksum_update(digest, (const guchar *)name, strlen(name) + 1);
+        if (!digest_tree(digest, value_string(child), error))
             return false;
     }
     g_checksum_update(digest, (const guchar *)"/", 1);
