@@ -1,6 +1,8 @@
 /* Checks a schema once, resolving its references and compiling its patterns. */
 #include "assertions/schema_parts.h"
 
+#include "core/json_pointer.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -288,25 +290,6 @@ static bool visit(const struct loader *loader, const struct value *node, const c
     return !applies || prepare(loader, node);
 }
 
-static const struct value *follow_pointer(const struct loader *loader, const struct value *node, const char *pointer)
-{
-    g_auto(GStrv) steps = g_strsplit(pointer, "/", -1);
-
-    for (size_t i = 1; node && steps[i]; i++) {
-        g_autoptr(GString) key = g_string_new(steps[i]);
-        guint64 index;
-
-        g_string_replace(key, "~1", "/", 0);
-        g_string_replace(key, "~0", "~", 0);
-        if (value_is(node, VALUE_LIST) && g_ascii_string_to_unsigned(key->str, 10, 0, G_MAXUINT, &index, NULL))
-            node = value_at(node, index);
-        else
-            node = value_get(node, key->str);
-        g_hash_table_add(loader->named, (void *)node);
-    }
-    return node;
-}
-
 static bool resolve_reference(const struct loader *loader, const struct value *referrer)
 {
     const char *reference = value_get_string(referrer, "$ref");
@@ -319,7 +302,7 @@ static bool resolve_reference(const struct loader *loader, const struct value *r
     if (!target && !is_pointer && strcmp(id, DRAFT "#") == 0)
         return true;
     if (is_pointer)
-        target = follow_pointer(loader, target, fragment);
+        target = json_pointer_follow(target, fragment, loader->named);
     if (!target)
         return fail(loader->error, "the schema's $ref '%s' names nothing in it; other documents are not read",
                     reference);

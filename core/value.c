@@ -522,21 +522,26 @@ bool value_check_keys(const struct value *map, const char *const *known, GError 
     return true;
 }
 
+void value_update_take(struct value **container, size_t index, struct value *item)
+{
+    if ((*container)->references > 1 && item != value_at(*container, index)) {
+        g_autoptr(Value) shared = *container;
+        *container = value_copy(shared);
+    }
+    value_replace_take(*container, index, item);
+}
+
 struct value *value_map_texts(const struct value *self, value_text_mapper mapper, void *data, GError **error)
 {
-    g_autoptr(Value) changed = NULL;
-
     if (value_is(self, VALUE_STRING))
         return mapper(self, data, error);
+    g_autoptr(Value) result = value_ref(self);
+
     VALUE_EACH (item, self) {
-        g_autoptr(Value) mapped = value_map_texts(item, mapper, data, error);
+        struct value *mapped = value_map_texts(item, mapper, data, error);
         if (!mapped)
             return NULL;
-        if (mapped == item)
-            continue;
-        if (!changed)
-            changed = value_copy(self);
-        value_replace_take(changed, item_index, g_steal_pointer(&mapped));
+        value_update_take(&result, item_index, mapped);
     }
-    return changed ? g_steal_pointer(&changed) : value_ref(self);
+    return g_steal_pointer(&result);
 }

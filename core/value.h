@@ -85,6 +85,8 @@ void value_set_number(struct value *map, const char *key, double number);
 void value_set_bool(struct value *map, const char *key, bool truth);
 /* Puts `item` in the place of a list's item, or of a map's member's value. */
 void value_replace_take(struct value *container, size_t index, struct value *item);
+/* The same for a container that may be shared: unless `item` is there already, `*container` first becomes a copy. */
+void value_update_take(struct value **container, size_t index, struct value *item);
 /* Sets every member of `other` in `map`. */
 void value_merge(struct value *map, const struct value *other);
 void value_remove(struct value *map, const char *key);

@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/folders.h"
 #include "core/json.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "reports/terminal/progress.h"
@@ -69,7 +70,7 @@ static char *claim_command(const struct claim_run *claim_run, const char *mode)
     const struct run_options *options = claim_run->run->options;
     const struct claim *claim = claim_run->claim;
     g_autofree char *filter = g_strconcat(claim->fixture->entry, "/", claim->key, NULL);
-    g_autofree char *upstream = mode && options->upstream ? environment_public_url(options->upstream) : NULL;
+    g_autofree char *upstream = mode && options->upstream ? secrets_public_url(options->upstream) : NULL;
     const char *model = claim->script ? NULL : mode ? claim_run->model : options->model;
     const char *flags[][2] = {{"--filter", filter}, {"--mode", mode}, {"--upstream", upstream}, {"--model", model}};
     GString *command = g_string_new("stilltrue check");

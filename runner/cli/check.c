@@ -1,6 +1,7 @@
 #include "core/file.h"
 #include "core/folders.h"
 #include "core/json.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "reports/report.h"
 #include "runner/claims/baseline.h"
@@ -189,7 +190,7 @@ static char *command_flags(const struct check *check)
     GString *text = g_string_new(NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        g_autofree char *word = flags[i][1] ? environment_public_url(flags[i][1]) : NULL;
+        g_autofree char *word = flags[i][1] ? secrets_public_url(flags[i][1]) : NULL;
         if (word) {
             text_append_shell_word(text, flags[i][0]);
             text_append_shell_word(text, word);

@@ -80,7 +80,7 @@ static void print_for_script(const struct value *lines, bool is_python, bool is_
 
     if (is_python && !is_error_stream && !value_get_bool(evaluation->settings, "verbose"))
         return;
-    g_autoptr(Value) hidden = redactor_hide_printed(evaluation->redactor, lines);
+    g_autoptr(Value) hidden = secrets_hide(evaluation->config->secrets, lines);
     g_autofree char *printable = g_strchomp(text_printable(value_string(hidden), value_string_length(hidden)));
     g_auto(GStrv) each = g_strsplit(printable, "\n", -1);
 

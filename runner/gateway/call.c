@@ -6,7 +6,6 @@
 #include "runner/gateway/miss.h"
 #include "runner/gateway/protocol.h"
 #include "runner/gateway/recording.h"
-#include "runner/gateway/scrub.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,7 +26,7 @@ struct call {
     struct route *route;
     struct recorder *recorder;
     struct value *recording; /* the request, and in time its reply */
-    GPtrArray *secrets;
+    struct secrets *secrets;
     struct http_request request; /* as it goes upstream; borrowed at first, and copied if the call has to wait */
     GStrv headers;
     GStringChunk *texts;
@@ -177,7 +176,7 @@ static void detach(struct call *call)
 static void call_free(struct call *call)
 {
     value_unref(call->recording);
-    g_ptr_array_unref(call->secrets);
+    secrets_free(call->secrets);
     g_strfreev(call->headers);
     g_clear_pointer(&call->texts, g_string_chunk_free);
     g_free(call->flight);
@@ -231,14 +230,14 @@ static void fail_call(struct call *call, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *problem = scrub_text(call->secrets, text);
+    g_autofree char *problem = secrets_hide_text(call->secrets, text);
     route_note_problem(call->route, problem);
     finish_failed(call, &(struct http_reply){.problem = problem});
 }
 
 static void fail_upstream(struct call *call, const char *what)
 {
-    g_autofree char *url = scrub_url(call->secrets, call->request.url);
+    g_autofree char *url = secrets_hide_url(call->secrets, call->request.url);
 
     fail_call(call, "the upstream %s %s", url, what);
 }
@@ -288,7 +287,7 @@ static bool pass_on(const struct http_reply *so_far, void *data)
     if (!protocol_is_stream(so_far->content_type))
         return false;
     size_t length = protocol_passable_length(so_far->body + call->read_length, so_far->body_length - call->read_length);
-    g_autoptr(GString) lines = scrub_bytes(call->secrets, so_far->body + call->read_length, length);
+    g_autoptr(GString) lines = secrets_hide_bytes(call->secrets, so_far->body + call->read_length, length);
 
     if (length && !call->read_length)
         client_begin(call->client, so_far->status, so_far->content_type);
@@ -320,8 +319,8 @@ static char *fault_of(const struct call *call, const struct http_reply *reply)
 
 static void keep_reply(struct call *call, const struct http_reply *reply)
 {
-    g_autoptr(GString) body = scrub_bytes(call->secrets, reply->body, reply->body_length);
-    g_autofree char *content_type = scrub_text(call->secrets, reply->content_type);
+    g_autoptr(GString) body = secrets_hide_bytes(call->secrets, reply->body, reply->body_length);
+    g_autofree char *content_type = secrets_hide_text(call->secrets, reply->content_type);
 
     value_set_number(call->recording, "status", reply->status);
     value_set_string(call->recording, "content_type", content_type);
@@ -332,7 +331,7 @@ static void keep_reply(struct call *call, const struct http_reply *reply)
 
 static void note_fault(struct call *call, const char *fault)
 {
-    g_autofree char *url = scrub_url(call->secrets, call->request.url);
+    g_autofree char *url = secrets_hide_url(call->secrets, call->request.url);
     g_autofree char *problem = g_strdup_printf("the upstream %s %s", url, fault);
 
     route_note_problem(call->route, problem);
@@ -531,12 +530,15 @@ static struct call *call_new(struct route *route, const struct http_request *req
     call->route = route;
     call->recorder = route->gateway->recorder;
     call->request = *request;
-    call->secrets = scrub_secrets_of(request, route->options.secrets);
+    call->secrets = secrets_new();
+    secrets_add_all(call->secrets, route->options.secrets);
+    secrets_add_all(call->secrets, request->secrets);
+    secrets_add_request(call->secrets, request->url, request->headers);
 
-    g_autofree char *path = scrub_url(call->secrets, request->shown_url ? request->shown_url : request->url);
+    g_autofree char *path = secrets_hide_url(call->secrets, request->shown_url ? request->shown_url : request->url);
     g_autoptr(GString) body = request->shown_body
-                                  ? scrub_bytes(call->secrets, request->shown_body, strlen(request->shown_body))
-                                  : scrub_bytes(call->secrets, request->body, request->body_length);
+                                  ? secrets_hide_bytes(call->secrets, request->shown_body, strlen(request->shown_body))
+                                  : secrets_hide_bytes(call->secrets, request->body, request->body_length);
     call->recording = recording_new(request->method, path, body, request->variant);
     value_set_string(call->recording, "digest", "");
     value_set_string(call->recording, "server", "");

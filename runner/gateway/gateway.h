@@ -4,7 +4,7 @@
  * server listens on loopback only, and starts with the first route_url(). */
 #pragma once
 
-#include "core/value.h"
+#include "core/secrets.h"
 #include "runner/process/loop.h"
 
 enum gateway_mode {
@@ -13,9 +13,6 @@ enum gateway_mode {
     MODE_RECORD, /* record afresh */
     MODE_LIVE,   /* neither read nor write recordings */
 };
-
-/* What stands in place of a secret. A request that has this where its key would be replays without the key. */
-#define SECRET_MARK "[redacted]"
 
 struct cassette;
 struct gateway;
@@ -33,13 +30,13 @@ struct route_options {
     const struct script *script; /* if set, it gives every reply, and only `model` counts below */
     struct cassette *cassette;   /* NULL for none */
     enum gateway_mode mode;
-    const char *upstream;        /* the root URL of the server behind route_url(), with or without /v1; or NULL */
-    const char *api_key;         /* sent to that upstream in place of the client's; or NULL */
-    const char *model;           /* what the model lists name, so that no client asks for a download; or NULL */
-    const char *record_command;  /* what a miss tells the user to run */
-    const struct value *secrets; /* a list of texts to scrub from every call, besides its own; or NULL */
-    unsigned repeat;             /* part of the key, so that each repeat of a case has its own replies */
-    gint64 max_age_s;            /* for a cache: an older recording counts as missing, and is deleted; 0 for no limit */
+    const char *upstream;          /* the root URL of the server behind route_url(), with or without /v1; or NULL */
+    const char *api_key;           /* sent to that upstream in place of the client's; or NULL */
+    const char *model;             /* what the model lists name, so that no client asks for a download; or NULL */
+    const char *record_command;    /* what a miss tells the user to run */
+    const struct secrets *secrets; /* hidden in every call, besides its own; or NULL */
+    unsigned repeat;               /* part of the key, so that each repeat of a case has its own replies */
+    gint64 max_age_s; /* for a cache: an older recording counts as missing, and is deleted; 0 for no limit */
 };
 
 struct route *route_open(struct gateway *gateway, const struct route_options *options);
@@ -58,10 +55,10 @@ struct http_request {
     size_t body_length;
     const char *shown_url; /* if set, these two are hashed, stored and shown in place of the real ones */
     const char *shown_body;
-    const char *variant;        /* or NULL: tells apart requests that differ only in headers. It is only hashed */
-    const char *const *secrets; /* NULL-terminated or NULL: texts to scrub from all that is hashed, stored or shown */
-    const char *unsendable;     /* if set, why this cannot go upstream, such as a missing key. It still replays */
-    gint64 timeout_ms;          /* 0 for the default */
+    const char *variant;           /* or NULL: tells apart requests that differ only in headers. It is only hashed */
+    const struct secrets *secrets; /* or NULL: hidden, like those of the URL and the headers */
+    const char *unsendable;        /* if set, why this cannot go upstream, such as a missing key. It still replays */
+    gint64 timeout_ms;             /* 0 for the default */
     /* If set, it is asked before a 2xx reply is stored, with route_send()'s data. The reply is delivered either way. */
     bool (*worth_keeping)(const struct http_reply *reply, void *data);
 };

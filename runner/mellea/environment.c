@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/folders.h"
 #include "core/json.h"
+#include "core/secrets.h"
 #include "core/version.h"
 #include "runner/process/process.h"
 
@@ -259,7 +260,7 @@ char *environment_python(struct loop *loop, const char *spec, GError **error)
         fail_hint(error, "give a version such as 0.7.0, latest, baseline, a wheel, a source folder or a git URL");
         return NULL;
     }
-    g_autofree char *shown = environment_public_url(spec);
+    g_autofree char *shown = secrets_public_url(spec);
     g_prefix_error(error, "cannot install mellea %s: ", shown);
     return python;
 }
@@ -292,13 +293,4 @@ char *environment_choose_here(struct loop *loop, const char *python, const char 
     g_autofree char *baseline = g_build_filename(fixtures, "baseline.json", NULL);
 
     return environment_choose(loop, python, spec, baseline, error);
-}
-
-char *environment_public_url(const char *text)
-{
-    g_autoptr(GUri) uri = strstr(text, "://") ? g_uri_parse(text, G_URI_FLAGS_ENCODED, NULL) : NULL;
-
-    if (!uri || !strstr(g_uri_get_scheme(uri), "http"))
-        return g_strdup(text);
-    return g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY);
 }

@@ -17,6 +17,3 @@ char *environment_newest_release(struct loop *loop, const char *below, GError **
 
 /* The same for a command that loads no fixtures: the baseline is that of folders_usual_fixtures(). */
 char *environment_choose_here(struct loop *loop, const char *python, const char *spec, GError **error);
-
-/* A spec or URL that is fit to print: a web address loses its credentials and its query. */
-char *environment_public_url(const char *text);

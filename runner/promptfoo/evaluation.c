@@ -239,7 +239,7 @@ struct value *evaluation_run(struct plan *plan, const struct evaluation_options 
         .rows = value_new_list(),
     };
 
-    evaluation.stage.route.secrets = redactor_secrets(plan->redactor);
+    evaluation.stage.route.secrets = plan->config->secrets;
     if (plan->is_serial || plan->has_lone_tests || value_get_number(plan->settings, "delay", 0) > 0)
         engine_set_concurrency(plan->engine, 1);
     bool finished = run_cells(&evaluation);

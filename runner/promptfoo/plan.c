@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/json.h"
+#include "core/secrets.h"
 #include "runner/promptfoo/config/prompts.h"
 #include "runner/promptfoo/config/source.h"
 #include "runner/promptfoo/config/targets.h"
@@ -10,7 +11,6 @@
 #include "runner/promptfoo/settings.h"
 #include "runner/promptfoo/template/coerce.h"
 #include "runner/providers/provider.h"
-#include "runner/providers/secrets.h"
 
 #include <string.h>
 
@@ -71,7 +71,7 @@ static struct value *own_id(const struct plan *plan, const struct provider *prov
                               ? source_call(plan->engine, provider->id_request, no_arguments, (struct place){0}, NULL)
                               : NULL;
 
-    return value_string_length(id) ? redactor_hide_printed(plan->redactor, id) : value_new_string(provider->id);
+    return value_string_length(id) ? secrets_hide(plan->config->secrets, id) : value_new_string(provider->id);
 }
 
 static const struct target *find_target(struct plan *plan, const struct value *description, GError **error)
@@ -197,9 +197,9 @@ static bool describe_providers(struct plan *plan, GError **error)
         return false;
     plan->configured = value_ref(described);
     engine_set_providers(plan->engine, plan->configured);
-    redactor_learn_provider(plan->redactor, described);
-    redactor_learn_provider(plan->redactor, chosen);
-    redactor_learn_provider(plan->redactor, value_get(plan->settings, "grader"));
+    secrets_add_config(plan->config->secrets, described);
+    secrets_add_config(plan->config->secrets, chosen);
+    secrets_add_config(plan->config->secrets, value_get(plan->settings, "grader"));
     if (value_count(plan->descriptions))
         return true;
     if (plan->config->path)

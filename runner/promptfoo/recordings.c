@@ -2,11 +2,11 @@
 
 #include "core/file.h"
 #include "core/folders.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "reports/terminal/problem.h"
 #include "runner/gateway/cassette.h"
 #include "runner/promptfoo/settings.h"
-#include "runner/providers/secrets.h"
 
 #include <string.h>
 

@@ -70,13 +70,10 @@ void exchange_start(struct trial *trial, const struct exchange *exchange)
         exchange->done(&(struct http_reply){.problem = error->message}, trial);
         return;
     }
-    g_autofree const char **secrets = g_new0(const char *, value_count(settings->secrets) + 1);
     g_autofree char *variant = value_count(exchange->variant) ? digest_of(exchange->variant) : NULL;
     const struct value *body = value_get(exchange->request, "body");
     bool is_masked = exchange->masked != exchange->request;
 
-    VALUE_EACH (secret, settings->secrets)
-        secrets[secret_index] = value_string(secret);
     struct http_request request = {
         .method = value_get_string(exchange->request, "method"),
         .url = value_get_string(exchange->request, "url"),
@@ -86,7 +83,7 @@ void exchange_start(struct trial *trial, const struct exchange *exchange)
         .shown_url = is_masked ? value_get_string(exchange->masked, "url") : NULL,
         .shown_body = is_masked ? value_get_string(exchange->masked, "body") : NULL,
         .variant = variant,
-        .secrets = secrets,
+        .secrets = settings->secrets,
         .unsendable = exchange->unsendable,
         .timeout_ms = timeout_ms(settings),
         .worth_keeping = exchange->worth_keeping,

@@ -5,7 +5,6 @@
 #include "runner/providers/exchange.h"
 #include "runner/providers/http_request.h"
 #include "runner/providers/kinds.h"
-#include "runner/providers/secrets.h"
 
 #include <string.h>
 

@@ -1,10 +1,9 @@
 #include "runner/providers/model.h"
 
 #include "core/json.h"
-#include "core/secret_name.h"
+#include "core/secrets.h"
 #include "runner/providers/exchange.h"
 #include "runner/providers/prices.h"
-#include "runner/providers/secrets.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
 #include "runner/providers/settings.h"
 
+#include "core/env_tag.h"
 #include "core/file.h"
 #include "core/json.h"
 #include "core/script_source.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "core/yaml.h"
-#include "runner/providers/env_tag.h"
-#include "runner/providers/secrets.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -108,8 +108,10 @@ struct settings *settings_new(struct engine *engine, const struct value *descrip
     *settings = (struct settings){.engine = engine,
                                   .place = value_place(id),
                                   .taken = value_new_list(),
-                                  .secrets = secrets_in_config(description),
+                                  .secrets = secrets_new(),
                                   .files = value_new_map()};
+    secrets_add_config(settings->secrets, description);
+    secrets_add_environment(settings->secrets);
     if (env)
         settings->env = value_map_texts(env, fill_env_tags, settings, error);
     if ((env && !settings->env) || !settings_read(settings, written, error))
@@ -127,7 +129,7 @@ void settings_free(struct settings *settings)
     value_unref(settings->config);
     value_unref(settings->masked);
     value_unref(settings->taken);
-    value_unref(settings->secrets);
+    secrets_free(settings->secrets);
     value_unref(settings->files);
     g_free(settings);
 }
@@ -227,8 +229,7 @@ void settings_warn_of_unknown_keys(const struct settings *settings, const char *
 
 void settings_fail_trial(const struct settings *settings, struct trial *trial, const char *message)
 {
-    g_autoptr(Value) text = value_new_string(message);
-    g_autoptr(Value) hidden = secrets_hide(text, settings->secrets);
+    g_autofree char *hidden = secrets_hide_text(settings->secrets, message);
 
-    trial_fail(trial, "%s", value_string(hidden));
+    trial_fail(trial, "%s", hidden);
 }

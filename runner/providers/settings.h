@@ -6,14 +6,14 @@
 struct settings {
     struct engine *engine;
     struct place place;
-    struct value *env;     /* the provider's own variables, which come before the environment's; or NULL */
-    char *id;              /* with the environment's variables filled in */
-    char *masked_id;       /* the same without secrets */
-    struct value *config;  /* a map, with the environment's variables filled in */
-    struct value *masked;  /* the same without secrets, for what is stored and shown */
-    struct value *taken;   /* what was masked, as it was written */
-    struct value *secrets; /* their values, and the environment's */
-    struct value *files;   /* what has been loaded, by reference */
+    struct value *env;       /* the provider's own variables, which come before the environment's; or NULL */
+    char *id;                /* with the environment's variables filled in */
+    char *masked_id;         /* the same without secrets */
+    struct value *config;    /* a map, with the environment's variables filled in */
+    struct value *masked;    /* the same without secrets, for what is stored and shown */
+    struct value *taken;     /* what was masked, as it was written */
+    struct secrets *secrets; /* their values, and the environment's */
+    struct value *files;     /* what has been loaded, by reference */
 };
 
 /* `description` is an id, or a map with `id`, `config` and `env`. */

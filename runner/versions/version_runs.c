@@ -1,5 +1,6 @@
 #include "runner/versions/version_runs.h"
 
+#include "core/secrets.h"
 #include "core/text.h"
 #include "reports/report.h"
 #include "reports/terminal/problem.h"
@@ -86,7 +87,7 @@ static struct value *run_on(struct version_runs *runs, const char *spec, GError 
     g_autofree char *baseline = fixture_set_file(runs->set, "baseline.json");
     g_autofree char *python =
         is_interpreter(spec) ? g_strdup(spec) : environment_choose(runs->loop, NULL, spec, baseline, error);
-    g_autofree char *shown = environment_public_url(spec);
+    g_autofree char *shown = secrets_public_url(spec);
     g_autoptr(GString) flags = g_string_new(is_interpreter(spec) ? "--python" : "--mellea");
     struct run_options options = runs->options;
 
@@ -100,7 +101,7 @@ struct value *version_runs_run(struct version_runs *runs, const char *spec, GErr
     g_autoptr(GDateTime) started = g_date_time_new_now_utc();
     g_autoptr(GError) problem = NULL;
     g_autoptr(Value) run = run_on(runs, spec, &problem);
-    g_autofree char *shown = environment_public_url(spec);
+    g_autofree char *shown = secrets_public_url(spec);
 
     if (loop_interrupted(runs->loop)) {
         fail(error, "interrupted");

@@ -101,7 +101,10 @@ static void send_request(struct route *route, const struct value *order)
     size_t length;
     g_autofree char *body = (char *)g_base64_decode(value_get_string(order, "body"), &length);
     g_autofree const char **headers = texts_of(value_get(order, "headers"));
-    g_autofree const char **secrets = texts_of(value_get(order, "secrets"));
+    g_autoptr(Secrets) secrets = secrets_new();
+
+    VALUE_EACH (secret, value_get(order, "secrets"))
+        secrets_add(secrets, value_string(secret));
     struct http_request request = {
         .method = "POST",
         .url = value_get_string(order, "url"),

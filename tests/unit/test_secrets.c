@@ -1,9 +1,8 @@
 #include "tests/unit/unit.h"
 
 #include "core/json.h"
-#include "core/secret_name.h"
+#include "core/secrets.h"
 #include "core/yaml.h"
-#include "runner/providers/secrets.h"
 
 TEST(names_of_secrets)
 {
@@ -58,11 +57,28 @@ TEST(hiding_leaves_words_that_only_happen_to_be_secrets)
     g_setenv("POSTGRES_PASSWORD", "postgres", true);
     g_setenv("SOME_TOKEN", "long-enough-to-be-one", true);
     g_autoptr(Value) config = parse("{apiKey: ollama, headers: {Authorization: Bearer 0123456789}}");
-    g_autoptr(Value) secrets = secrets_in_config(config);
+    g_autoptr(Secrets) secrets = secrets_new();
+
+    secrets_add_config(secrets, config);
+    secrets_add_environment(secrets);
     g_autoptr(Value) row = parse("{token: ollama postgres 0123456789 long-enough-to-be-one}");
-    g_autoptr(Value) hidden = secrets_hide(row, secrets);
+    g_autoptr(Value) hidden = secrets_hide(secrets, row);
 
     assert_string_equal(value_get_string(hidden, "token"), "ollama postgres [redacted] [redacted]");
+}
+
+TEST(no_spelling_or_part_of_a_secret_is_left)
+{
+    g_autoptr(Secrets) secrets = secrets_new();
+
+    secrets_add(secrets, "0123/4567");
+    secrets_add(secrets, "0123/4567-and-more");
+    g_autoptr(Value) row = parse("{0123/4567: [0123/4567-and-more, '0123%2F4567', '0123\\/4567']}");
+    g_autoptr(Value) hidden = secrets_hide(secrets, row);
+    g_autofree char *got = json_print(hidden, JSON_COMPACT);
+
+    assert_string_equal(got, "{\"[redacted]\":[\"[redacted]\",\"[redacted]\",\"[redacted]\"]}");
+    assert_string_equal(value_string(value_at(value_get(row, "0123/4567"), 1)), "0123%2F4567");
 }
 
 int main(void)
@@ -71,6 +87,7 @@ int main(void)
         cmocka_unit_test(names_of_secrets),
         cmocka_unit_test(masking_keeps_all_but_the_secrets),
         cmocka_unit_test(hiding_leaves_words_that_only_happen_to_be_secrets),
+        cmocka_unit_test(no_spelling_or_part_of_a_secret_is_left),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,12 +1,10 @@
 #include "runner/promptfoo/config/config.h"
 
-#include "core/secret_name.h"
 #include "core/text.h"
 #include "runner/promptfoo/config/dotenv.h"
 #include "runner/promptfoo/config/references.h"
 #include "runner/promptfoo/config/source.h"
 #include "runner/promptfoo/template/coerce.h"
-#include "runner/providers/secrets.h"
 
 #include <string.h>
 
@@ -133,21 +131,17 @@ struct value *config_fill_env(struct config *config, const struct value *item, G
 {
     if (value_is(item, VALUE_STRING))
         return fill_env_in_text(config, item, error);
-    g_autoptr(Value) changed = NULL;
+    g_autoptr(Value) result = value_ref(item);
 
     VALUE_EACH (part, item) {
-        const char *key = value_key_at(item, part_index);
-        if (value_is(part, VALUE_MAP) && g_strcmp0(key, "provider") == 0)
+        if (value_is(part, VALUE_MAP) && g_strcmp0(value_key_at(item, part_index), "provider") == 0)
             continue;
-        g_autoptr(Value) filled = config_fill_env(config, part, error);
+        struct value *filled = config_fill_env(config, part, error);
         if (!filled)
             return NULL;
-        if (filled == part)
-            continue;
-        changed = changed ? changed : value_copy(item);
-        value_replace_take(changed, part_index, g_steal_pointer(&filled));
+        value_update_take(&result, part_index, filled);
     }
-    return value_ref(changed ? changed : item);
+    return g_steal_pointer(&result);
 }
 
 static void read_environment(struct config *config)
@@ -363,7 +357,7 @@ struct config *config_load(const struct value *paths, GError **error)
 
     config->root = value_new_map();
     config->warned = value_new_map();
-    config->secrets = value_new_list();
+    config->secrets = secrets_new();
     config->env = value_new_map();
     config->templates = templates_new(config->env);
     if (usual && !add_file(config, usual, error))
@@ -383,7 +377,7 @@ void config_free(struct config *config)
         return;
     value_unref(config->root);
     value_unref(config->warned);
-    value_unref(config->secrets);
+    secrets_free(config->secrets);
     value_unref(config->env);
     templates_free(config->templates);
     g_free(config->path);

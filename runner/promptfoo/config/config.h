@@ -1,6 +1,7 @@
 /* promptfoo configs: read, checked and merged into one. */
 #pragma once
 
+#include "core/secrets.h"
 #include "runner/promptfoo/template/template.h"
 
 typedef struct config Config;
@@ -13,9 +14,9 @@ struct config {
     char *folder; /* its folder, which most paths are relative to */
     struct templates *templates;
 
-    struct value *secrets; /* the values of the secret variables that were filled in */
-    struct value *env;     /* what the templates see */
-    struct value *warned;  /* the unknown keys that have had their warning */
+    struct secrets *secrets; /* of the variables that were filled in, and those that the redactor learns */
+    struct value *env;       /* what the templates see */
+    struct value *warned;    /* the unknown keys that have had their warning */
 };
 
 /* `paths` is a list of files, folders and globs, or NULL for the promptfooconfig of the working folder, if there is

@@ -236,7 +236,7 @@ static bool names_missing_variable(const struct value *text, const struct value 
 
 static struct value *render_vars(struct filler *filler, const struct value *vars, GError **error)
 {
-    g_autoptr(Value) rendered = NULL;
+    g_autoptr(Value) rendered = value_ref(vars);
 
     VALUE_EACH (variable, vars) {
         if (!template_has_tags(variable) || has_open_tag(variable) || names_missing_variable(variable, vars))
@@ -244,10 +244,9 @@ static struct value *render_vars(struct filler *filler, const struct value *vars
         struct value *text = templates_render(filler->config->templates, variable, vars, error);
         if (!text)
             return NULL;
-        rendered = rendered ? rendered : value_copy(vars);
-        value_replace_take(rendered, variable_index, text);
+        value_update_take(&rendered, variable_index, text);
     }
-    return value_ref(rendered ? rendered : vars);
+    return g_steal_pointer(&rendered);
 }
 
 static const struct form *find_form(struct filler *filler, const struct value *text)

@@ -1,6 +1,7 @@
 #include "runner/promptfoo/config/references.h"
 
 #include "core/file.h"
+#include "core/json_pointer.h"
 #include "core/yaml.h"
 #include "runner/promptfoo/config/source.h"
 
@@ -21,26 +22,6 @@ struct position {
 };
 
 static struct value *resolve(struct resolver *resolver, const struct value *item, struct position at);
-
-static const struct value *follow_pointer(const struct value *document, const char *pointer)
-{
-    g_autofree char *plain = g_uri_unescape_string(pointer, NULL);
-    g_auto(GStrv) names = g_strsplit(plain ? plain : pointer, "/", -1);
-    const struct value *found = !names[0] || !*names[0] ? document : NULL;
-
-    for (size_t i = 1; found && names[0] && names[i]; i++) {
-        g_autoptr(GString) name = g_string_new(names[i]);
-        guint64 index;
-
-        g_string_replace(name, "~1", "/", 0);
-        g_string_replace(name, "~0", "~", 0);
-        if (value_is(found, VALUE_LIST) && g_ascii_string_to_unsigned(name->str, 10, 0, G_MAXUINT32, &index, NULL))
-            found = value_at(found, index);
-        else
-            found = value_get(found, name->str);
-    }
-    return found;
-}
 
 static bool enter_file(struct resolver *resolver, const struct value *reference, size_t length, struct position *at)
 {
@@ -64,7 +45,7 @@ static bool enter_file(struct resolver *resolver, const struct value *reference,
 static struct value *resolve_parts(struct resolver *resolver, const struct value *item, struct position at)
 {
     static const char *const holding_data[] = {"value", "config", "options", "vars", "metadata", NULL};
-    g_autoptr(Value) changed = NULL;
+    g_autoptr(Value) result = value_ref(item);
 
     VALUE_EACH (part, item) {
         const char *key = value_key_at(item, part_index);
@@ -73,15 +54,12 @@ static struct value *resolve_parts(struct resolver *resolver, const struct value
         if (!at.is_borrowed && value_count(part) == 0)
             continue;
         inside.may_be_schema = at.may_be_schema || (key && g_strv_contains(holding_data, key));
-        g_autoptr(Value) resolved = resolve(resolver, part, inside);
+        struct value *resolved = resolve(resolver, part, inside);
         if (!resolved)
             return NULL;
-        if (resolved == part)
-            continue;
-        changed = changed ? changed : value_copy(item);
-        value_replace_take(changed, part_index, g_steal_pointer(&resolved));
+        value_update_take(&result, part_index, resolved);
     }
-    return value_ref(changed ? changed : item);
+    return g_steal_pointer(&result);
 }
 
 static struct value *resolve_reference(struct resolver *resolver, const struct value *item, struct position at)
@@ -95,7 +73,9 @@ static struct value *resolve_reference(struct resolver *resolver, const struct v
         return value_ref(item);
     if (file_length && !enter_file(resolver, reference, file_length, &there))
         return NULL;
-    const struct value *target = follow_pointer(there.document, text + file_length + (text[file_length] == '#'));
+    const char *fragment = text + file_length + (text[file_length] == '#');
+    g_autofree char *pointer = g_uri_unescape_string(fragment, NULL);
+    const struct value *target = json_pointer_follow(there.document, pointer ? pointer : fragment, NULL);
     if (at.may_be_schema && !file_length && (!target || target == at.document))
         return value_ref(item);
     if (!target) {

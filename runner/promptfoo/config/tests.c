@@ -80,7 +80,7 @@ static bool names_files(const struct value *variable)
 static struct value *check_vars(const struct test_loader *loader, const struct value *written, GError **error)
 {
     g_autoptr(Value) vars = value_is(written, VALUE_MAP) ? value_ref(written) : load_vars_files(written, error);
-    g_autoptr(Value) changed = NULL;
+    g_autoptr(Value) result = value_ref(vars);
 
     VALUE_EACH (variable, vars) {
         if (!names_files(variable))
@@ -91,10 +91,9 @@ static struct value *check_vars(const struct test_loader *loader, const struct v
             if (!add_choices(loader->config->folder, item, choices, error))
                 return NULL;
         bool is_one = value_is(variable, VALUE_STRING) && value_count(choices) == 1;
-        changed = changed ? changed : value_copy(vars);
-        value_replace_take(changed, variable_index, value_ref(is_one ? value_at(choices, 0) : choices));
+        value_update_take(&result, variable_index, value_ref(is_one ? value_at(choices, 0) : choices));
     }
-    return value_ref(changed ? changed : vars);
+    return g_steal_pointer(&result);
 }
 
 static struct value *check_assertions(const struct value *written, GError **error)
@@ -413,15 +412,14 @@ double tests_count_cases(const struct value *test)
 struct value *tests_case_vars(const struct value *test, size_t index)
 {
     const struct value *vars = value_get(test, "vars");
-    struct value *chosen = NULL;
+    struct value *chosen = value_ref(vars);
 
     for (size_t i = value_count(vars); i > 0; i--) {
         size_t count = count_choices(test, value_at(vars, i - 1));
         if (count == 0)
             continue;
-        chosen = chosen ? chosen : value_copy(vars);
-        value_replace_take(chosen, i - 1, value_ref(value_at(value_at(vars, i - 1), index % count)));
+        value_update_take(&chosen, i - 1, value_ref(value_at(value_at(vars, i - 1), index % count)));
         index /= count;
     }
-    return chosen ? chosen : value_ref(vars);
+    return chosen;
 }

@@ -1,6 +1,5 @@
-#include "core/secret_name.h"
+#include "core/secrets.h"
 
-#include <glib.h>
 #include <string.h>
 
 /* Case, separators and digits do not count. */

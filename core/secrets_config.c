@@ -1,15 +1,11 @@
-#include "runner/providers/secrets.h"
-
+/* Tells secrets from the rest of a config: by the name that they stand under, or that of the variable they are in. */
+#include "core/env_tag.h"
 #include "core/json.h"
-#include "core/secret_name.h"
-#include "core/text.h"
-#include "runner/gateway/scrub.h"
-#include "runner/providers/env_tag.h"
+#include "core/secrets.h"
 
 #include <string.h>
 
-/* CI systems set the likes of POSTGRES_PASSWORD=postgres, so a variable that the config never names needs more. */
-enum { AMBIENT_SECRET_BYTES_MIN = 16, NAME_BYTES_MAX = 64 };
+enum { NAME_BYTES_MAX = 64 };
 
 /* The length of the text up to one of `stops`, with each template tag taken whole. */
 static size_t span_until(const char *text, const char *stops)
@@ -165,19 +161,15 @@ static bool holds_secret(const struct value *map, const char *key, enum region r
 
 static struct value *mask(const struct value *item, enum region region, bool is_secret, struct value *taken)
 {
-    struct value *changed = NULL;
+    struct value *masked = mask_scalar(item, region, is_secret, taken);
 
     VALUE_EACH (member, item) {
         const char *key = value_key_at(item, member_index);
-        g_autoptr(Value) masked =
-            mask(member, region_under(region, key), key ? holds_secret(item, key, region) : is_secret, taken);
+        bool is_secret_member = key ? holds_secret(item, key, region) : is_secret;
 
-        if (masked == member)
-            continue;
-        changed = changed ? changed : value_copy(item);
-        value_replace_take(changed, member_index, g_steal_pointer(&masked));
+        value_update_take(&masked, member_index, mask(member, region_under(region, key), is_secret_member, taken));
     }
-    return changed ? changed : mask_scalar(item, region, is_secret, taken);
+    return masked;
 }
 
 struct value *secrets_mask(const struct value *config, struct value *taken)
@@ -185,17 +177,7 @@ struct value *secrets_mask(const struct value *config, struct value *taken)
     return mask(config, REGION_OUTLINE, false, taken);
 }
 
-void secrets_add(struct value *secrets, const char *secret)
-{
-    if (!secret || strlen(secret) < SECRET_BYTES_MIN)
-        return;
-    VALUE_EACH (known, secrets)
-        if (value_string_is(known, secret))
-            return;
-    value_append_take(secrets, value_new_string(secret));
-}
-
-static void add_written(struct value *secrets, const char *written)
+static void add_written(struct secrets *secrets, const char *written)
 {
     struct env_tag tag;
 
@@ -207,87 +189,11 @@ static void add_written(struct value *secrets, const char *written)
         secrets_add(secrets, g_getenv(tag.name));
 }
 
-struct value *secrets_in_config(const struct value *config)
+void secrets_add_config(struct secrets *secrets, const struct value *config)
 {
     g_autoptr(Value) taken = value_new_list();
-    g_auto(GStrv) names = g_listenv();
-    struct value *secrets = value_new_list();
 
-    if (config)
-        value_unref(secrets_mask(config, taken));
+    value_unref(secrets_mask(config, taken));
     VALUE_EACH (written, taken)
         add_written(secrets, value_string(written));
-    for (char **name = names; *name; name++)
-        if (is_secret_name(*name) && strlen(g_getenv(*name)) >= AMBIENT_SECRET_BYTES_MIN)
-            secrets_add(secrets, g_getenv(*name));
-    return secrets;
-}
-
-static struct value *hide_one_take(struct value *text, const struct value *secret)
-{
-    const char *rest = value_string(text);
-    const char *end = rest + value_string_length(text);
-    size_t length = value_string_length(secret);
-    g_autoptr(GString) out = NULL;
-
-    for (const char *found; (found = text_find(rest, end - rest, value_string(secret), length));
-         rest = found + length) {
-        if (!out)
-            out = g_string_new(NULL);
-        g_string_append(g_string_append_len(out, rest, found - rest), SECRET_MARK);
-    }
-    if (!out)
-        return text;
-    g_string_append_len(out, rest, end - rest);
-    value_unref(text);
-    return value_new_bytes(out->str, out->len);
-}
-
-static struct value *hide_all_take(struct value *text, const struct value *secrets)
-{
-    VALUE_EACH (secret, secrets)
-        text = hide_one_take(text, secret);
-    return text;
-}
-
-static bool has_secret_key(const struct value *map, const struct value *secrets)
-{
-    const char *key;
-
-    for (size_t i = 0; (key = value_key_at(map, i)); i++) {
-        size_t length = strlen(key);
-        VALUE_EACH (secret, length < SECRET_BYTES_MIN ? NULL : secrets)
-            if (value_string_length(secret) <= length && strstr(key, value_string(secret)))
-                return true;
-    }
-    return false;
-}
-
-struct value *secrets_hide(const struct value *item, const struct value *secrets)
-{
-    if (!value_count(secrets) || !value_count(item))
-        return value_string(item) ? hide_all_take(value_ref(item), secrets) : value_ref(item);
-    bool renames = has_secret_key(item, secrets);
-    struct value *changed = renames ? value_new_map() : NULL;
-
-    VALUE_EACH (member, item) {
-        g_autoptr(Value) hidden = secrets_hide(member, secrets);
-
-        if (renames) {
-            g_autoptr(Value) key = hide_all_take(value_new_string(value_key_at(item, member_index)), secrets);
-            value_set(changed, value_string(key), hidden);
-        } else if (hidden != member) {
-            changed = changed ? changed : value_copy(item);
-            value_replace_take(changed, member_index, g_steal_pointer(&hidden));
-        }
-    }
-    return changed ? changed : value_ref(item);
-}
-
-struct value *secrets_redact(const struct value *config)
-{
-    g_autoptr(Value) masked = secrets_mask(config, NULL);
-    g_autoptr(Value) ambient = secrets_in_config(NULL);
-
-    return secrets_hide(masked, ambient);
 }

@@ -1,4 +1,4 @@
-#include "runner/providers/env_tag.h"
+#include "core/env_tag.h"
 
 #include <glib.h>
 #include <string.h>
