@@ -5,6 +5,7 @@
 #include "core/yaml.h"
 #include "runner/claims/experiment.h"
 #include "runner/gateway/script.h"
+#include "runner/mellea/provider.h"
 
 #include <string.h>
 
@@ -15,7 +16,6 @@ static const char *const fixture_keys[] = {"entry",   "heading",     "descriptio
 static const char *const test_keys[] = {"id",         "description", "probe",         "assert", "replies", "vars",
                                         "mellea",     "providers",   "timeout",       "quirk",  "watch",   "says",
                                         "correction", "options",     EXPERIMENT_KEYS, NULL};
-static const char *const provider_ids[] = {"mellea:ollama", "mellea:openai", NULL};
 
 struct field {
     const char *key;
@@ -209,8 +209,8 @@ static bool read_provider(const struct value *provider, struct claim *claim, GEr
         return false;
     claim->provider = value_string(id);
     claim->model = value_get_string(config, "model");
-    return g_strv_contains(provider_ids, claim->provider) ||
-           fail_unknown(error, value_place(id), "provider", claim->provider, provider_ids);
+    return g_strv_contains(mellea_provider_ids, claim->provider) ||
+           fail_unknown(error, value_place(id), "provider", claim->provider, mellea_provider_ids);
 }
 
 static bool add_claims(struct fixture *fixture, const struct test *test, GError **error)
@@ -225,7 +225,7 @@ static bool add_claims(struct fixture *fixture, const struct test *test, GError 
         struct claim claim = {
             .fixture = fixture,
             .id = value_get_string(test->source, "id"),
-            .provider = provider_ids[0],
+            .provider = mellea_provider_ids[0],
             .test = test->source,
             .checklist = test->checklist,
             .script = test->script,

@@ -8,6 +8,7 @@
 #include "core/version.h"
 #include "reports/terminal/progress.h"
 #include "runner/claims/experiment.h"
+#include "runner/claims/graders.h"
 #include "runner/gateway/cassette.h"
 #include "runner/mellea/environment.h"
 #include "runner/mellea/provider.h"
@@ -19,7 +20,7 @@ enum { TIMEOUT_S = 30, REAL_MODEL_TIMEOUT_S = 600, FRESH_IMPORT_S = 60, DIGEST_D
 struct run {
     const struct run_options *options;
     struct engine *engine;
-    struct provider *provider;
+    struct mellea_worker *worker;
     struct progress *progress;
     const char *version;
     GArray *claims; /* struct claim_run; it does not grow once trials point into it */
@@ -50,11 +51,6 @@ static void claim_run_clear(void *data)
 const struct claim *claim_run_claim(const struct claim_run *run)
 {
     return run->claim;
-}
-
-static const char *backend_of(const struct claim *claim)
-{
-    return strchr(claim->provider, ':') + 1;
 }
 
 static bool is_in_range(const struct run *run, const struct claim *claim)
@@ -94,7 +90,7 @@ static char *claim_command(const struct claim_run *claim_run, const char *mode)
 static struct route_options route_of(struct claim_run *claim_run, const struct script *script)
 {
     const struct run *run = claim_run->run;
-    bool is_openai = g_str_equal(backend_of(claim_run->claim), "openai");
+    bool is_openai = g_str_equal(claim_run->claim->provider, "mellea:openai");
     const char *usual_upstream = is_openai ? g_getenv("OPENAI_BASE_URL") : run->ollama_upstream;
 
     if (!claim_run->record_command)
@@ -135,7 +131,6 @@ void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const st
     double timeout_s = value_get_number(claim->test, "timeout", may_be_slow ? REAL_MODEL_TIMEOUT_S : TIMEOUT_S);
     struct value *job = value_new_map();
 
-    value_set_string(job, "backend", backend_of(claim));
     value_set_string(job, "model", run->model);
     value_set(job, "setup", value_get(claim->fixture->source, "setup"));
     value_set(job, "probe", options->probe ? options->probe : value_get(claim->test, "probe"));
@@ -146,7 +141,7 @@ void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const st
     probe->job = job;
     probe->done = options->done;
     probe->trial = (struct trial){
-        .provider = run->run->provider,
+        .provider = mellea_worker_provider(run->run->worker, claim->provider),
         .checklist = claim->checklist,
         .test = claim->test,
         .vars = value_get(job, "vars"),
@@ -306,15 +301,15 @@ static bool select_claims(struct run *run, const struct fixture_set *set, const 
     return true;
 }
 
-static void warm_up(struct run *run, const char *backend)
+static void warm_up(struct run *run, const char *provider)
 {
     size_t trials = 0;
 
     for (size_t i = 0; i < run->claims->len; i++) {
         const struct claim_run *claim_run = &g_array_index(run->claims, struct claim_run, i);
-        trials += g_str_equal(backend_of(claim_run->claim), backend) ? claim_run->trials_left : 0;
+        trials += g_str_equal(claim_run->claim->provider, provider) ? claim_run->trials_left : 0;
     }
-    mellea_provider_warm_up(run->provider, run->engine, backend, trials);
+    mellea_worker_warm_up(run->worker, provider, trials);
 }
 
 static struct value *collect(const struct run *run, const struct value *versions, bool interrupted)
@@ -343,7 +338,7 @@ static struct value *execute(struct run *run, const struct fixture_set *set, GEr
     for (size_t i = 0; i < set->fixtures->len; i++)
         if (!select_claims(run, set, set->fixtures->pdata[i], error))
             return NULL;
-    g_autoptr(Value) versions = mellea_provider_versions(run->provider, run->engine, error);
+    g_autoptr(Value) versions = mellea_worker_versions(run->worker, error);
     if (!versions)
         return NULL;
     run->version = value_get_string(versions, "mellea");
@@ -352,8 +347,8 @@ static struct value *execute(struct run *run, const struct fixture_set *set, GEr
 
     g_autofree char *title = g_strconcat("mellea ", run->version, NULL);
     run->progress = progress_new(title, trials);
-    warm_up(run, "ollama");
-    warm_up(run, "openai");
+    for (const char *const *provider = mellea_provider_ids; *provider; provider++)
+        warm_up(run, *provider);
     bool finished = engine_run(run->engine, start_next_claim, run);
     progress_free(run->progress);
     return collect(run, versions, !finished);
@@ -374,13 +369,13 @@ struct value *run_fixtures(struct loop *loop, const struct fixture_set *set, con
 {
     g_autoptr(GArray) claims = g_array_new(false, false, sizeof(struct claim_run));
     g_autoptr(GPtrArray) cassettes = g_ptr_array_new_with_free_func((GDestroyNotify)cassette_free);
-    g_autoptr(Engine) engine =
-        engine_new(loop, &(struct engine_options){.concurrency = options->jobs, .folder = set->home});
+    g_autoptr(Engine) engine = engine_new(
+        loop, &(struct engine_options){.concurrency = options->jobs, .graders = &claim_graders, .folder = set->home});
     g_autofree char *ollama_upstream = usual_ollama_upstream();
     struct run run = {
         .options = options,
         .engine = engine,
-        .provider = mellea_provider_new(python, options->fresh),
+        .worker = mellea_worker_new(engine, python, options->fresh),
         .claims = claims,
         .cassettes = cassettes,
         .ollama_upstream = ollama_upstream,
@@ -388,6 +383,6 @@ struct value *run_fixtures(struct loop *loop, const struct fixture_set *set, con
 
     g_array_set_clear_func(claims, claim_run_clear);
     struct value *results = execute(&run, set, error);
-    provider_free(run.provider);
+    mellea_worker_free(run.worker);
     return results;
 }

@@ -3,6 +3,7 @@
 #include "runner/cli/command.h"
 #include "runner/promptfoo/config/dotenv.h"
 #include "runner/promptfoo/evaluation.h"
+#include "runner/promptfoo/graders.h"
 #include "runner/promptfoo/recordings.h"
 #include "runner/promptfoo/regressions.h"
 #include "runner/promptfoo/settings.h"
@@ -94,6 +95,7 @@ static bool make_plan(struct evaluation *evaluation, GError **error)
         .concurrency = (unsigned)value_get_number(evaluation->settings, "maxConcurrency", CONCURRENCY_USUAL),
         .folder = evaluation->config->folder,
         .grader = value_get(evaluation->settings, "grader"),
+        .graders = &promptfoo_graders,
         .render = render,
         .render_pieces = render_pieces,
         .listener = {print_for_script, evaluation},

@@ -1,8 +1,6 @@
 #include "runner/engine/engine.h"
 
 #include "runner/engine/host.h"
-#include "runner/process/script.h"
-#include "runner/providers/provider.h"
 
 /* Trials that never wait would otherwise keep the loop from seeing Ctrl-C. */
 enum { STEPS_BETWEEN_TURNS = 2048 };
@@ -178,7 +176,7 @@ static void start_provider(struct trial *trial)
     trial->provider->type->start(trial->provider, trial);
 }
 
-/* What the gateway saw outranks what the provider made of it, since mellea swallows some HTTP failures. */
+/* What the gateway saw outranks what the provider made of it, since a client may swallow an HTTP failure. */
 static void end_provider(struct trial *trial)
 {
     struct trial_progress *progress = trial->progress;

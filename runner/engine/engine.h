@@ -2,7 +2,7 @@
  * script workers. */
 #pragma once
 
-#include "runner/engine/trial.h"
+#include "runner/engine/provider.h"
 #include "runner/process/script.h"
 
 typedef struct engine Engine;
@@ -10,6 +10,7 @@ typedef struct engine Engine;
 /* All borrowed for the engine's life. */
 struct engine_options {
     unsigned concurrency;
+    const struct grader_source *graders;
     const char *folder;            /* what scripts and file providers are relative to, and run in */
     const struct value *grader;    /* the default provider for model-graded assertions, or NULL */
     const struct value *providers; /* those of a config, which a grader may name by id or label; or NULL */

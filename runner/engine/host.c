@@ -1,10 +1,6 @@
 #include "runner/engine/host.h"
 
 #include "core/json.h"
-#include "runner/process/script.h"
-#include "runner/providers/provider.h"
-
-#include <string.h>
 
 struct host_services {
     struct engine *engine;
@@ -25,31 +21,13 @@ struct consultation {
     void *data;
 };
 
-/* In promptfoo's order of preference. */
-static const struct default_grader {
-    const char *key_variable;
-    const char *text;
-    const char *embedding;
-} default_graders[] = {
-    {"OPENAI_API_KEY", "openai:chat:gpt-6-sol", "openai:embedding:text-embedding-3-large"},
-    {"ANTHROPIC_API_KEY", "anthropic:messages:claude-sonnet-5", NULL},
-    {"GOOGLE_API_KEY", "google:gemini-3.8-flash", NULL},
-    {"GEMINI_API_KEY", "google:gemini-3.8-flash", NULL},
-    {"MISTRAL_API_KEY", "mistral:mistral-large-latest", "mistral:embedding:mistral-embed"},
-    {"XAI_API_KEY", "xai:grok-4.3", NULL},
-};
-
-static void free_provider(void *provider)
-{
-    provider_free(provider);
-}
-
 struct host_services *host_services_new(struct engine *engine)
 {
     struct host_services *services = g_new0(struct host_services, 1);
 
     services->engine = engine;
-    services->providers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_provider);
+    services->providers =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)engine_options(engine)->graders->free);
     return services;
 }
 
@@ -70,7 +48,7 @@ static struct provider *find_provider(struct host_services *services, const stru
     struct provider *provider = g_hash_table_lookup(services->providers, key->str);
     if (provider)
         return provider;
-    provider = (embeds ? provider_new_embedder : provider_new)(services->engine, description, error);
+    provider = engine_options(services->engine)->graders->make(services->engine, description, embeds, error);
     if (provider)
         g_hash_table_insert(services->providers, g_strdup(key->str), provider);
     return provider;
@@ -82,48 +60,6 @@ static const struct value *provider_for_role(const struct value *provider, bool 
     if (value_get(provider, "id") || !(value_get(provider, "text") || value_get(provider, "embedding")))
         return value_is(provider, VALUE_NULL) ? NULL : provider;
     return value_get(provider, embeds ? "embedding" : "text");
-}
-
-static const char *default_id(const struct default_grader *grader, bool embeds)
-{
-    return embeds ? grader->embedding : grader->text;
-}
-
-/* The keys that are set choose the default. A replay cannot know which were set when it was recorded, so the others
- * follow wherever nothing could be sent to them. */
-static void add_default_candidates(struct value *candidates, bool embeds, enum gateway_mode mode)
-{
-    const struct default_grader *chosen = NULL;
-
-    for (size_t i = 0; i < G_N_ELEMENTS(default_graders) && !chosen; i++) {
-        const char *key = g_getenv(default_graders[i].key_variable);
-        if (key && *key && default_id(&default_graders[i], embeds))
-            chosen = &default_graders[i];
-    }
-    if (chosen)
-        value_append_take(candidates, value_new_string(default_id(chosen, embeds)));
-    for (size_t i = 0; i < G_N_ELEMENTS(default_graders) && (!chosen || mode == MODE_REPLAY); i++)
-        if (&default_graders[i] != chosen && default_id(&default_graders[i], embeds))
-            value_append_take(candidates, value_new_string(default_id(&default_graders[i], embeds)));
-}
-
-/* In a fixture the claim's own model grades, so that no second server is needed. Its recordings, like a probe's, do not
- * depend on where that server is. */
-static struct value *model_of_run(const struct route_options *route, bool embeds)
-{
-    static const char any_upstream[] = "http://upstream.invalid/v1";
-    g_autofree char *root = g_strdup(route->upstream ? route->upstream : any_upstream);
-    struct value *provider = value_new_map();
-    struct value *config = value_ensure(provider, "config", VALUE_MAP);
-
-    for (size_t length = strlen(root); length && root[length - 1] == '/'; length--)
-        root[length - 1] = '\0';
-    value_set_take(provider, "id", value_new_format("openai:%s:%s", embeds ? "embedding" : "chat", route->model));
-    value_set_take(config, "apiBaseUrl", value_new_format("%s%s", root, g_str_has_suffix(root, "/v1") ? "" : "/v1"));
-    value_set_string(config, "recordAs", any_upstream);
-    value_set_string(config, "apiKey", route->api_key ? route->api_key : "");
-    value_set_bool(config, "apiKeyRequired", false);
-    return provider;
 }
 
 /* A grader's name may be that of one of the config's providers, whose address, key and settings it then has. */
@@ -140,20 +76,17 @@ static const struct value *as_configured(const struct engine *engine, const stru
 
 static struct value *choose_candidates(const struct trial_host *host, const struct value *named, bool embeds)
 {
-    const struct route_options *route = &host->trial->route;
-    const struct value *configured = engine_options(host->services->engine)->grader;
+    const struct engine_options *options = engine_options(host->services->engine);
     const struct value *provider = provider_for_role(named, embeds);
     struct value *candidates = value_new_list();
 
     /* The run's one grader is a chat model, and no use for embeddings. */
-    if (!provider && (!embeds || value_get(configured, "embedding")))
-        provider = provider_for_role(configured, embeds);
+    if (!provider && (!embeds || value_get(options->grader, "embedding")))
+        provider = provider_for_role(options->grader, embeds);
     if (provider)
         value_append(candidates, as_configured(host->services->engine, provider));
-    else if (!route->model)
-        add_default_candidates(candidates, embeds, route->mode);
-    else if (route->upstream || route->mode == MODE_REPLAY)
-        value_append_take(candidates, model_of_run(route, embeds));
+    else
+        options->graders->add_usual(candidates, &host->trial->route, embeds);
     return candidates;
 }
 
@@ -202,7 +135,7 @@ static void consultation_try_next(struct consultation *consultation)
         .timeout_ms = parent->timeout_ms,
         .done = consultation_done,
     };
-    consultation->trial.route.script = NULL; /* scripted replies are the probe's, and no judge of it */
+    consultation->trial.route.script = NULL; /* scripted replies are for what is judged, not for its judge */
     if (consultation->trial.provider)
         engine_submit_nested(consultation->services->engine, &consultation->trial);
     else

@@ -16,7 +16,7 @@ struct trial {
     const struct checklist *checklist;        /* NULL to gather evidence only */
     const struct value *test;
     const struct value *vars;
-    const struct value *prompt;        /* text; for a mellea provider, the probe: see runner/mellea/provider.h */
+    const struct value *prompt;        /* text, unless the provider's header says otherwise */
     const struct value *prompt_source; /* {raw, label} of the template, for scripts; or NULL */
     size_t test_index;
     struct route_options route;
@@ -28,8 +28,8 @@ struct trial {
     /* Called once, last. It may free the trial and submit others. */
     void (*done)(struct trial *trial);
 
-    /* Results, freed by trial_clear(). The evidence is a map. From mellea: {output | raised, warnings, calls}. From
-     * others, promptfoo's provider response: {output, tokenUsage, finishReason, cost, cached, latencyMs, metadata}. */
+    /* Results, freed by trial_clear(). The evidence is a map. Unless the provider's header says otherwise, it is
+     * {output, tokenUsage, finishReason, cost, cached, latencyMs, metadata}. */
     struct value *evidence;
     struct route_log log;
     char *problem;       /* why we could not tell. Then there is no grade */

@@ -26,7 +26,7 @@ static const struct {
     {"/api/pull", 200, "{\"status\": \"success\"}"},
     {"/api/show", 200, "{\"template\": \"\", \"details\": {}, \"model_info\": {}, \"capabilities\": [\"completion\"]}"},
     {"/api/version", 200, "{\"version\": \"0.0.0\"}"},
-    /* mellea asks this to find out whether the server is vLLM. */
+    /* A client asks this to find out whether the server is vLLM. */
     {"/version", 404, "{\"error\": \"not found\"}"},
 };
 

@@ -2,8 +2,10 @@
 
 #include "runner/gateway/script.h"
 #include "runner/process/process.h"
+#include "runner/providers/registry.h"
 
 #include <signal.h>
+#include <string.h>
 
 enum { IMPORT_TIMEOUT_MS = 300 * 1000, WARM_UP_TIMEOUT_MS = 20 * 1000 };
 /* One call, which does the lazy imports, costs about as much as one cold probe. After a few more Python has specialised
@@ -14,12 +16,20 @@ static const char worker_script[] = {
 #embed "mellea_worker.py" suffix(, )
     0};
 
+const char *const mellea_provider_ids[] = {"mellea:ollama", "mellea:openai", NULL};
+
 struct mellea_provider {
     struct provider provider;
+    struct mellea_worker *worker;
+};
+
+struct mellea_worker {
+    struct engine *engine;
+    struct provider *providers[G_N_ELEMENTS(mellea_provider_ids) - 1];
     char *python;
     bool fresh;
-    struct process *worker; /* NULL before the first job, and after it has died */
-    GHashTable *jobs;       /* id to struct job */
+    struct process *process; /* NULL before the first job, and after it has died */
+    GHashTable *jobs;        /* id to struct job */
     unsigned last_id;
 };
 
@@ -52,7 +62,7 @@ static void end_job(struct trial *trial, const struct value *message)
 
 static void on_message(const struct value *message, void *data)
 {
-    struct mellea_provider *self = data;
+    struct mellea_worker *self = data;
     void *id = GUINT_TO_POINTER((unsigned)value_get_number(message, "id", 0));
     pid_t pid = (pid_t)value_get_number(message, "pid", 0);
     struct job *job = g_hash_table_lookup(self->jobs, id);
@@ -69,7 +79,7 @@ static void on_message(const struct value *message, void *data)
 
 static void on_worker_exit(const struct process_result *result, void *data)
 {
-    struct mellea_provider *self = data;
+    struct mellea_worker *self = data;
     g_autofree char *printed = g_strchomp(g_strconcat("\n", result->err->str, NULL));
     GHashTableIter jobs;
     struct job *job;
@@ -79,7 +89,7 @@ static void on_worker_exit(const struct process_result *result, void *data)
         trial_fail(job->trial, "the Python worker %s%s", result->failure ? result->failure : "exited", printed);
         g_hash_table_iter_remove(&jobs);
     }
-    g_clear_pointer(&self->worker, process_free);
+    g_clear_pointer(&self->process, process_free);
 }
 
 static char **worker_environment(void)
@@ -103,9 +113,9 @@ static char **worker_environment(void)
     return environment;
 }
 
-static bool ensure_worker(struct mellea_provider *self, struct loop *loop, GError **error)
+static bool ensure_process(struct mellea_worker *self, struct loop *loop, GError **error)
 {
-    if (self->worker)
+    if (self->process)
         return true;
     g_auto(GStrv) environment = worker_environment();
     struct process_options options = {
@@ -117,38 +127,39 @@ static bool ensure_worker(struct mellea_provider *self, struct loop *loop, GErro
         .data = self,
     };
 
-    self->worker = process_start(loop, &options, error);
-    return self->worker != NULL;
+    self->process = process_start(loop, &options, error);
+    return self->process != NULL;
 }
 
 static void start(struct provider *provider, struct trial *trial)
 {
-    struct mellea_provider *self = (struct mellea_provider *)provider;
+    struct mellea_worker *self = ((struct mellea_provider *)provider)->worker;
     g_autoptr(GError) error = NULL;
     const char *url = route_url(trial_route(trial), &error);
 
-    if (!url || !ensure_worker(self, engine_loop(trial->engine), &error)) {
+    if (!url || !ensure_process(self, engine_loop(trial->engine), &error)) {
         trial_fail(trial, "%s", error->message);
         return;
     }
     g_autoptr(Value) message = value_copy(trial->prompt);
     value_set_number(message, "id", ++self->last_id);
     value_set_string(message, "url", url);
+    value_set_string(message, "backend", provider->id + strlen("mellea:"));
     trial->provider_state = GUINT_TO_POINTER(self->last_id);
     g_hash_table_insert(self->jobs, trial->provider_state, g_memdup2(&(struct job){trial, 0}, sizeof(struct job)));
-    process_send(self->worker, message);
+    process_send(self->process, message);
 }
 
 static void cancel(struct provider *provider, struct trial *trial)
 {
-    struct mellea_provider *self = (struct mellea_provider *)provider;
+    struct mellea_worker *self = ((struct mellea_provider *)provider)->worker;
     const struct job *job = g_hash_table_lookup(self->jobs, trial->provider_state);
 
     if (!job)
         return;
     /* A shared job runs in the worker itself, which the next job must not find half dead. */
     if (value_get_bool(trial->prompt, "shared"))
-        g_clear_pointer(&self->worker, process_free);
+        g_clear_pointer(&self->process, process_free);
     else
         kill_job(job->pid);
     g_hash_table_remove(self->jobs, trial->provider_state);
@@ -156,24 +167,47 @@ static void cancel(struct provider *provider, struct trial *trial)
 
 static void free_provider(struct provider *provider)
 {
-    struct mellea_provider *self = (struct mellea_provider *)provider;
+    g_free(provider);
+}
 
-    process_free(self->worker);
+static struct provider *make_provider(struct settings *, GError **)
+{
+    static const struct provider_type type = {start, cancel, free_provider, .reports_calls = true};
+
+    return g_memdup2(&(struct mellea_provider){.provider.type = &type}, sizeof(struct mellea_provider));
+}
+
+struct mellea_worker *mellea_worker_new(struct engine *engine, const char *python, bool fresh)
+{
+    static const struct provider_kind kind = {.ids = mellea_provider_ids, .make = make_provider};
+    struct mellea_worker *self = g_new0(struct mellea_worker, 1);
+
+    *self = (struct mellea_worker){.engine = engine, .python = g_strdup(python), .fresh = fresh};
+    self->jobs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(self->providers); i++) {
+        g_autoptr(Value) id = value_new_string(mellea_provider_ids[i]);
+        self->providers[i] = provider_new(engine, id, &kind, NULL);
+        ((struct mellea_provider *)self->providers[i])->worker = self;
+    }
+    return self;
+}
+
+void mellea_worker_free(struct mellea_worker *self)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(self->providers); i++)
+        provider_free(self->providers[i]);
+    process_free(self->process);
     g_hash_table_unref(self->jobs);
     g_free(self->python);
     g_free(self);
 }
 
-struct provider *mellea_provider_new(const char *python, bool fresh)
+struct provider *mellea_worker_provider(const struct mellea_worker *self, const char *id)
 {
-    static const struct provider_type type = {start, cancel, free_provider, .reports_calls = true};
-    struct mellea_provider *self = g_new0(struct mellea_provider, 1);
-
-    self->provider = (struct provider){.type = &type, .id = g_strdup("mellea")};
-    self->python = g_strdup(python);
-    self->fresh = fresh;
-    self->jobs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    return &self->provider;
+    for (size_t i = 0; i < G_N_ELEMENTS(self->providers); i++)
+        if (g_str_equal(self->providers[i]->id, id))
+            return self->providers[i];
+    return NULL;
 }
 
 static void ignore_trial(G_GNUC_UNUSED struct trial *trial)
@@ -181,7 +215,7 @@ static void ignore_trial(G_GNUC_UNUSED struct trial *trial)
 }
 
 /* Runs a job where later forks inherit what it did. */
-static void run_shared(struct mellea_provider *self, struct engine *engine, struct value *job, struct trial *trial)
+static void run_shared(struct mellea_worker *self, struct value *job, struct trial *trial)
 {
     g_autoptr(Value) replies = value_new_list();
     struct value *reply = value_append_take(replies, value_new_map());
@@ -190,22 +224,20 @@ static void run_shared(struct mellea_provider *self, struct engine *engine, stru
     value_set_number(reply, "times", WARM_UP_CALLS_MAX);
     value_set_bool(job, "shared", !self->fresh);
     struct script *script = script_load(replies, NULL);
-    trial->provider = &self->provider;
     trial->prompt = job;
     trial->route = (struct route_options){.script = script, .model = MELLEA_DEFAULT_MODEL};
     trial->done = ignore_trial;
-    engine_submit(engine, trial);
-    engine_run(engine, NULL, NULL);
+    engine_submit(self->engine, trial);
+    engine_run(self->engine, NULL, NULL);
     script_free(script);
 }
 
-struct value *mellea_provider_versions(struct provider *provider, struct engine *engine, GError **error)
+struct value *mellea_worker_versions(struct mellea_worker *self, GError **error)
 {
-    struct mellea_provider *self = (struct mellea_provider *)provider;
     g_autoptr(Value) job = value_new_map();
-    struct trial trial = {.timeout_ms = IMPORT_TIMEOUT_MS};
+    struct trial trial = {.provider = self->providers[0], .timeout_ms = IMPORT_TIMEOUT_MS};
 
-    run_shared(self, engine, job, &trial);
+    run_shared(self, job, &trial);
     const struct value *raised = value_get(trial.evidence, "raised");
     const struct value *found = value_get(trial.evidence, "output");
     struct value *versions = !trial.problem && value_get_string(found, "mellea") ? value_ref(found) : NULL;
@@ -224,23 +256,21 @@ struct value *mellea_provider_versions(struct provider *provider, struct engine 
     return versions;
 }
 
-void mellea_provider_warm_up(struct provider *provider, struct engine *engine, const char *backend, size_t probes)
+void mellea_worker_warm_up(struct mellea_worker *self, const char *id, size_t probes)
 {
-    struct mellea_provider *self = (struct mellea_provider *)provider;
     g_autoptr(Value) job = value_new_map();
-    struct trial trial = {.timeout_ms = WARM_UP_TIMEOUT_MS};
+    struct trial trial = {.provider = mellea_worker_provider(self, id), .timeout_ms = WARM_UP_TIMEOUT_MS};
     bool many = probes >= PROBES_WORTH_MORE;
 
     if (self->fresh || probes < PROBES_WORTH_ONE_CALL)
         return;
     value_set_bool(job, "many_forks", many);
-    value_set_string(job, "backend", backend);
     value_set_string(job, "model", MELLEA_DEFAULT_MODEL);
     value_set_take(job, "probe",
                    value_new_format("import pydantic\n"
                                     "for _ in range(%d):\n"
                                     "    session().instruct('Hello.', format=pydantic.create_model('Reply'))",
                                     many ? WARM_UP_CALLS_MAX : 1));
-    run_shared(self, engine, job, &trial);
+    run_shared(self, job, &trial);
     trial_clear(&trial);
 }

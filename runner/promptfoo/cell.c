@@ -6,7 +6,6 @@
 #include "runner/promptfoo/config/source.h"
 #include "runner/promptfoo/row.h"
 #include "runner/promptfoo/template/coerce.h"
-#include "runner/providers/provider.h"
 
 #include <string.h>
 

@@ -10,7 +10,7 @@
 #include "runner/promptfoo/selection.h"
 #include "runner/promptfoo/settings.h"
 #include "runner/promptfoo/template/coerce.h"
-#include "runner/providers/provider.h"
+#include "runner/providers/registry.h"
 
 #include <string.h>
 
@@ -84,12 +84,13 @@ static const struct target *find_target(struct plan *plan, const struct value *d
     target = g_new0(struct target, 1);
     g_hash_table_insert(plan->targets, g_steal_pointer(&key), target);
     target->description = value_ref(description);
-    target->provider = provider_new(plan->engine, description, error);
+    target->provider = provider_new(plan->engine, description, NULL, error);
     if (!target->provider || !load_transform(plan, value_get(description, "transform"), &target->transform, error))
         return NULL;
+    const char *label = value_get_string(description, "label");
     g_autoptr(Value) names = value_new_map();
     value_set_take(names, "id", own_id(plan, target->provider));
-    value_set_string(names, "label", target->provider->label ? target->provider->label : "");
+    value_set_string(names, "label", label ? label : "");
     target->shown = secrets_mask(names, NULL);
     return target;
 }

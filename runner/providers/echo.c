@@ -22,7 +22,7 @@ static void echo_free(struct provider *provider)
     g_free(provider);
 }
 
-struct provider *echo_new(void)
+struct provider *echo_new(struct settings *, GError **)
 {
     static const struct provider_type type = {.start = echo_start, .free = echo_free};
     struct provider *provider = g_new0(struct provider, 1);

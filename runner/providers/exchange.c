@@ -2,7 +2,6 @@
 
 #include "core/json.h"
 #include "core/text.h"
-#include "runner/providers/provider.h"
 
 #include <string.h>
 

@@ -1,15 +1,16 @@
-/* The kinds of provider that provider_new() chooses from. */
+/* The kinds of provider in the registry's table. */
 #pragma once
 
-#include "runner/providers/provider.h"
 #include "runner/providers/settings.h"
 
-/* Each sets `type`, and `id` where that is not the one written. The settings outlast the provider. One that `embeds`
- * gives {embedding} instead of {output}. */
-struct provider *echo_new(void);
+bool model_accepts(const char *id);
+bool script_file_accepts(const char *id);
+
+struct provider *echo_new(struct settings *settings, GError **error);
 struct provider *exec_new(struct settings *settings, GError **error);
 struct provider *http_new(struct settings *settings, GError **error);
-struct provider *script_file_new(struct settings *settings, const struct value *source, bool embeds, GError **error);
+struct provider *model_new(struct settings *settings, GError **error);
+struct provider *script_file_new(struct settings *settings, GError **error);
 
 /* What a script or a command is given beside the prompt, as in promptfoo: {id, config} and {vars, prompt, test}. */
 struct value *provider_script_options(const struct settings *settings, const struct value *config);

@@ -3,6 +3,7 @@
 #include "core/json.h"
 #include "core/secrets.h"
 #include "runner/providers/exchange.h"
+#include "runner/providers/kinds.h"
 #include "runner/providers/prices.h"
 
 #include <string.h>
@@ -354,9 +355,15 @@ static struct value *without_connection(const struct value *config)
     return rest;
 }
 
-struct provider *model_new(struct settings *settings, const struct vendor *vendor, bool embeds, GError **error)
+bool model_accepts(const char *id)
+{
+    return vendor_find(id);
+}
+
+struct provider *model_new(struct settings *settings, GError **error)
 {
     static const struct provider_type type = {.start = model_start, .cancel = model_cancel, .free = model_free};
+    const struct vendor *vendor = vendor_find(settings->id);
     const char *name = NULL;
     const struct protocol *protocol = vendor_choose_protocol(vendor, strchr(settings->id, ':') + 1, &name);
     g_autofree char *base = base_url(settings, settings->config, vendor);
@@ -370,8 +377,8 @@ struct provider *model_new(struct settings *settings, const struct vendor *vendo
         fault = "names no model";
     else if (!base)
         fault = "needs `apiHost` or `apiBaseUrl`";
-    else if (protocol->embeds != embeds)
-        fault = embeds ? "gives no embeddings" : "gives embeddings, not text";
+    else if (protocol->embeds != settings->embeds)
+        fault = settings->embeds ? "gives no embeddings" : "gives embeddings, not text";
     if (fault)
         fail_at(error, settings->place, "provider '%s' %s", settings->masked_id, fault);
     if (fault || !check_config(settings, error))

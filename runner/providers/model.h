@@ -1,10 +1,7 @@
 /* Providers that ask a vendor's model over HTTP. A vendor is a table row, and a protocol a pair of functions. */
 #pragma once
 
-#include "runner/providers/provider.h"
 #include "runner/providers/settings.h"
-
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 struct model_call {
     const struct settings *settings;
@@ -56,5 +53,3 @@ const struct vendor *vendor_find(const char *id);
 /* The protocol for the rest of an id, such as "chat:gpt-4o" or "gpt-4o", and where its model's name starts. NULL if it
  * names one that is not supported. */
 const struct protocol *vendor_choose_protocol(const struct vendor *vendor, const char *rest, const char **model);
-
-struct provider *model_new(struct settings *settings, const struct vendor *vendor, bool embeds, GError **error);

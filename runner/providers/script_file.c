@@ -1,6 +1,9 @@
 /* A Python file with call_api(prompt, options, context), or a JavaScript file that exports a class with callApi(). */
+#include "core/script_source.h"
 #include "runner/process/script.h"
 #include "runner/providers/kinds.h"
+
+#include <string.h>
 
 struct script_file {
     struct provider provider;
@@ -85,10 +88,23 @@ static void prepare_javascript(struct script_file *script)
     value_set_string(script->provider.id_request, "function", "id");
 }
 
-struct provider *script_file_new(struct settings *settings, const struct value *source, bool embeds, GError **error)
+static struct value *source_of(const char *id)
+{
+    return script_source_file(id + (g_str_has_prefix(id, "python:") ? strlen("python:") : 0));
+}
+
+bool script_file_accepts(const char *id)
+{
+    g_autoptr(Value) source = source_of(id);
+
+    return source;
+}
+
+struct provider *script_file_new(struct settings *settings, GError **error)
 {
     static const struct provider_type type = {
         .start = script_file_start, .cancel = script_file_cancel, .free = script_file_free};
+    g_autoptr(Value) source = source_of(settings->id);
     g_autofree char *path = settings_path(settings, value_get_string(source, "file"));
     bool is_python = value_get_is(source, "language", "python");
 
@@ -106,7 +122,7 @@ struct provider *script_file_new(struct settings *settings, const struct value *
                                    .request = value_copy(source),
                                    .options = provider_script_options(settings, config),
                                    .is_python = is_python,
-                                   .embeds = embeds};
+                                   .embeds = settings->embeds};
     value_set_bool(script->request, "persistent", true);
     if (settings->env)
         value_set(script->request, "environment", settings->env);

@@ -86,7 +86,7 @@ static bool settings_read(struct settings *settings, const struct value *written
     return true;
 }
 
-struct settings *settings_new(struct engine *engine, const struct value *description, GError **error)
+struct settings *settings_new(struct engine *engine, const struct value *description, bool embeds, GError **error)
 {
     const struct value *id = value_is(description, VALUE_MAP) ? value_get(description, "id") : description;
     const struct value *config = value_get(description, "config");
@@ -107,6 +107,7 @@ struct settings *settings_new(struct engine *engine, const struct value *descrip
 
     *settings = (struct settings){.engine = engine,
                                   .place = value_place(id),
+                                  .embeds = embeds,
                                   .taken = value_new_list(),
                                   .secrets = secrets_new(),
                                   .files = value_new_map()};

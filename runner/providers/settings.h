@@ -3,9 +3,12 @@
 
 #include "runner/engine/engine.h"
 
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 struct settings {
     struct engine *engine;
     struct place place;
+    bool embeds;             /* it is to give {embedding} instead of {output} */
     struct value *env;       /* the provider's own variables, which come before the environment's; or NULL */
     char *id;                /* with the environment's variables filled in */
     char *masked_id;         /* the same without secrets */
@@ -17,7 +20,7 @@ struct settings {
 };
 
 /* `description` is an id, or a map with `id`, `config` and `env`. */
-struct settings *settings_new(struct engine *engine, const struct value *description, GError **error);
+struct settings *settings_new(struct engine *engine, const struct value *description, bool embeds, GError **error);
 void settings_free(struct settings *settings);
 
 /* A variable that is set and not empty, or NULL. `name` may be NULL. */

@@ -1,7 +1,7 @@
 /* Providers turn a trial's prompt into evidence. Each kind embeds this struct at the start of its own. */
 #pragma once
 
-#include "runner/engine/engine.h"
+#include "runner/engine/trial.h"
 
 struct provider_type {
     /* Ends with trial_answer_take() or trial_fail(), at once or later. */
@@ -18,14 +18,15 @@ struct provider_type {
 struct provider {
     const struct provider_type *type;
     char *id;                  /* such as "openai:chat:gpt-4o" */
-    char *label;               /* or NULL */
     struct value *id_request;  /* a script_call() that gives the name it chooses for itself, or NULL */
-    struct settings *settings; /* of one that provider_new() made */
+    struct settings *settings; /* the registry's own; NULL for one that it did not make */
 };
 
-/* Makes any provider of a promptfoo config from its id, or from a map with `id`, `label` and `config`. Nothing is
- * started yet. An unsupported one is an error that names it. */
-struct provider *provider_new(struct engine *engine, const struct value *description, GError **error);
-/* The same, for a provider whose evidence is {embedding: [numbers]}. */
-struct provider *provider_new_embedder(struct engine *engine, const struct value *description, GError **error);
-void provider_free(struct provider *provider);
+/* Where the engine gets the providers that grade. */
+struct grader_source {
+    /* Appends the descriptions of those to try, in order, where nothing names one. */
+    void (*add_usual)(struct value *candidates, const struct route_options *route, bool embeds);
+    /* One that `embeds` gives {embedding: [numbers]}. */
+    struct provider *(*make)(struct engine *engine, const struct value *description, bool embeds, GError **error);
+    void (*free)(struct provider *provider);
+};
