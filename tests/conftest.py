@@ -31,7 +31,7 @@ class Project:
             "XDG_CACHE_HOME": str(root / "cache"),
             "XDG_STATE_HOME": str(root / "state"),
             "G_SLICE": "always-malloc",
-            "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:verify_asan_link_order=0",  # helpers/clock.py preloads
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
         }
         environments = Path(SHARED_CACHE, "stilltrue", "environments")

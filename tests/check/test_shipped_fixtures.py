@@ -1,7 +1,6 @@
 """The shipped fixtures, baseline and KB document agree with each other and with real mellea."""
 
 import csv
-import datetime
 import io
 import json
 import os
@@ -16,7 +15,7 @@ pytestmark = pytest.mark.once
 FIXTURES = ROOT / "fixtures"
 ENTRIES_WITH_FALSE_STATEMENTS = ["KB1", "KB2", "KB3", "KB6", "KB7"]
 THOROUGH = bool(os.environ.get("THOROUGH"))  # make test-isolation
-FRESH_CLAIMS_A_DAY = 5
+FRESH_CLAIMS = 5
 SAMPLES_KEPT = 2
 
 
@@ -75,9 +74,8 @@ def test_a_claim_does_the_same_alone_and_in_a_fresh_interpreter(project, mellea_
     assert [name for name in names if alone[name]["outcome"] == "error"] == []
     assert [name for name in names if alone[name]["change"] and "experiment" not in alone[name]] == []
 
-    # Importing mellea anew takes over a second, so the claims take turns by the day.
-    days = 1 if THOROUGH else len(names) // FRESH_CLAIMS_A_DAY
-    chosen = names[datetime.date.today().toordinal() % days :: days]
+    # Importing mellea anew takes over a second, so only a few claims do, spread over the fixtures.
+    chosen = names if THOROUGH else names[:: len(names) // FRESH_CLAIMS]
     assert conduct(run("--fresh", *(f"--filter={name}" for name in chosen))) == conduct(alone)
 
 

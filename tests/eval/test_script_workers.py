@@ -95,7 +95,8 @@ def test_python_leaves_nothing_for_the_next_call(project):
 def test_javascript_leaves_nothing_for_the_next_call(project):
     spoil = "left = 1; process.env.LEFT = '1';\nPromise.reject(new Error('forgotten'));\nreturn true"
     late = "setTimeout(() => { throw new Error('late') }, 1);\nreturn true"
-    look = "new Promise((done) => setTimeout(() => done(typeof left === 'undefined' && !process.env.LEFT), 20))"
+    # Timers of one length fire in the order in which they were set, so this looks once the error has been thrown.
+    look = "new Promise((done) => setTimeout(() => done(typeof left === 'undefined' && !process.env.LEFT), 1))"
     assert verdicts(project, "javascript", spoil, late, look).passes == [True] * 3
 
 

@@ -4,6 +4,7 @@ import runpy
 import subprocess
 
 import pytest
+from helpers.clock import stopped_at
 from helpers.paths import BINARY, ROOT
 
 seeds = runpy.run_path(ROOT / "tests/fuzz/seeds.py")
@@ -15,7 +16,7 @@ seeds = runpy.run_path(ROOT / "tests/fuzz/seeds.py")
 def test_target_keeps_its_promises(project, target):
     paths = seeds["write_seeds"](target, project.path)
     program = BINARY.parent / f"tests/fuzz/replay_{target}"
-    done = subprocess.run([program, *paths], env=project.env, capture_output=True, timeout=300)
+    done = subprocess.run([program, *paths], env=project.env | stopped_at(), capture_output=True, timeout=300)
     assert done.returncode == 0, done.stderr[-4000:].decode(errors="replace")
     assert len(paths) > 20
     assert done.stdout.endswith(b"replayed %d\n" % len(paths))

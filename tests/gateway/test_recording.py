@@ -10,9 +10,11 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from helpers.claims import claim
+from helpers.clock import NOW, stopped_at
 from helpers.driven_gateway import chat, query
 from helpers.real_ollama import MODEL as REAL_MODEL
 from helpers.upstream import MODEL, Reply, Upstream
@@ -126,12 +128,12 @@ def test_served_recording_replays_whatever_the_upstream_is(gateways):
 
 
 def test_cache_forgets_and_deletes_what_has_expired(gateways, upstream):
-    route = gateways("fill").route()
+    route = gateways("fill", env=stopped_at(NOW)).route()
     route.send(upstream.url, "asked again")
     route.send(upstream.url, "never asked again")
-    assert gateways("fill").route(max_age_s=1000).send(upstream.url, "asked again").replayed
-    time.sleep(2)
-    assert not gateways("fill").route(max_age_s=1).send(upstream.url, "asked again").replayed
+    later = stopped_at(NOW + timedelta(seconds=2))
+    assert gateways("fill", env=later).route(max_age_s=1000).send(upstream.url, "asked again").replayed
+    assert not gateways("fill", env=later).route(max_age_s=1).send(upstream.url, "asked again").replayed
     assert query(gateways.cassette, "SELECT request FROM recordings") == [(b"asked again",)]
 
 
@@ -211,11 +213,15 @@ def test_refused_connection_is_tried_again_but_a_dead_server_is_waited_for_once(
     assert gateway.ask(*"bcdefghijk") == [502] * 10
     assert time.monotonic() - started < 10 * 1.75, "each case sat out the pauses"
 
-    with closing(gateways("live").route().begin(chat())) as early:
-        time.sleep(0.1)
-        with Upstream(upstream.server_port):
+    with Upstream() as late:
+        pass
+    with closing(gateway.route(upstream=late.url).begin(chat())) as early:
+        # One loop serves both, so once this later request has been refused, so has the first attempt of the early one.
+        assert gateway.ask("l") == [502]
+        with Upstream(late.server_port):
             assert b"reply 1" in early.getresponse().read()
-            assert gateway.ask("l") == ["reply 2"]
+    with Upstream(upstream.server_port):
+        assert gateway.ask("m") == ["reply 1"]
 
 
 def test_retries_are_bounded_and_the_provider_gets_the_last_failure(gateways, upstream):

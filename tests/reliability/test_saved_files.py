@@ -3,10 +3,10 @@
 import json
 import os
 import subprocess
-from datetime import UTC, datetime
 
 import pytest
 from helpers.claims import claim
+from helpers.clock import NOW, stopped_at
 from helpers.configs import case, evaluate, outputs, rows, write_config
 
 BOM = "\ufeff"
@@ -110,7 +110,7 @@ def test_a_stamp_keeps_the_form_of_the_document(project, checker):
         assert path.read_bytes() == save(DOCUMENT.format(stamp, f"\n\nLast-validated: {stamp}")), form
 
 
-# One of the first two zones is always on another day than UTC.
+# At NOW, the first zone is a day ahead of UTC, and the second a day behind.
 PLACES = {"tr_TR.ISO-8859-9": "<+14>-14", "C": "<-12>12", "de_DE.UTF-8": "<+0545>-5:45"}
 
 
@@ -146,7 +146,6 @@ def test_locale_and_time_zone_change_nothing(project, checker, abroad):
 
     checker.fixture("KB1", claim("語", "m.instruct('語').value + f'{0.5:n}'", "é0.5", replies=["é"], timeout=59.5))
     path = project.write("語.md", "## KB1: 語\n\nLAST-VALIDATED: 1 APRIL 2026\n")
-    days = [datetime.now(UTC).date().isoformat()]
-    started = checker.run("--kb", path, "--filter", "語", "--stamp", env=abroad).report["started"]
-    assert started[:10] in [*days, datetime.now(UTC).date().isoformat()]
+    started = checker.run("--kb", path, "--filter", "語", "--stamp", env=abroad | stopped_at()).report["started"]
+    assert started[:10] == NOW.date().isoformat()
     assert f"LAST-VALIDATED: {started[:10]} | Verdict: verified" in path.read_text()

@@ -1,15 +1,16 @@
 """`stilltrue status`: the age, verdict and fixture of each entry."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 from helpers.claims import claim
+from helpers.clock import NOW, stopped_at
 from helpers.paths import ROOT
 
 
 def day(offset=0):
-    return (datetime.now(UTC) + timedelta(days=offset)).date().isoformat()
+    return (NOW + timedelta(days=offset)).date().isoformat()
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def notes(project):
 
 
 def status_rows(project, *arguments, exit=0):
-    lines = project.run("status", *arguments, exit=exit, env={"PATH": ""}).stdout.splitlines()
+    lines = project.run("status", *arguments, exit=exit, env=stopped_at() | {"PATH": ""}).stdout.splitlines()
     return [" ".join(line.split()) for line in lines]
 
 
@@ -58,14 +59,14 @@ def test_status_shows_each_entry_without_running_python(project, notes):
 
 def test_max_age_fails_on_old_missing_and_doubtful_dates(project, notes):
     assert status_rows(project, "--max-age", 39, exit=100)[-1].endswith("days): KB2, KB3, KB4, KB5")
-    status = json.loads(project.run("status", "--max-age", 40, "--json", exit=100).stdout)
+    status = json.loads(project.run("status", "--max-age", 40, "--json", exit=100, env=stopped_at()).stdout)
     assert [entry["id"] for entry in status["entries"] if entry["stale"]] == ["KB3", "KB4", "KB5"]
     project.write("fresh.md", f"KB1: a\nLast-validated: {day()}\n")
-    project.run("status", "--kb", "fresh.md", "--max-age", 0)
+    project.run("status", "--kb", "fresh.md", "--max-age", 0, env=stopped_at())
 
 
 def test_status_takes_the_last_verdict_from_runs_with_that_document(project, checker, notes):
-    checker.run("--filter", "KB1")
+    checker.run("--filter", "KB1", env=stopped_at())
     assert "verified on 0.7.0 kb1.yaml" in status_rows(project)[1]
     project.write("copy.md", notes.read_text())
     assert "regressed on 0.6.0" in status_rows(project, "--kb", "copy.md")[1]
