@@ -1,7 +1,7 @@
 # make            build build/stilltrue; installs nothing
 # make run        install what is missing, then qualify the baseline's mellea
 # make test       install what is missing, then run the tests; SANITIZE=1 runs them under ASan and UBSan
-# make lint       clang-format, clang-tidy, shellcheck, ruff and mypy;  make format  rewrites the sources
+# make lint       clang-format, clang-tidy, includes, shellcheck, ruff and mypy;  make format  rewrites the sources
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -18,6 +18,12 @@ SANITIZERS := $(if $(SANITIZE),-O1 -fsanitize=address -fsanitize=undefined -fno-
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
 COMPILE = -std=c23 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -DSTILLTRUE_VERSION='"$(VERSION)"' \
 	-I. $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS)
+# Checked once, before the first file is compiled.
+COMPILER_IS_NEW = $(shell printf '\043if __GNUC__ >= 16 || __clang_major__ >= 22\nyes\n\043endif\n' | \
+	$(CC) -E -P -x c - 2>/dev/null)
+CHECK_COMPILER = $(eval CHECK_COMPILER :=)$(if $(filter yes,$(COMPILER_IS_NEW)),,$(error stilltrue needs GCC 16 or \
+	Clang 22, or newer, and '$(CC)' is not. Name one, as in `make CC=gcc-16`; docs/ci.md says how to get one))
+PYTHON_IS_NEW := -c 'import sys; sys.exit(sys.version_info < (3, 15) and "The tests need Python 3.15 or newer as python3.")'
 # libcurl is loaded on first use: see runner/gateway/libcurl.h.
 LIBS = $(shell pkg-config --libs $(filter-out libcurl,$(PACKAGES))) -lcsv -ldl -lm
 
@@ -26,7 +32,7 @@ SOURCES := $(filter-out runner/cli/main.c assertions/example/%,$(sort $(shell fi
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 C_FILES = $(shell find $(FOLDERS) tests -name '*.[ch]')
-PYTHON_SOURCES = $(wildcard runner/*/*.py scripts/*.py)
+WORKERS = $(shell find runner -name '*.py')
 FILES ?= $(filter %.c,$(C_FILES))
 
 .PHONY: all run test test-programs lint tidy format clean
@@ -43,7 +49,7 @@ $(BUILD)/libstilltrue.a: $(OBJECTS)
 	@$(AR) rcs $@ $^
 
 $(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
+	@$(CHECK_COMPILER)mkdir -p $(@D)
 	@echo "cc $<"
 	@$(CC) $(COMPILE) -g $(OPT) $(SANITIZERS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -51,7 +57,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libstilltrue.a
 	@$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
 
 $(TOOLS)/pytest: tests/requirements.txt
-	python3 -m venv build/tools
+	@$(TOOLS)/python $(PYTHON_IS_NEW) 2>/dev/null || { python3 $(PYTHON_IS_NEW) && python3 -m venv --clear build/tools; }
 	$(TOOLS)/pip install --quiet --requirement $<
 	@touch $@
 
@@ -69,10 +75,12 @@ test:
 
 lint: $(TOOLS)/pytest
 	clang-format-22 --dry-run --Werror $(C_FILES)
+	$(TOOLS)/python scripts/check_includes.py
 	shellcheck .ci/run $$(grep -l '^#!.*sh$$' scripts/*)
 	$(TOOLS)/ruff format --check --no-cache .
 	$(TOOLS)/ruff check --no-cache .
-	$(TOOLS)/mypy --cache-dir build/mypy $(PYTHON_SOURCES)
+	$(TOOLS)/mypy --cache-dir build/mypy scripts
+	$(TOOLS)/mypy --cache-dir build/mypy --python-version 3.10 $(WORKERS)
 	@$(MAKE) --no-print-directory tidy
 
 tidy:

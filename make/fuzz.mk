@@ -1,4 +1,4 @@
-# make fuzz [SECONDS=600] [TARGETS="json kb"]    fuzz each parser under ASan and UBSan; needs clang and libFuzzer
+# make fuzz [SECONDS=600] [TARGETS="json kb"]    fuzz each parser under ASan and UBSan; needs clang-22
 # make soak [KILLS=200] [REPLAYS=50] [FILTER=]   kill -9, full disks and replays under load, at their full counts
 # See docs/reliability.md.
 .PHONY: fuzz soak
@@ -10,7 +10,7 @@ FUZZED = $(or $(TARGETS),$(FUZZ_TARGETS))
 
 fuzz:
 	@scripts/install-packages build fuzz
-	@$(MAKE) --no-print-directory -j$(JOBS) BUILD=build/fuzz CC=clang OPT=-O1 SANITIZERS='$(FUZZ_FLAGS)' \
+	@$(MAKE) --no-print-directory -j$(JOBS) BUILD=build/fuzz CC=clang-22 OPT=-O1 SANITIZERS='$(FUZZ_FLAGS)' \
 	    $(FUZZED:%=build/fuzz/fuzz_%)
 	@python3 tests/fuzz/campaign.py --seconds $(or $(SECONDS),600) --jobs $(JOBS) build/fuzz $(FUZZED)
 

@@ -1,6 +1,6 @@
 # make install | uninstall [PREFIX=/usr/local] [DESTDIR=]
 # make deb           build/stilltrue_VERSION_ARCH.deb
-# make test-minimal  `make run` and `make test` in a bare Debian root; needs root and debootstrap
+# make test-minimal  `make run` and `make test` in a bare Debian root; needs root, debootstrap and micromamba
 .PHONY: install uninstall deb test-minimal lint-workflows
 
 ROOT = $(DESTDIR)$(PREFIX)

@@ -33,10 +33,20 @@ jobs:
       SHARD: ${{ matrix.shard }}
       SHARDS: 2
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.15"
+      - uses: mamba-org/setup-micromamba@v3
+        id: gcc
+        with:
+          environment-name: gcc
+          create-args: gcc_impl_linux-64=16
       - name: Install stilltrue
+        env:
+          CC: ${{ steps.gcc.outputs.environment-path }}/bin/x86_64-conda-linux-gnu-gcc --sysroot=/
         run: |
           git clone --quiet --depth 1 "$STILLTRUE_GIT" "$RUNNER_TEMP/source"
           "$RUNNER_TEMP/source/scripts/install-packages" build
@@ -50,7 +60,7 @@ jobs:
           stilltrue check "$FIXTURES" --kb "$KB" --mellea "$spec" --shard "$SHARD/$SHARDS" \
             -o "shards/$TARGET-$SHARD.json" || code=$?
           case $code in 0 | 100 | 101) ;; *) exit "$code" ;; esac
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.target }}-${{ matrix.shard }}
           path: shards/
@@ -69,14 +79,24 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.15"
+      - uses: mamba-org/setup-micromamba@v3
+        id: gcc
+        with:
+          environment-name: gcc
+          create-args: gcc_impl_linux-64=16
       - name: Install stilltrue
+        env:
+          CC: ${{ steps.gcc.outputs.environment-path }}/bin/x86_64-conda-linux-gnu-gcc --sysroot=/
         run: |
           git clone --quiet --depth 1 "$STILLTRUE_GIT" "$RUNNER_TEMP/source"
           "$RUNNER_TEMP/source/scripts/install-packages" build
           make -s -j4 -C "$RUNNER_TEMP/source" install PREFIX="$RUNNER_TEMP/stilltrue"
           echo "$RUNNER_TEMP/stilltrue/bin" >> "$GITHUB_PATH"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-${{ matrix.target }}-*
           merge-multiple: true
@@ -91,7 +111,7 @@ jobs:
       - name: Write the job summary
         if: ${{ !cancelled() && hashFiles('report/report.md') != '' }}
         run: cat report/report.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: stilltrue-report-${{ matrix.target }}

@@ -19,10 +19,20 @@ jobs:
   qualify:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.15"
+      - uses: mamba-org/setup-micromamba@v3
+        id: gcc
+        with:
+          environment-name: gcc
+          create-args: gcc_impl_linux-64=16
       - name: Install stilltrue
+        env:
+          CC: ${{ steps.gcc.outputs.environment-path }}/bin/x86_64-conda-linux-gnu-gcc --sysroot=/
         run: |
           git clone --quiet --depth 1 "$STILLTRUE_GIT" "$RUNNER_TEMP/source"
           "$RUNNER_TEMP/source/scripts/install-packages" build
@@ -39,7 +49,7 @@ jobs:
       - name: Write the job summary
         if: ${{ !cancelled() && hashFiles('report/report.md') != '' }}
         run: cat report/report.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: stilltrue-report

@@ -12,7 +12,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BINARY = ROOT / os.environ.get("STILLTRUE", "build/stilltrue")
 PEERS = ROOT / "build/bench"
-NPM_PROGRAMS = {"node": "22", "promptfoo": "0.126.0"}  # in this order: it needs a newer Node than Debian has
+PROMPTFOO_PACKAGE = "promptfoo@0.126.0"
 PROMPTFOO = ["promptfoo", "eval", "--no-write", "--no-table", "--no-progress-bar"]
 
 
@@ -40,10 +40,10 @@ def install_peers():
     if not shutil.which("promptfoo"):
         programs = PEERS / "node_modules/.bin"
         os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
-        for program, version in NPM_PROGRAMS.items():
-            if not (programs / program).exists():
-                npm = ["npm", "install", "--no-audit", "--no-fund", "--prefix", PEERS]
-                subprocess.run([*npm, f"{program}@{version}"], check=True)
+        if not (programs / "promptfoo").exists():
+            subprocess.run(
+                ["npm", "install", "--no-audit", "--no-fund", "--prefix", PEERS, PROMPTFOO_PACKAGE], check=True
+            )
 
 
 def promptfoo_environment(folder):
