@@ -1,28 +1,28 @@
 /* Classes of the project, and their instances. */
-#include "runner/lint/mellea.h"
 #include "runner/lint/schema.h"
+#include "runner/lint/subject.h"
 
-const struct thing *class_define(struct walk *walk, const struct node *node)
+AbstractValue *class_define(struct walk *walk, const struct node *node)
 {
-    const struct thing *bases[ITEMS_MAX];
+    AbstractValue *bases[ITEMS_MAX];
     struct frame *frame = walk->frame;
     struct frame outer = *frame;
     size_t count = 0;
     long ancestors = 1;
 
     NODE_EACH (written, &node->children[PART_BASES]) {
-        const struct thing *either = walk_node(walk, written);
-        const struct thing *base = thing_find(either, THING_CLASS);
+        AbstractValue *either = walk_node(walk, written);
+        AbstractValue *base = abstract_find(either, ABSTRACT_CLASS);
 
         /* Counted with repeats, which bounds every search of the bases. */
         if (count < ITEMS_MAX && ancestors + (base ? base->number : 0) < ITEMS_MAX * 4) {
-            bases[count++] = base ? base : thing_option(either, 0);
+            bases[count++] = base ? base : abstract_option(either, 0);
             ancestors += base ? base->number : 0;
         }
     }
-    const struct thing *class = THING_NEW(walk->memory, THING_CLASS, .node = node, .number = ancestors, .count = count,
-                                          .items = memory_copy(walk->memory, bases, count * sizeof *bases),
-                                          .scope = THING_NEW(walk->memory, THING_SCOPE, .scope = frame->scope));
+    AbstractValue *class = ABSTRACT_NEW(walk->memory, ABSTRACT_CLASS, .node = node, .number = ancestors, .count = count,
+                                        .items = memory_copy(walk->memory, bases, count * sizeof *bases),
+                                        .scope = ABSTRACT_NEW(walk->memory, ABSTRACT_SCOPE, .scope = frame->scope));
 
     frame->scope = class->scope;
     frame->class = class;
@@ -33,155 +33,148 @@ const struct thing *class_define(struct walk *walk, const struct node *node)
     return class;
 }
 
-static const struct thing *inherited_member(struct walk *walk, const struct thing *class, const char *name)
+static AbstractValue *inherited_member(struct walk *walk, AbstractValue *class, const char *name)
 {
-    const struct thing *member = NULL;
+    AbstractValue *member = NULL;
 
     for (size_t i = 0; i < class->count && !member; i++)
-        member = class->items[i]->kind == THING_CLASS ? class_member(walk, class->items[i], name) : NULL;
+        member = class->items[i]->kind == ABSTRACT_CLASS ? class_member(walk, class->items[i], name) : NULL;
     return member;
 }
 
-const struct thing *class_member(struct walk *walk, const struct thing *class, const char *name)
+AbstractValue *class_member(struct walk *walk, AbstractValue *class, const char *name)
 {
-    const struct thing *member = memory_get(walk->memory, class->scope, name);
+    AbstractValue *member = memory_get(walk->memory, class->scope, name);
 
     return member ? member : inherited_member(walk, class, name);
 }
 
-bool class_extends(const struct thing *class, const char *names)
+bool class_extends(AbstractValue *class, const char *names)
 {
     for (size_t i = 0; i < class->count; i++) {
-        const struct thing *base = class->items[i];
+        AbstractValue *base = class->items[i];
 
-        if (base->kind == THING_CLASS ? class_extends(base, names) : word_in(thing_name(base), names))
+        if (base->kind == ABSTRACT_CLASS ? class_extends(base, names) : word_in(abstract_name(base), names))
             return true;
     }
     return false;
 }
 
-static const struct thing *bind_member(struct walk *walk, const struct thing *member, const struct thing *self,
-                                       const struct node *node)
+static AbstractValue *bind_member(struct walk *walk, AbstractValue *member, AbstractValue *self,
+                                  const struct node *node)
 {
-    if (member->kind != THING_FUNCTION || member->inner || function_is_decorated(member->node, "staticmethod"))
+    if (member->kind != ABSTRACT_FUNCTION || member->inner || function_is_decorated(member->node, "staticmethod"))
         return member;
     if (function_is_decorated(member->node, "classmethod"))
-        self = self->kind == THING_INSTANCE ? self->inner : self;
-    else if (self->kind != THING_INSTANCE)
+        self = self->kind == ABSTRACT_INSTANCE ? self->inner : self;
+    else if (self->kind != ABSTRACT_INSTANCE)
         return member;
-    const struct thing *bound =
-        THING_NEW(walk->memory, THING_FUNCTION, .node = member->node, .scope = member->scope, .inner = self);
+    AbstractValue *bound =
+        ABSTRACT_NEW(walk->memory, ABSTRACT_FUNCTION, .node = member->node, .scope = member->scope, .inner = self);
 
     if (function_is_decorated(member->node, "setter deleter abstractmethod"))
-        return &thing_unknown;
+        return &abstract_unknown;
     return function_is_decorated(member->node, "property cached_property") ? call_with(walk, bound, node, NULL) : bound;
 }
 
-const struct thing *class_attribute(struct walk *walk, const struct thing *owner, const char *name,
-                                    const struct node *node)
+AbstractValue *class_attribute(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node)
 {
-    const struct thing *self = owner->kind == THING_SUPER ? owner->inner : owner;
-    const struct thing *own = owner->kind == THING_INSTANCE ? memory_get(walk->memory, owner, name) : NULL;
-    const struct thing *members = NULL;
-    const struct thing *result = NULL;
+    AbstractValue *self = owner->kind == ABSTRACT_SUPER ? owner->inner : owner;
+    AbstractValue *own = owner->kind == ABSTRACT_INSTANCE ? memory_get(walk->memory, owner, name) : NULL;
+    AbstractValue *members = NULL;
+    AbstractValue *result = NULL;
 
     if (own)
         return own;
-    if (owner->kind == THING_SUPER)
+    if (owner->kind == ABSTRACT_SUPER)
         members = inherited_member(walk, owner->scope, name);
-    else if (owner->kind == THING_CLASS || owner->kind == THING_INSTANCE)
-        members = class_member(walk, owner->kind == THING_CLASS ? owner : owner->inner, name);
-    THING_EACH (member, members)
-        result = thing_join(walk->memory, result, bind_member(walk, member, self, node));
+    else if (owner->kind == ABSTRACT_CLASS || owner->kind == ABSTRACT_INSTANCE)
+        members = class_member(walk, owner->kind == ABSTRACT_CLASS ? owner : owner->inner, name);
+    ABSTRACT_EACH (member, members)
+        result = abstract_join(walk->memory, result, bind_member(walk, member, self, node));
     return result;
 }
 
 /* As a dataclass or a Pydantic model does. */
-static void fill_fields(struct walk *walk, const struct thing *instance, const struct arguments *arguments)
+static void fill_fields(struct walk *walk, AbstractValue *instance, const struct arguments *arguments)
 {
-    g_autoptr(GArray) fields = schema_fields(walk, instance->inner);
+    int position = 0;
 
-    for (size_t i = 0; i < fields->len; i++) {
-        const struct field *field = &g_array_index(fields, struct field, i);
-        const struct thing *thing = arguments_get(arguments, field->name, (int)i);
-        const struct thing *declared = class_member(walk, instance->inner, field->name);
-        const struct arguments *options = declared && declared->kind == THING_FOREIGN ? declared->arguments : NULL;
-        const struct thing *factory = options ? arguments_get(options, "default_factory", -1) : NULL;
+    FIELD_EACH (field, walk, instance->inner) {
+        AbstractValue *value = arguments_get(arguments, field->name, position++);
+        AbstractValue *declared = class_member(walk, instance->inner, field->name);
+        const struct arguments *options = declared && declared->kind == ABSTRACT_FOREIGN ? declared->arguments : NULL;
+        AbstractValue *factory = options ? arguments_get(options, "default_factory", -1) : NULL;
 
-        if (!thing && factory)
-            thing = call_with(walk, factory, field->node, NULL);
-        else if (!thing && declared && !thing_is_opaque(declared))
+        if (!value && factory)
+            value = call_with(walk, factory, field->node, NULL);
+        else if (!value && declared && !abstract_is_opaque(declared))
             continue;
-        if (!thing || thing == &thing_unknown || thing_truth(thing)->kind == THING_BOOL)
-            thing = thing && thing->kind >= THING_FUNCTION
-                        ? thing
+        if (!value || value == &abstract_unknown || abstract_truth(value)->kind == ABSTRACT_BOOL)
+            value = value && value->kind >= ABSTRACT_FUNCTION
+                        ? value
                         : annotation_sample(walk, field->scope, &field->node->children[2]);
-        memory_set(walk->memory, instance, field->name, thing);
+        memory_set(walk->memory, instance, field->name, value);
     }
 }
 
-static void initialise(struct walk *walk, const struct thing *instance, const struct arguments *arguments)
+static void initialise(struct walk *walk, AbstractValue *instance, const struct arguments *arguments)
 {
-    const struct thing *constructor = class_attribute(walk, instance, "__init__", arguments->call);
-    const struct thing *after = class_attribute(walk, instance, "__post_init__", arguments->call);
+    AbstractValue *constructor = class_attribute(walk, instance, "__init__", arguments->call);
+    AbstractValue *after = class_attribute(walk, instance, "__post_init__", arguments->call);
 
     if (constructor) {
-        call_thing(walk, constructor, arguments);
+        call_value(walk, constructor, arguments);
         return;
     }
     fill_fields(walk, instance, arguments);
     if (after)
-        call_thing(walk, after, &(struct arguments){.call = arguments->call});
+        call_value(walk, after, &(struct arguments){.call = arguments->call});
 }
 
-const struct thing *class_call(struct walk *walk, const struct thing *class, const struct arguments *arguments)
+AbstractValue *class_call(struct walk *walk, AbstractValue *class, const struct arguments *arguments)
 {
-    const struct thing *instance = THING_NEW(walk->memory, THING_INSTANCE, .inner = class);
+    AbstractValue *instance = ABSTRACT_NEW(walk->memory, ABSTRACT_INSTANCE, .inner = class);
 
-    if (class_extends(class, "ChatContext"))
-        return THING_NEW(walk->memory, THING_CONTEXT);
-    if (class_extends(class, "Requirement") && !class_member(walk, class, "__init__") && arguments->call)
-        return mellea_call(walk, THING_NEW(walk->memory, THING_EXTERNAL, .text = "mellea.Requirement"), arguments);
     if (class_extends(class, "Protocol") || !walk_may_descend(walk))
-        return &thing_unknown;
+        return &abstract_unknown;
     initialise(walk, instance, arguments);
     return instance;
 }
 
-const struct thing *class_sample(struct walk *walk, const struct thing *class)
+AbstractValue *class_sample(struct walk *walk, AbstractValue *class)
 {
-    const struct thing *instance = memory_get(walk->memory, class, "sample");
+    AbstractValue *instance = memory_get(walk->memory, class, "sample");
 
     if (instance || !walk_may_descend(walk))
-        return instance ? instance : &thing_unknown;
-    instance = THING_NEW(walk->memory, THING_INSTANCE, .inner = class);
+        return instance ? instance : &abstract_unknown;
+    instance = ABSTRACT_NEW(walk->memory, ABSTRACT_INSTANCE, .inner = class);
     memory_set(walk->memory, class, "sample", instance);
     initialise(walk, instance, &(struct arguments){.open = true});
     return instance;
 }
 
-static const struct thing *sample_of(struct walk *walk, const struct thing *type)
+static AbstractValue *sample_of(struct walk *walk, AbstractValue *type)
 {
-    const char *name = thing_name(type);
+    const char *name = abstract_name(type);
 
-    if (type->kind == THING_TYPE && type->count && word_in(name, "Optional Union Annotated"))
-        return sample_of(walk, type->items[type->count > 1 && type->items[0] == &thing_none]);
-    if (type->kind == THING_CLASS)
-        return class_extends(type, "Protocol ABC Enum StrEnum") ? &thing_unknown : class_sample(walk, type);
-    if (type->kind != THING_EXTERNAL)
-        return &thing_unknown;
-    if (g_str_equal(name, "MelleaSession"))
-        return THING_NEW(walk->memory, THING_SESSION);
-    if (g_str_equal(name, "ChatContext") && thing_is_from(type, "mellea"))
-        return THING_NEW(walk->memory, THING_CONTEXT);
-    if (type->vague || thing_is_from(type, "typing") || thing_is_from(type, "mellea"))
-        return &thing_unknown;
-    return THING_NEW(walk->memory, THING_FOREIGN, .text = type->text);
+    if (type->kind == ABSTRACT_TYPE && type->count && word_in(name, "Optional Union Annotated"))
+        return sample_of(walk, type->items[type->count > 1 && type->items[0] == &abstract_none]);
+    if (type->kind == ABSTRACT_CLASS)
+        return class_extends(type, "Protocol ABC Enum StrEnum") ? &abstract_unknown : class_sample(walk, type);
+    if (type->kind != ABSTRACT_EXTERNAL)
+        return &abstract_unknown;
+    AbstractValue *sample = subject_sample(walk, type);
+    if (sample)
+        return sample;
+    if (type->vague || abstract_is_from(type, "typing") || abstract_is_from(type, subject_package))
+        return &abstract_unknown;
+    return ABSTRACT_NEW(walk->memory, ABSTRACT_FOREIGN, .text = type->text);
 }
 
-const struct thing *annotation_sample(struct walk *walk, const struct thing *scope, const struct node *annotation)
+AbstractValue *annotation_sample(struct walk *walk, AbstractValue *scope, const struct node *annotation)
 {
     if (annotation->kind == NODE_ABSENT || word_in(annotation->text, "str int bool float None"))
-        return &thing_unknown;
-    return sample_of(walk, thing_option(schema_read_type(walk, scope, annotation), 0));
+        return &abstract_unknown;
+    return sample_of(walk, abstract_option(schema_read_type(walk, scope, annotation), 0));
 }

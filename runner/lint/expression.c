@@ -1,5 +1,5 @@
 /* Literals and operators. */
-#include "runner/lint/mellea.h"
+#include "runner/lint/subject.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,37 +12,39 @@ void walk_note_skip(struct walk *walk)
     walk->notable++;
 }
 
-const struct thing *text_join(struct walk *walk, const struct thing *first, const struct thing *second)
+AbstractValue *text_join(struct walk *walk, AbstractValue *first, AbstractValue *second)
 {
-    const struct thing *left = thing_find(first, THING_TEXT);
-    bool is_exact = first->kind == THING_TEXT && !first->vague && second->kind == THING_TEXT && !second->vague;
+    AbstractValue *left = abstract_find(first, ABSTRACT_TEXT);
+    bool is_exact = first->kind == ABSTRACT_TEXT && !first->vague && second->kind == ABSTRACT_TEXT && !second->vague;
     g_autoptr(GString) text = g_string_new(left ? left->text : " ");
 
-    THING_EACH (option, second)
-        g_string_append(text, option->kind == THING_TEXT && text->len < TEXT_BYTES_MAX ? option->text : " ");
-    return THING_NEW(walk->memory, THING_TEXT, .text = memory_copy(walk->memory, text->str, text->len + 1),
-                     .vague = !is_exact);
+    ABSTRACT_EACH (option, second)
+        g_string_append(text, option->kind == ABSTRACT_TEXT && text->len < TEXT_BYTES_MAX ? option->text : " ");
+    return ABSTRACT_NEW(walk->memory, ABSTRACT_TEXT, .text = memory_copy(walk->memory, text->str, text->len + 1),
+                        .vague = !is_exact);
 }
 
-static const struct thing *read_constant(struct walk *walk, const struct node *node)
+static AbstractValue *read_constant(struct walk *walk, const struct node *node)
 {
+    if (node->kind == NODE_TEXT)
+        return ABSTRACT_NEW(walk->memory, ABSTRACT_TEXT, .text = node->text);
     if (g_ascii_isdigit(*node->text))
-        return THING_NEW(walk->memory, THING_NUMBER, .number = strtol(node->text, NULL, 10));
-    return *node->text == 'N' ? &thing_none : thing_bool(*node->text == 'T');
+        return ABSTRACT_NEW(walk->memory, ABSTRACT_NUMBER, .number = strtol(node->text, NULL, 10));
+    return *node->text == 'N' ? &abstract_none : abstract_bool(*node->text == 'T');
 }
 
-static const struct thing *read_formatted(struct walk *walk, const struct node *node)
+static AbstractValue *read_formatted(struct walk *walk, const struct node *node)
 {
-    const struct thing *text = NULL;
+    AbstractValue *text = NULL;
 
     NODE_EACH (child, node) {
-        const struct thing *part = walk_node(walk, child);
-        text = text ? text_join(walk, text, part) : mellea_as_text(walk, part);
+        AbstractValue *part = walk_node(walk, child);
+        text = text ? text_join(walk, text, part) : subject_as_text(walk, part);
     }
-    return text ? text : &thing_unknown;
+    return text ? text : &abstract_unknown;
 }
 
-static const struct thing *read_sequence(struct walk *walk, const struct node *node)
+static AbstractValue *read_sequence(struct walk *walk, const struct node *node)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     bool spreads = false;
@@ -50,33 +52,33 @@ static const struct thing *read_sequence(struct walk *walk, const struct node *n
     NODE_EACH (child, node)
         spreads |= child->kind == NODE_STARRED;
     NODE_EACH (child, node) {
-        const struct thing *item = walk_node(walk, child->kind == NODE_STARRED ? child->children : child);
+        AbstractValue *item = walk_node(walk, child->kind == NODE_STARRED ? child->children : child);
         g_ptr_array_add(parts, (void *)(spreads && child->kind != NODE_STARRED ? sequence_new(walk, &item, 1) : item));
     }
-    return (spreads ? sequence_concatenate : sequence_new)(walk, (const struct thing **)parts->pdata, parts->len);
+    return (spreads ? sequence_concatenate : sequence_new)(walk, (AbstractValue **)parts->pdata, parts->len);
 }
 
-static const struct thing *read_dict(struct walk *walk, const struct node *node)
+static AbstractValue *read_dict(struct walk *walk, const struct node *node)
 {
-    const struct thing *dict = THING_NEW(walk->memory, THING_DICT);
+    AbstractValue *dict = ABSTRACT_NEW(walk->memory, ABSTRACT_DICT);
 
     for (size_t i = 0; i < node->children->count; i++) {
         const struct node *key_node = &node->children[0].children[i];
-        const struct thing *key = walk_node(walk, key_node);
-        const struct thing *thing = walk_node(walk, &node->children[1].children[i]);
+        AbstractValue *key = walk_node(walk, key_node);
+        AbstractValue *value = walk_node(walk, &node->children[1].children[i]);
 
         if (key_node->kind == NODE_ABSENT)
-            dict_merge(walk, dict, thing);
+            dict_merge(walk, dict, value);
         else
-            container_write(walk, dict, key, thing);
+            container_write(walk, dict, key, value);
     }
     return dict;
 }
 
-static const struct thing *read_element(struct walk *walk, const struct node *loop, const struct node *body,
-                                        const struct thing *item)
+static AbstractValue *read_element(struct walk *walk, const struct node *loop, const struct node *body,
+                                   AbstractValue *item)
 {
-    name_assign(walk, loop->children, item ? item : &thing_unknown);
+    name_assign(walk, loop->children, item ? item : &abstract_unknown);
     walk_node(walk, &loop->children[2]);
     if (body && body->kind == NODE_BLOCK)
         walk_node(walk, body->children);
@@ -84,16 +86,16 @@ static const struct thing *read_element(struct walk *walk, const struct node *lo
 }
 
 /* The elements of a comprehension, or the values if it makes a dict. */
-static const struct thing *read_elements(struct walk *walk, const struct node *loops, const struct node *body)
+static AbstractValue *read_elements(struct walk *walk, const struct node *loops, const struct node *body)
 {
-    const struct thing *items[UNROLLED_MAX] = {NULL};
+    AbstractValue *items[UNROLLED_MAX] = {NULL};
 
     NODE_EACH (loop, loops) {
-        const struct thing *source = walk_node(walk, &loop->children[1]);
+        AbstractValue *source = walk_node(walk, &loop->children[1]);
         const struct node *own_body = loop == &loops->children[loops->count - 1] ? body : NULL;
         size_t notable = walk->notable;
 
-        mellea_note_text_use(walk, source, &loop->children[1]);
+        subject_note_text_use(walk, source, &loop->children[1]);
         if (loops->count == 1 && !loop->children[2].count && sequence_can_unroll(walk, source)) {
             for (size_t i = 0; i < source->count; i++)
                 items[i] = read_element(walk, loop, body, source->items[i]);
@@ -106,240 +108,203 @@ static const struct thing *read_elements(struct walk *walk, const struct node *l
     return sequence_of(walk, items[0]);
 }
 
-static const struct thing *read_comprehension(struct walk *walk, const struct node *node)
+static AbstractValue *read_comprehension(struct walk *walk, const struct node *node)
 {
-    const struct thing *outer = walk->frame->scope;
+    AbstractValue *outer = walk->frame->scope;
 
-    walk->frame->scope = THING_NEW(walk->memory, THING_SCOPE, .scope = outer);
-    const struct thing *elements = read_elements(walk, &node->children[0], &node->children[1]);
+    walk->frame->scope = ABSTRACT_NEW(walk->memory, ABSTRACT_SCOPE, .scope = outer);
+    AbstractValue *elements = read_elements(walk, &node->children[0], &node->children[1]);
     walk->frame->scope = outer;
     if (node->children[1].kind != NODE_BLOCK)
         return elements;
-    const struct thing *dict = THING_NEW(walk->memory, THING_DICT);
-    container_write(walk, dict, &thing_unknown, container_element(walk, elements));
+    AbstractValue *dict = ABSTRACT_NEW(walk->memory, ABSTRACT_DICT);
+    container_write(walk, dict, &abstract_unknown, container_element(walk, elements));
     return dict;
 }
 
-static const struct thing *read_logical(struct walk *walk, const struct node *node)
+static AbstractValue *read_logical(struct walk *walk, const struct node *node)
 {
-    const struct thing *decisive = thing_bool(g_str_equal(node->text, "Or"));
-    const struct thing *result = NULL;
+    AbstractValue *decisive = abstract_bool(g_str_equal(node->text, "Or"));
+    AbstractValue *result = NULL;
 
     NODE_EACH (child, node) {
-        const struct thing *operand = walk_node(walk, child);
+        AbstractValue *operand = walk_node(walk, child);
         bool is_last = child == &node->children[node->count - 1];
 
         /* `"a" in x or "b"` is always true. */
         if (child->kind == NODE_TEXT && *child->text && child != node->children && child[-1].kind == NODE_COMPARE &&
             decisive->number)
-            return &thing_true;
-        if (thing_truth(operand) == decisive && !is_last)
+            return &abstract_true;
+        if (abstract_truth(operand) == decisive && !is_last)
             walk_note_skip(walk);
         if (operand == decisive)
             return operand;
-        THING_EACH (option, operand)
-            if (is_last || thing_truth(option) != thing_bool(!decisive->number))
-                result = thing_join(walk->memory, result, option);
-        if (thing_truth(operand) == decisive)
+        ABSTRACT_EACH (option, operand)
+            if (is_last || abstract_truth(option) != abstract_bool(!decisive->number))
+                result = abstract_join(walk->memory, result, option);
+        if (abstract_truth(operand) == decisive)
             break;
     }
     return result;
 }
 
-static bool is_type(const struct thing *thing)
+static bool is_type(AbstractValue *value)
 {
-    return thing->kind == THING_EXTERNAL || thing->kind == THING_CLASS || thing->kind == THING_TYPE;
+    return value->kind == ABSTRACT_EXTERNAL || value->kind == ABSTRACT_CLASS || value->kind == ABSTRACT_TYPE;
 }
 
-static const struct thing *combine(struct walk *walk, const struct node *node, const struct thing *left,
-                                   const struct thing *right)
+static AbstractValue *combine(struct walk *walk, const struct node *node, AbstractValue *left, AbstractValue *right)
 {
-    const struct thing *both[] = {left, right};
+    AbstractValue *both[] = {left, right};
 
-    if (g_str_equal(node->text, "BitOr") && (left->kind == THING_DICT || right->kind == THING_DICT)) {
-        const struct thing *dict = THING_NEW(walk->memory, THING_DICT);
+    if (g_str_equal(node->text, "BitOr") && (left->kind == ABSTRACT_DICT || right->kind == ABSTRACT_DICT)) {
+        AbstractValue *dict = ABSTRACT_NEW(walk->memory, ABSTRACT_DICT);
 
         dict_merge(walk, dict, left);
         dict_merge(walk, dict, right);
         return dict;
     }
     if (g_str_equal(node->text, "BitOr") && (is_type(left) || is_type(right)))
-        return THING_NEW(walk->memory, THING_TYPE, .text = "Union", .count = 2,
-                         .items = memory_copy(walk->memory, both, sizeof both));
+        return ABSTRACT_NEW(walk->memory, ABSTRACT_TYPE, .text = "Union", .count = 2,
+                            .items = memory_copy(walk->memory, both, sizeof both));
     if (!word_in(node->text, "Add Mod"))
-        return &thing_unknown;
-    if (thing_find(left, THING_SEQUENCE) || (thing_find(right, THING_SEQUENCE) && *node->text == 'A'))
+        return &abstract_unknown;
+    if (abstract_find(left, ABSTRACT_SEQUENCE) || (abstract_find(right, ABSTRACT_SEQUENCE) && *node->text == 'A'))
         return sequence_concatenate(walk, both, 2);
     if (*node->text == 'A') {
-        mellea_note_text_use(walk, left, node);
-        mellea_note_text_use(walk, right, node);
+        subject_note_text_use(walk, left, node);
+        subject_note_text_use(walk, right, node);
     }
-    return thing_find(left, THING_TEXT) || thing_find(right, THING_TEXT) ? text_join(walk, left, right)
-                                                                         : &thing_unknown;
+    return abstract_find(left, ABSTRACT_TEXT) || abstract_find(right, ABSTRACT_TEXT) ? text_join(walk, left, right)
+                                                                                     : &abstract_unknown;
 }
 
-static const struct thing *read_binary(struct walk *walk, const struct node *node)
+static AbstractValue *read_binary(struct walk *walk, const struct node *node)
 {
-    const struct thing *first = walk_node(walk, &node->children[0]);
-    const struct thing *second = walk_node(walk, &node->children[1]);
+    AbstractValue *first = walk_node(walk, &node->children[0]);
+    AbstractValue *second = walk_node(walk, &node->children[1]);
 
     if (node->kind == NODE_BINARY)
         return combine(walk, node, first, second);
     name_assign(walk, &node->children[1], combine(walk, node, second, first));
-    return &thing_unknown;
+    return &abstract_unknown;
 }
 
-static const struct thing *negate(const struct thing *truth)
+static AbstractValue *negate(AbstractValue *truth)
 {
-    return truth->kind == THING_BOOL ? thing_bool(!truth->number) : &thing_unknown;
+    return truth->kind == ABSTRACT_BOOL ? abstract_bool(!truth->number) : &abstract_unknown;
 }
 
-static const struct thing *read_unary(struct walk *walk, const struct node *node)
+static AbstractValue *read_unary(struct walk *walk, const struct node *node)
 {
-    const struct thing *operand = walk_node(walk, node->children);
+    AbstractValue *operand = walk_node(walk, node->children);
 
-    if (g_str_equal(node->text, "USub") && operand->kind == THING_NUMBER && !operand->vague)
-        return THING_NEW(walk->memory, THING_NUMBER, .number = -operand->number);
-    return g_str_equal(node->text, "Not") ? negate(thing_truth(operand)) : &thing_unknown;
-}
-
-static const struct thing *is_none(const struct walk *walk, const struct thing *thing)
-{
-    if (thing_is_opaque(thing) || thing->kind == THING_EITHER || (thing->kind == THING_REPLY && !walk->trial))
-        return &thing_unknown;
-    return thing_bool(thing->kind == THING_NONE);
+    if (g_str_equal(node->text, "USub") && operand->kind == ABSTRACT_NUMBER && !operand->vague)
+        return ABSTRACT_NEW(walk->memory, ABSTRACT_NUMBER, .number = -operand->number);
+    return g_str_equal(node->text, "Not") ? negate(abstract_truth(operand)) : &abstract_unknown;
 }
 
 /* Whether left >= right + margin. */
-static const struct thing *is_at_least(const struct thing *left, const struct thing *right, long margin)
+static AbstractValue *is_at_least(AbstractValue *left, AbstractValue *right, long margin)
 {
     bool holds = left->number >= right->number + margin;
 
-    if (left->kind != THING_NUMBER || right->kind != THING_NUMBER || (holds ? right : left)->vague)
-        return &thing_unknown;
-    return thing_bool(holds);
+    if (left->kind != ABSTRACT_NUMBER || right->kind != ABSTRACT_NUMBER || (holds ? right : left)->vague)
+        return &abstract_unknown;
+    return abstract_bool(holds);
 }
 
-static const struct thing *compare(struct walk *walk, const struct node *node, const struct thing *left,
-                                   const struct thing *right)
+/* The truth of the comparison, without any "not" in it. */
+static AbstractValue *compare(const char *sign, AbstractValue *left, AbstractValue *right)
 {
-    const char *sign = node->text;
-    const struct thing *truth = &thing_unknown;
-
-    if (word_in(sign, "In NotIn")) {
-        mellea_note_text_use(walk, right, node);
-        if (right->kind == THING_TEXT || (right->kind == THING_SEQUENCE && right->count))
-            mellea_note_text_use(walk, left, node);
-        truth = mellea_reply_contains(walk, right, left);
-    } else if (word_in(sign, "Is IsNot Eq NotEq") && right == &thing_none) {
-        truth = is_none(walk, left);
-    } else if (word_in(sign, "Is IsNot Eq NotEq") && left->kind == THING_TYPE && left->inner) {
-        truth = mellea_is_instance(left->inner, right);
-    } else if (word_in(sign, "Eq NotEq") && left->kind == THING_REPLY && left == right) {
-        truth = &thing_true;
-    } else if (word_in(sign, "Eq NotEq") && right->kind == THING_TEXT && !right->vague && !*right->text &&
-               mellea_reply_length(walk, left)) {
-        truth = &thing_false;
-    } else if (word_in(sign, "Eq NotEq") && left->kind == THING_NUMBER && right->kind == THING_NUMBER) {
-        if (is_at_least(left, right, 1) == &thing_true || is_at_least(right, left, 1) == &thing_true)
-            truth = &thing_false;
-        else if (!left->vague && !right->vague)
-            truth = &thing_true;
-    } else if (word_in(sign, "Eq NotEq") && (left->kind == THING_TEXT || right->kind == THING_TEXT)) {
-        mellea_note_text_use(walk, left->kind == THING_TEXT ? right : left, node);
-    } else if (word_in(sign, "Gt GtE")) {
-        truth = is_at_least(left, right, !sign[2]);
-    } else if (word_in(sign, "Lt LtE")) {
-        truth = is_at_least(right, left, !sign[2]);
+    if (word_in(sign, "Is IsNot Eq NotEq") && right == &abstract_none)
+        return abstract_is_opaque(left) || left->kind == ABSTRACT_EITHER ? &abstract_unknown
+                                                                         : abstract_bool(left->kind == ABSTRACT_NONE);
+    if (word_in(sign, "Eq NotEq") && left->kind == ABSTRACT_NUMBER && right->kind == ABSTRACT_NUMBER) {
+        if (is_at_least(left, right, 1) == &abstract_true || is_at_least(right, left, 1) == &abstract_true)
+            return &abstract_false;
+        return left->vague || right->vague ? &abstract_unknown : &abstract_true;
     }
-    return strstr(sign, "Not") ? negate(truth) : truth;
+    if (word_in(sign, "Gt GtE"))
+        return is_at_least(left, right, !sign[2]);
+    return word_in(sign, "Lt LtE") ? is_at_least(right, left, !sign[2]) : &abstract_unknown;
 }
 
-static const struct thing *read_comparison(struct walk *walk, const struct node *node)
+static AbstractValue *read_comparison(struct walk *walk, const struct node *node)
 {
-    const struct thing *left = walk_node(walk, &node->children[0]);
-    const struct thing *truth = compare(walk, node, left, walk_node(walk, &node->children[1]));
+    AbstractValue *left = walk_node(walk, &node->children[0]);
+    AbstractValue *right = walk_node(walk, &node->children[1]);
+    AbstractValue *truth = subject_compare(walk, node, left, right);
 
+    truth = truth ? truth : compare(node->text, left, right);
+    truth = strstr(node->text, "Not") ? negate(truth) : truth;
     for (size_t i = 2; i < node->count; i++)
         walk_node(walk, &node->children[i]);
-    return node->count == 2 ? truth : &thing_unknown;
+    return node->count == 2 ? truth : &abstract_unknown;
 }
 
-static const struct thing *read_subscript(struct walk *walk, const struct node *node)
+static AbstractValue *read_subscript(struct walk *walk, const struct node *node)
 {
-    const struct thing *owners = walk_node(walk, &node->children[0]);
-    const struct thing *key = walk_node(walk, &node->children[1]);
-    const struct thing *result = NULL;
+    AbstractValue *owners = walk_node(walk, &node->children[0]);
+    AbstractValue *key = walk_node(walk, &node->children[1]);
+    AbstractValue *result = NULL;
 
-    THING_EACH (owner, owners) {
-        const struct thing *item = owner;
+    ABSTRACT_EACH (owner, owners) {
+        AbstractValue *item = subject_subscript(walk, owner, key, node);
 
-        if (owner->kind == THING_EXTERNAL) {
-            const struct thing *list = key->kind == THING_SEQUENCE ? key : sequence_new(walk, &key, 1);
-            item = THING_NEW(walk->memory, THING_TYPE, .text = owner->text, .count = list->count, .items = list->items);
-            item = word_in(thing_name(owner), "environ argv modules") ? &thing_unknown : item;
-        } else if (owner->request) {
-            item = mellea_subscript(walk, owner, key, node);
-        } else if (owner->kind == THING_SEQUENCE && node->children[1].kind == NODE_OTHER) {
+        if (owner->kind == ABSTRACT_EXTERNAL) {
+            AbstractValue *list = key->kind == ABSTRACT_SEQUENCE ? key : sequence_new(walk, &key, 1);
+            item = ABSTRACT_NEW(walk->memory, ABSTRACT_TYPE, .text = owner->text, .count = list->count,
+                                .items = list->items);
+            item = word_in(abstract_name(owner), "environ argv modules") ? &abstract_unknown : item;
+        } else if (owner->kind == ABSTRACT_SEQUENCE && node->children[1].kind == NODE_OTHER) {
             item = sequence_of(walk, container_element(walk, owner));
-        } else if (owner->kind != THING_CLASS) {
-            item = container_read(walk, owner, key);
+        } else if (!item) {
+            item = owner->kind == ABSTRACT_CLASS ? owner : container_read(walk, owner, key);
         }
-        result = thing_join(walk->memory, result, item);
+        result = abstract_join(walk->memory, result, item);
     }
     return result;
 }
 
-static const struct thing *note_use(struct walk *walk, const struct thing *thing)
+static AbstractValue *read_reference(struct walk *walk, const struct node *node)
 {
-    THING_EACH (option, thing)
-        if (option->kind == THING_CLASS || option->kind == THING_FUNCTION)
-            memory_keep(walk->memory, option->node, "used", &thing_true);
-    return thing;
+    AbstractValue *value = node->kind == NODE_NAME
+                               ? name_read(walk, walk->frame->scope, node->text)
+                               : attribute_read(walk, walk_node(walk, node->children), node->text, node, false);
+
+    ABSTRACT_EACH (option, value)
+        if (option->kind == ABSTRACT_CLASS || option->kind == ABSTRACT_FUNCTION)
+            memory_keep(walk->memory, option->node, "used", &abstract_true);
+    return value;
 }
 
-const struct thing *walk_expression(struct walk *walk, const struct node *node)
+static AbstractValue *read_yield(struct walk *walk, const struct node *node)
 {
-    switch (node->kind) {
-    case NODE_NAME:
-        return note_use(walk, name_read(walk, walk->frame->scope, node->text));
-    case NODE_ATTRIBUTE:
-        return note_use(walk, attribute_read(walk, walk_node(walk, node->children), node->text, node, false));
-    case NODE_TEXT:
-        return THING_NEW(walk->memory, THING_TEXT, .text = node->text);
-    case NODE_CONSTANT:
-        return read_constant(walk, node);
-    case NODE_FORMATTED:
-        return read_formatted(walk, node);
-    case NODE_CALL:
-        return call_read(walk, node);
-    case NODE_SUBSCRIPT:
-        return read_subscript(walk, node);
-    case NODE_SEQUENCE:
-        return read_sequence(walk, node);
-    case NODE_DICT:
-        return read_dict(walk, node);
-    case NODE_COMPREHENSION:
-        return read_comprehension(walk, node);
-    case NODE_LOGICAL:
-        return read_logical(walk, node);
-    case NODE_BINARY:
-    case NODE_AUGMENTED:
-        return read_binary(walk, node);
-    case NODE_UNARY:
-        return read_unary(walk, node);
-    case NODE_COMPARE:
-        return read_comparison(walk, node);
-    case NODE_YIELD: {
-        const struct thing *thing = walk_node(walk, node->children);
-        walk->frame->yielded = thing_join(walk->memory, walk->frame->yielded, thing);
-        return &thing_unknown;
-    }
-    default:
-        NODE_EACH (child, node)
-            walk_node(walk, child);
-        if (node->kind == NODE_OTHER && *node->text)
-            name_write(walk, node->text, &thing_unknown);
-        return &thing_unknown;
-    }
+    AbstractValue *value = walk_node(walk, node->children);
+
+    walk->frame->yielded = abstract_join(walk->memory, walk->frame->yielded, value);
+    return &abstract_unknown;
+}
+
+AbstractValue *walk_expression(struct walk *walk, const struct node *node)
+{
+    static AbstractValue *(*const readers[NODE_KINDS])(struct walk *, const struct node *) = {
+        [NODE_NAME] = read_reference,      [NODE_ATTRIBUTE] = read_reference,
+        [NODE_TEXT] = read_constant,       [NODE_CONSTANT] = read_constant,
+        [NODE_FORMATTED] = read_formatted, [NODE_CALL] = call_read,
+        [NODE_SUBSCRIPT] = read_subscript, [NODE_SEQUENCE] = read_sequence,
+        [NODE_DICT] = read_dict,           [NODE_COMPREHENSION] = read_comprehension,
+        [NODE_LOGICAL] = read_logical,     [NODE_BINARY] = read_binary,
+        [NODE_AUGMENTED] = read_binary,    [NODE_UNARY] = read_unary,
+        [NODE_COMPARE] = read_comparison,  [NODE_YIELD] = read_yield,
+    };
+
+    if (readers[node->kind])
+        return readers[node->kind](walk, node);
+    NODE_EACH (child, node)
+        walk_node(walk, child);
+    if (node->kind == NODE_OTHER && *node->text)
+        name_write(walk, node->text, &abstract_unknown);
+    return &abstract_unknown;
 }

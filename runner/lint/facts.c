@@ -42,22 +42,22 @@ static bool is_same(const struct node *a, const struct node *b)
     return a->kind != NODE_ATTRIBUTE || is_same(a->children, b->children);
 }
 
-const struct thing *facts_answer(const struct walk *walk, const struct node *test)
+AbstractValue *facts_answer(const struct walk *walk, const struct node *test)
 {
     struct question asked = question_of(test);
 
-    for (const struct fact *fact = asked.subject ? walk->frame->facts : NULL; fact; fact = fact->earlier) {
+    for (const struct fact *fact = asked.subject ? walk->frame->facts : NULL; fact; fact = fact->outer) {
         struct question known = question_of(fact->test);
         bool holds = fact->truth != known.negated;
 
         if (!is_same(known.subject, asked.subject))
             continue;
         if (is_same(known.constant, asked.constant))
-            return thing_bool(holds != asked.negated);
+            return abstract_bool(holds != asked.negated);
         if (holds && known.constant && asked.constant && known.constant->kind == asked.constant->kind)
-            return thing_bool(asked.negated);
+            return abstract_bool(asked.negated);
     }
-    return &thing_unknown;
+    return &abstract_unknown;
 }
 
 static bool names(const struct node *target, const struct node *subject)
@@ -90,7 +90,7 @@ static bool is_worth_a_split(struct walk *walk, const struct node *statement, co
     size_t later = 0;
 
     if (!subject || walk->splits >= SPLITS_MAX || !walk_may_descend(walk) ||
-        facts_answer(walk, statement->children) != &thing_unknown)
+        facts_answer(walk, statement->children) != &abstract_unknown)
         return false;
     runs(walk, statement, subject, &assigned);
     for (const struct node *next = statement + 1; next < end && !assigned; next++)
@@ -105,7 +105,7 @@ static void read_from(struct walk *walk, const struct node *statement, const str
     if (statement == end || walk->dead)
         return;
     struct fork fork = fork_begin(walk->memory);
-    struct fact fact = {.earlier = walk->frame->facts, .test = statement->children};
+    struct fact fact = {.outer = walk->frame->facts, .test = statement->children};
 
     walk->splits++;
     walk->frame->facts = &fact;
@@ -114,7 +114,7 @@ static void read_from(struct walk *walk, const struct node *statement, const str
         read_from(walk, statement, end);
         walk_next_path(walk, &fork);
     }
-    walk->frame->facts = fact.earlier;
+    walk->frame->facts = fact.outer;
     walk->splits--;
     walk->dead = !fork_join(&fork);
 }

@@ -1,7 +1,7 @@
 #include "runner/lint/lint.h"
 
 #include "reports/phrases.h"
-#include "runner/lint/rules.h"
+#include "runner/lint/rules/rules.h"
 #include "runner/mellea/api_index.h"
 
 #include <string.h>
@@ -81,7 +81,7 @@ struct value *lint_sources(struct loop *loop, struct sources *sources, const cha
 
     if (!index)
         return NULL;
-    struct walk walk = {memory_new(), sources, index, findings, relied, functions, .frame = NULL};
+    struct walk walk = {memory_new(), sources, functions, .index = index, .findings = findings, .uses = relied};
     walk_project(&walk);
     memory_free(walk.memory);
     if (!sources_check(sources, error))

@@ -1,5 +1,5 @@
-/* The cells of runner/lint/thing.h. Each write goes on a trail, so that a fork can undo it. */
-#include "runner/lint/thing.h"
+/* The cells of runner/lint/abstract_value.h. Each write goes on a trail, so that a fork can undo it. */
+#include "runner/lint/abstract_value.h"
 
 #include <string.h>
 
@@ -8,16 +8,16 @@ enum { BLOCK_BYTES = 256 << 10 };
 struct cell {
     const void *owner;
     const char *name;
-    const struct thing *thing;
+    AbstractValue *value;
     /* For the pass over changes that has this stamp. */
     size_t stamp;
     size_t paths;
-    const struct thing *joined;
+    AbstractValue *joined;
 };
 
 struct change {
     struct cell *cell;
-    const struct thing *thing;
+    AbstractValue *value;
 };
 
 struct memory {
@@ -25,7 +25,7 @@ struct memory {
     char *free_space; /* in the block that is being filled */
     size_t free_bytes;
     GHashTable *cells;
-    GArray *trail; /* of struct change, with the old things */
+    GArray *trail; /* of struct change, with the old values */
     size_t stamp;
 };
 
@@ -89,11 +89,11 @@ const char *memory_format(struct memory *memory, const char *format, ...)
     return memory_copy(memory, text, strlen(text) + 1);
 }
 
-const struct thing *memory_get(const struct memory *memory, const void *owner, const char *name)
+AbstractValue *memory_get(const struct memory *memory, const void *owner, const char *name)
 {
     const struct cell *cell = g_hash_table_lookup(memory->cells, &(struct cell){.owner = owner, .name = name});
 
-    return cell ? cell->thing : NULL;
+    return cell ? cell->value : NULL;
 }
 
 static struct cell *cell_of(struct memory *memory, const void *owner, const char *name)
@@ -108,23 +108,23 @@ static struct cell *cell_of(struct memory *memory, const void *owner, const char
     return cell;
 }
 
-static void cell_set(struct memory *memory, struct cell *cell, const struct thing *thing)
+static void cell_set(struct memory *memory, struct cell *cell, AbstractValue *value)
 {
-    struct change old = {cell, cell->thing};
+    struct change old = {cell, cell->value};
 
-    if (cell->thing != thing)
+    if (cell->value != value)
         g_array_append_val(memory->trail, old);
-    cell->thing = thing;
+    cell->value = value;
 }
 
-void memory_set(struct memory *memory, const void *owner, const char *name, const struct thing *thing)
+void memory_set(struct memory *memory, const void *owner, const char *name, AbstractValue *value)
 {
-    cell_set(memory, cell_of(memory, owner, name), thing);
+    cell_set(memory, cell_of(memory, owner, name), value);
 }
 
-void memory_keep(struct memory *memory, const void *owner, const char *name, const struct thing *thing)
+void memory_keep(struct memory *memory, const void *owner, const char *name, AbstractValue *value)
 {
-    cell_of(memory, owner, name)->thing = thing;
+    cell_of(memory, owner, name)->value = value;
 }
 
 struct fork fork_begin(struct memory *memory)
@@ -140,7 +140,7 @@ void fork_record(struct fork *fork)
     fork->paths++;
     for (size_t i = fork->mark; i < trail->len; i++) {
         struct cell *cell = g_array_index(trail, struct change, i).cell;
-        struct change change = {cell, cell->thing};
+        struct change change = {cell, cell->value};
 
         if (!fork->changes)
             fork->changes = g_array_new(false, false, sizeof change);
@@ -156,7 +156,7 @@ void fork_rewind(const struct fork *fork)
 
     for (size_t i = trail->len; i > fork->mark; i--) {
         const struct change *old = &g_array_index(trail, struct change, i - 1);
-        old->cell->thing = old->thing;
+        old->cell->value = old->value;
     }
     fork_commit(fork);
 }
@@ -176,7 +176,7 @@ bool fork_join(struct fork *fork)
         struct cell *cell = change->cell;
         bool first = cell->stamp != stamp;
 
-        cell->joined = thing_join(memory, first ? NULL : cell->joined, change->thing);
+        cell->joined = abstract_join(memory, first ? NULL : cell->joined, change->value);
         cell->paths = first ? 1 : cell->paths + 1;
         cell->stamp = stamp;
     }
@@ -184,7 +184,7 @@ bool fork_join(struct fork *fork)
         struct cell *cell = g_array_index(changes, struct change, i).cell;
 
         if (cell->stamp == stamp)
-            cell_set(memory, cell, thing_join(memory, cell->paths < fork->paths ? cell->thing : NULL, cell->joined));
+            cell_set(memory, cell, abstract_join(memory, cell->paths < fork->paths ? cell->value : NULL, cell->joined));
         cell->stamp = 0;
     }
     return true;

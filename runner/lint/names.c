@@ -1,35 +1,35 @@
 /* Variables and attributes. */
-#include "runner/lint/mellea.h"
+#include "runner/lint/subject.h"
 
-const struct thing *name_read(struct walk *walk, const struct thing *scope, const char *name)
+AbstractValue *name_read(struct walk *walk, AbstractValue *scope, const char *name)
 {
     for (; scope; scope = scope->scope) {
-        const struct thing *thing =
-            scope->kind == THING_MODULE ? module_name(walk, scope, name) : memory_get(walk->memory, scope, name);
+        AbstractValue *value =
+            scope->kind == ABSTRACT_MODULE ? module_name(walk, scope, name) : memory_get(walk->memory, scope, name);
 
-        if (thing && !thing_find(thing, THING_OUTER))
-            return thing;
+        if (value && !abstract_find(value, ABSTRACT_OUTER))
+            return value;
     }
-    return THING_NEW(walk->memory, THING_EXTERNAL, .text = name, .vague = true);
+    return ABSTRACT_NEW(walk->memory, ABSTRACT_EXTERNAL, .text = name, .vague = true);
 }
 
 /* Code that is out of sight may change a setting in a module or an object, so no branch is left out on its account. */
-static const struct thing *unsettle(const struct thing *thing)
+static AbstractValue *unsettle(AbstractValue *value)
 {
-    THING_EACH (option, thing)
-        if (option->kind != THING_NONE && option->kind != THING_BOOL && option->kind != THING_NUMBER)
-            return thing;
-    return &thing_unknown;
+    ABSTRACT_EACH (option, value)
+        if (option->kind != ABSTRACT_NONE && option->kind != ABSTRACT_BOOL && option->kind != ABSTRACT_NUMBER)
+            return value;
+    return &abstract_unknown;
 }
 
-void name_write(struct walk *walk, const char *name, const struct thing *thing)
+void name_write(struct walk *walk, const char *name, AbstractValue *value)
 {
-    const struct thing *scope = walk->frame->scope;
-    const struct thing *outer = thing_find(memory_get(walk->memory, scope, name), THING_OUTER);
+    AbstractValue *scope = walk->frame->scope;
+    AbstractValue *outer = abstract_find(memory_get(walk->memory, scope, name), ABSTRACT_OUTER);
 
-    if (outer || scope->kind == THING_MODULE || walk->frame->class)
-        thing = unsettle(thing);
-    memory_set(walk->memory, outer ? outer->scope : scope, name, thing);
+    if (outer || scope->kind == ABSTRACT_MODULE || walk->frame->class)
+        value = unsettle(value);
+    memory_set(walk->memory, outer ? outer->scope : scope, name, value);
 }
 
 void name_declare_outer(struct walk *walk, const struct node *statement)
@@ -37,105 +37,103 @@ void name_declare_outer(struct walk *walk, const struct node *statement)
     bool is_global = g_str_equal(statement->text, "Global");
 
     NODE_EACH (name, statement) {
-        const struct thing *home = walk->frame->scope->scope;
+        AbstractValue *home = walk->frame->scope->scope;
 
         while (home && home->scope && (is_global || !memory_get(walk->memory, home, name->text)))
             home = home->scope;
         if (home)
             memory_set(walk->memory, walk->frame->scope, name->text,
-                       THING_NEW(walk->memory, THING_OUTER, .scope = home));
+                       ABSTRACT_NEW(walk->memory, ABSTRACT_OUTER, .scope = home));
     }
 }
 
-static void unpack(struct walk *walk, const struct node *targets, const struct thing *whole)
+static void unpack(struct walk *walk, const struct node *targets, AbstractValue *whole)
 {
     bool aligned = true;
 
     for (size_t i = 0; i < targets->count; i++) {
         const struct node *target = &targets->children[i];
-        const struct thing *position = THING_NEW(walk->memory, THING_NUMBER, .number = i);
-        const struct thing *item = NULL;
+        AbstractValue *position = ABSTRACT_NEW(walk->memory, ABSTRACT_NUMBER, .number = i);
+        AbstractValue *item = NULL;
 
         aligned &= target->kind != NODE_STARRED;
-        THING_EACH (option, whole)
-            item = thing_join(walk->memory, item, aligned ? container_read(walk, option, position) : &thing_unknown);
+        ABSTRACT_EACH (option, whole)
+            item =
+                abstract_join(walk->memory, item, aligned ? container_read(walk, option, position) : &abstract_unknown);
         name_assign(walk, target->kind == NODE_STARRED ? target->children : target, item);
     }
 }
 
-static void attribute_write(struct walk *walk, const struct node *target, const struct thing *thing)
+static void attribute_write(struct walk *walk, const struct node *target, AbstractValue *value)
 {
-    const struct thing *owners = walk_node(walk, target->children);
+    AbstractValue *owners = walk_node(walk, target->children);
 
-    if (g_str_equal(target->text, "validation_fn") && !thing_find(owners, THING_INSTANCE))
-        mellea_requirement(walk, thing, target);
-    THING_EACH (owner, owners) {
-        if (owner->kind == THING_CLASS)
-            memory_set(walk->memory, owner->scope, target->text, unsettle(thing));
-        else if (owner->kind >= THING_MODULE || owner->kind == THING_FOREIGN)
-            memory_set(walk->memory, owner, target->text, unsettle(thing));
+    subject_note_attribute_write(walk, owners, target, value);
+    ABSTRACT_EACH (owner, owners) {
+        if (owner->kind == ABSTRACT_CLASS)
+            memory_set(walk->memory, owner->scope, target->text, unsettle(value));
+        else if (owner->kind >= ABSTRACT_MODULE || owner->kind == ABSTRACT_FOREIGN)
+            memory_set(walk->memory, owner, target->text, unsettle(value));
     }
 }
 
-void name_assign(struct walk *walk, const struct node *target, const struct thing *thing)
+void name_assign(struct walk *walk, const struct node *target, AbstractValue *value)
 {
     if (target->kind == NODE_NAME) {
-        name_write(walk, target->text, thing);
+        name_write(walk, target->text, value);
     } else if (target->kind == NODE_SEQUENCE) {
-        unpack(walk, target, thing);
+        unpack(walk, target, value);
     } else if (target->kind == NODE_ATTRIBUTE) {
-        attribute_write(walk, target, thing);
+        attribute_write(walk, target, value);
     } else if (target->kind == NODE_SUBSCRIPT) {
-        const struct thing *owners = walk_node(walk, &target->children[0]);
-        const struct thing *key = walk_node(walk, &target->children[1]);
+        AbstractValue *owners = walk_node(walk, &target->children[0]);
+        AbstractValue *key = walk_node(walk, &target->children[1]);
 
-        THING_EACH (owner, owners)
-            container_write(walk, owner, key, unsettle(thing));
+        ABSTRACT_EACH (owner, owners)
+            container_write(walk, owner, key, unsettle(value));
     }
 }
 
 /* For walk.c: another method may yet set it. */
-static void note_unset(struct walk *walk, const struct thing *instance, const char *name)
+static void note_unset(struct walk *walk, AbstractValue *instance, const char *name)
 {
     const struct node *function = walk->frame->function->node;
 
     memory_keep(walk->memory, function, "unset",
-                thing_join(walk->memory, memory_get(walk->memory, function, "unset"),
-                           THING_NEW(walk->memory, THING_METHOD, .text = name, .inner = instance)));
+                abstract_join(walk->memory, memory_get(walk->memory, function, "unset"),
+                              ABSTRACT_NEW(walk->memory, ABSTRACT_METHOD, .text = name, .inner = instance)));
 }
 
-static const struct thing *read_one(struct walk *walk, const struct thing *owner, const char *name,
-                                    const struct node *node, bool called)
+static AbstractValue *read_one(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node,
+                               bool called)
 {
-    const struct thing *thing = NULL;
+    AbstractValue *value = NULL;
 
     if (word_in(name, "__version__ version_info"))
-        return &thing_gate;
-    if (owner->kind == THING_MODULE || (owner->kind == THING_EXTERNAL && !owner->vague))
+        return &abstract_gate;
+    if (owner->kind == ABSTRACT_MODULE || (owner->kind == ABSTRACT_EXTERNAL && !owner->vague))
         return module_attribute(walk, owner, name, node);
-    if (owner->kind == THING_CLASS || owner->kind == THING_INSTANCE || owner->kind == THING_SUPER)
-        thing = class_attribute(walk, owner, name, node);
-    else if (owner->kind >= THING_SESSION || owner->kind == THING_FOREIGN)
-        thing = memory_get(walk->memory, owner, name);
-    if (owner->kind == THING_INSTANCE && (!thing || thing == &thing_unknown) && !called && walk->frame->function)
+    if (owner->kind == ABSTRACT_CLASS || owner->kind == ABSTRACT_INSTANCE || owner->kind == ABSTRACT_SUPER)
+        value = class_attribute(walk, owner, name, node);
+    else if (owner->kind == ABSTRACT_SUBJECT || owner->kind == ABSTRACT_FOREIGN)
+        value = memory_get(walk->memory, owner, name);
+    if (owner->kind == ABSTRACT_INSTANCE && (!value || value == &abstract_unknown) && !called && walk->frame->function)
         note_unset(walk, owner, name);
-    if (!thing && owner->request && owner->kind != THING_CONTEXT)
-        thing = mellea_attribute(walk, owner, name, node, called);
-    if (thing)
-        return thing;
-    if (called || owner->kind == THING_EXTERNAL || thing_is_from(owner, "re") ||
-        word_in(name, "instruct ainstruct model_validate_json"))
-        return THING_NEW(walk->memory, THING_METHOD, .text = name, .inner = owner);
-    return &thing_unknown;
+    value = value ? value : subject_attribute(walk, owner, name, node, called);
+    if (value)
+        return value;
+    if (called || owner->kind == ABSTRACT_EXTERNAL || abstract_is_from(owner, "re"))
+        return ABSTRACT_NEW(walk->memory, ABSTRACT_METHOD, .text = name, .inner = owner);
+    return &abstract_unknown;
 }
 
-const struct thing *attribute_read(struct walk *walk, const struct thing *owner, const char *name,
-                                   const struct node *node, bool called)
+AbstractValue *attribute_read(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node,
+                              bool called)
 {
-    const struct thing *result = NULL;
+    AbstractValue *result = NULL;
 
-    THING_EACH (option, owner)
-        if (option != &thing_none)
-            result = thing_join(walk->memory, result, read_one(walk, option, name, node, called));
-    return result ? result : read_one(walk, &thing_unknown, name, node, called);
+    ABSTRACT_EACH (option, owner)
+        if (option != &abstract_none)
+            result = abstract_join(walk->memory, result, read_one(walk, option, name, node, called));
+    return result ? result : read_one(walk, &abstract_unknown, name, node, called);
 }

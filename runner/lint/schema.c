@@ -15,9 +15,9 @@ static void add_field(GArray *fields, struct field field)
     g_array_append_val(fields, field);
 }
 
-static void add_fields(const struct thing *class, GArray *fields)
+static void add_fields(AbstractValue *class, GArray *fields)
 {
-    if (!class || class->kind != THING_CLASS)
+    if (!class || class->kind != ABSTRACT_CLASS)
         return;
     for (size_t i = class->count; i > 0; i--)
         add_fields(class->items[i - 1], fields);
@@ -33,7 +33,7 @@ static void add_fields(const struct thing *class, GArray *fields)
     }
 }
 
-GArray *schema_fields(struct walk *walk, const struct thing *schema)
+GArray *schema_fields(struct walk *walk, AbstractValue *schema)
 {
     GArray *fields = g_array_new(false, false, sizeof(struct field));
 
@@ -42,51 +42,49 @@ GArray *schema_fields(struct walk *walk, const struct thing *schema)
     return fields;
 }
 
-bool schema_has_member(struct walk *walk, const struct thing *schema, const char *name)
+bool schema_has_member(struct walk *walk, AbstractValue *schema, const char *name)
 {
-    g_autoptr(GArray) fields = schema_fields(walk, schema);
-
-    for (size_t i = 0; i < fields->len; i++)
-        if (g_str_equal(g_array_index(fields, struct field, i).name, name))
+    FIELD_EACH (field, walk, schema)
+        if (g_str_equal(field->name, name))
             return true;
-    return schema && schema->kind == THING_CLASS && class_member(walk, schema, name);
+    return schema && schema->kind == ABSTRACT_CLASS && class_member(walk, schema, name);
 }
 
-const struct thing *schema_read_type(struct walk *walk, const struct thing *scope, const struct node *annotation)
+AbstractValue *schema_read_type(struct walk *walk, AbstractValue *scope, const struct node *annotation)
 {
     unsigned guards = walk->guards;
 
     walk->guards |= GUARD_IMPORT;
-    const struct thing *type = walk_node_in(walk, scope, annotation);
+    AbstractValue *type = walk_node_in(walk, scope, annotation);
     walk->guards = guards;
     return type;
 }
 
-const struct thing *field_type(struct walk *walk, const struct field *field)
+AbstractValue *field_type(struct walk *walk, const struct field *field)
 {
     /* In `date: date | None = None`, the annotation does not mean the field. */
-    const struct thing *scope = field->scope;
-    const struct thing *shadow = memory_get(walk->memory, scope, field->name);
+    AbstractValue *scope = field->scope;
+    AbstractValue *shadow = memory_get(walk->memory, scope, field->name);
 
     memory_keep(walk->memory, scope, field->name, NULL);
-    const struct thing *type = schema_read_type(walk, scope, &field->node->children[2]);
+    AbstractValue *type = schema_read_type(walk, scope, &field->node->children[2]);
     memory_keep(walk->memory, scope, field->name, shadow);
     return type;
 }
 
-static bool has_list(struct walk *walk, const struct thing *type, unsigned nesting)
+static bool has_list(struct walk *walk, AbstractValue *type, unsigned nesting)
 {
     g_autoptr(GArray) fields = nesting < NESTING_MAX ? schema_fields(walk, type) : NULL;
 
-    if (type->kind != THING_CLASS && word_in(type->kind == THING_FOREIGN ? "" : thing_name(type), lists))
+    if (type->kind != ABSTRACT_CLASS && word_in(type->kind == ABSTRACT_FOREIGN ? "" : abstract_name(type), lists))
         return true;
-    if (type->kind == THING_FOREIGN)
+    if (type->kind == ABSTRACT_FOREIGN)
         return text_mentions(type->text, "conlist|conset");
-    if (type->kind == THING_TYPE && word_in(thing_name(type), "tuple Tuple") && type->count == 2 &&
-        type->items[1] == &thing_unknown)
+    if (type->kind == ABSTRACT_TYPE && word_in(abstract_name(type), "tuple Tuple") && type->count == 2 &&
+        type->items[1] == &abstract_unknown)
         return true;
     for (size_t i = 0; nesting < NESTING_MAX * 2 && i < type->count; i++)
-        if (type->items[i]->kind != THING_CLASS || type->kind != THING_CLASS)
+        if (type->items[i]->kind != ABSTRACT_CLASS || type->kind != ABSTRACT_CLASS)
             if (has_list(walk, type->items[i], nesting + 1))
                 return true;
     for (size_t i = 0; fields && i < fields->len; i++)
@@ -95,16 +93,16 @@ static bool has_list(struct walk *walk, const struct thing *type, unsigned nesti
     return false;
 }
 
-bool schema_has_list(struct walk *walk, const struct thing *schema)
+bool schema_has_list(struct walk *walk, AbstractValue *schema)
 {
     return has_list(walk, schema, 0);
 }
 
-const struct thing *schema_core(const struct thing *type)
+AbstractValue *schema_core(AbstractValue *type)
 {
-    while (type->kind == THING_TYPE && type->count) {
-        const char *name = thing_name(type);
-        bool is_optional = g_str_equal(name, "Union") && type->count == 2 && type->items[1] == &thing_none;
+    while (type->kind == ABSTRACT_TYPE && type->count) {
+        const char *name = abstract_name(type);
+        bool is_optional = g_str_equal(name, "Union") && type->count == 2 && type->items[1] == &abstract_none;
 
         if (!is_optional && !word_in(name, lists) && !word_in(name, "Optional Annotated"))
             break;
@@ -113,13 +111,13 @@ const struct thing *schema_core(const struct thing *type)
     return type;
 }
 
-static bool is_definite(const struct thing *type)
+static bool is_definite(AbstractValue *type)
 {
-    return type->kind == THING_CLASS || type->kind == THING_EXTERNAL || type->kind == THING_TYPE ||
-           type->kind == THING_TEXT;
+    return type->kind == ABSTRACT_CLASS || type->kind == ABSTRACT_EXTERNAL || type->kind == ABSTRACT_TYPE ||
+           type->kind == ABSTRACT_TEXT;
 }
 
-bool schema_differs(const struct thing *a, const struct thing *b)
+bool schema_differs(AbstractValue *a, AbstractValue *b)
 {
     a = schema_core(a);
     b = schema_core(b);
@@ -127,25 +125,25 @@ bool schema_differs(const struct thing *a, const struct thing *b)
         return false;
     /* One class may be imported by two routes, of which only one is found. */
     if (a->kind != b->kind)
-        return !g_str_equal(thing_name(a), thing_name(b));
-    if (a->kind == THING_CLASS)
+        return !g_str_equal(abstract_name(a), abstract_name(b));
+    if (a->kind == ABSTRACT_CLASS)
         return a->node != b->node;
-    if (a->kind == THING_TEXT)
+    if (a->kind == ABSTRACT_TEXT)
         return !g_str_equal(a->text, b->text);
     for (size_t i = 0; i < a->count && i < b->count; i++)
         if (schema_differs(a->items[i], b->items[i]))
             return true;
-    return a->count != b->count || g_ascii_strcasecmp(thing_name(a), thing_name(b)) != 0;
+    return a->count != b->count || g_ascii_strcasecmp(abstract_name(a), abstract_name(b)) != 0;
 }
 
-static bool allows_none(const struct thing *type)
+static bool allows_none(AbstractValue *type)
 {
-    const char *name = type->kind == THING_TYPE ? thing_name(type) : "";
+    const char *name = type->kind == ABSTRACT_TYPE ? abstract_name(type) : "";
 
     for (size_t i = 0; word_in(name, "Union Annotated") && i < (*name == 'A' ? MIN(type->count, 1) : type->count); i++)
         if (allows_none(type->items[i]))
             return true;
-    return type == &thing_none || g_str_equal(name, "Optional");
+    return type == &abstract_none || g_str_equal(name, "Optional");
 }
 
 bool field_is_optional(struct walk *walk, const struct field *field)
@@ -153,21 +151,21 @@ bool field_is_optional(struct walk *walk, const struct field *field)
     return allows_none(field_type(walk, field));
 }
 
-static const struct thing *option_in(const struct thing *thing, const char *name)
+static AbstractValue *option_in(AbstractValue *value, const char *name)
 {
-    if (thing && thing->kind == THING_FOREIGN && thing->arguments)
-        return arguments_get(thing->arguments, name, -1);
-    for (size_t i = 0; thing && thing->kind == THING_TYPE && i < thing->count; i++) {
-        const struct thing *option = option_in(thing->items[i], name);
+    if (value && value->kind == ABSTRACT_FOREIGN && value->arguments)
+        return arguments_get(value->arguments, name, -1);
+    for (size_t i = 0; value && value->kind == ABSTRACT_TYPE && i < value->count; i++) {
+        AbstractValue *option = option_in(value->items[i], name);
         if (option)
             return option;
     }
     return NULL;
 }
 
-const struct thing *field_option(struct walk *walk, const struct field *field, const char *name)
+AbstractValue *field_option(struct walk *walk, const struct field *field, const char *name)
 {
-    const struct thing *option = option_in(memory_get(walk->memory, field->scope, field->name), name);
+    AbstractValue *option = option_in(memory_get(walk->memory, field->scope, field->name), name);
 
     return option ? option : option_in(field_type(walk, field), name);
 }

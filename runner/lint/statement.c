@@ -1,5 +1,5 @@
 /* Control flow. */
-#include "runner/lint/mellea.h"
+#include "runner/lint/subject.h"
 
 void walk_next_path(struct walk *walk, struct fork *fork)
 {
@@ -27,49 +27,49 @@ static const struct node *last_of(const struct node *block)
     return block->kind == NODE_BLOCK && block->count ? &block->children[block->count - 1] : block;
 }
 
-static const struct thing *read_if(struct walk *walk, const struct node *node)
+static AbstractValue *read_if(struct walk *walk, const struct node *node)
 {
     const struct node *test = node->children;
     size_t gates = walk->gates;
-    const struct thing *truth = thing_truth(walk_node(walk, test));
+    AbstractValue *truth = abstract_truth(walk_node(walk, test));
     unsigned guards = walk->guards | (walk->gates != gates ? GUARD_IMPORT : 0);
     unsigned outer_guards = walk->guards;
     bool typing_only = walk->typing_only;
     struct fork fork = fork_begin(walk->memory);
-    const struct thing *result = NULL;
+    AbstractValue *result = NULL;
 
-    if (truth != &thing_unknown)
+    if (truth != &abstract_unknown)
         walk_note_skip(walk);
-    const struct thing *assumed = facts_answer(walk, test);
+    AbstractValue *assumed = facts_answer(walk, test);
     for (size_t side = 1; side <= 2; side++) {
-        if (truth == thing_bool(side == 2) || assumed == thing_bool(side == 2))
+        if (truth == abstract_bool(side == 2) || assumed == abstract_bool(side == 2))
             continue;
         walk->guards = guards;
         walk->typing_only = typing_only || (side == 1 && g_str_equal(test->text, "TYPE_CHECKING"));
-        result = thing_join(walk->memory, result, walk_node(walk, &node->children[side]));
+        result = abstract_join(walk->memory, result, walk_node(walk, &node->children[side]));
         walk_next_path(walk, &fork);
     }
     walk->typing_only = typing_only;
     /* After `if old: return`, the rest of the function is the other side. */
     walk->guards = last_of(&node->children[1])->kind == NODE_RETURN ? guards : outer_guards;
     walk->dead = !fork_join(&fork);
-    return result ? result : &thing_unknown;
+    return result ? result : &abstract_unknown;
 }
 
-static void read_round(struct walk *walk, const struct node *loop, const struct thing *element)
+static void read_round(struct walk *walk, const struct node *loop, AbstractValue *element)
 {
     struct fork *outer = walk->frame->continues;
     struct fork continues = fork_begin(walk->memory);
 
     walk->frame->continues = &continues;
-    name_assign(walk, loop->children, element ? element : &thing_unknown);
+    name_assign(walk, loop->children, element ? element : &abstract_unknown);
     walk_node(walk, &loop->children[2]);
     walk->frame->continues = outer;
     meet_at(walk, &continues);
 }
 
 /* A second round sees what the first left behind. */
-static void read_rounds(struct walk *walk, const struct node *loop, const struct thing *source)
+static void read_rounds(struct walk *walk, const struct node *loop, AbstractValue *source)
 {
     bool is_while = loop->children->kind == NODE_ABSENT;
 
@@ -83,18 +83,18 @@ static void read_rounds(struct walk *walk, const struct node *loop, const struct
         read_round(walk, loop, is_while ? NULL : container_element(walk, source));
         meet_at(walk, &fork);
     }
-    walk->dead = is_while && loop->children[1].kind == NODE_CONSTANT && source == &thing_true;
+    walk->dead = is_while && loop->children[1].kind == NODE_CONSTANT && source == &abstract_true;
 }
 
 static void read_loop(struct walk *walk, const struct node *loop)
 {
-    const struct thing *source = walk_node(walk, &loop->children[1]);
+    AbstractValue *source = walk_node(walk, &loop->children[1]);
     struct fork *outer = walk->frame->breaks;
     struct fork breaks = fork_begin(walk->memory);
     bool is_for = loop->children->kind != NODE_ABSENT;
 
     if (is_for)
-        mellea_note_text_use(walk, source, &loop->children[1]);
+        subject_note_text_use(walk, source, &loop->children[1]);
     walk->frame->breaks = &breaks;
     if (is_for && sequence_can_unroll(walk, source)) {
         for (size_t i = 0; i < source->count && !walk->dead; i++)
@@ -107,7 +107,7 @@ static void read_loop(struct walk *walk, const struct node *loop)
     meet_at(walk, &breaks);
 }
 
-unsigned walk_guards_of(const struct thing *exceptions)
+unsigned walk_guards_of(AbstractValue *exceptions)
 {
     static const struct {
         const char *names;
@@ -120,12 +120,12 @@ unsigned walk_guards_of(const struct thing *exceptions)
         {"AttributeError", GUARD_ATTRIBUTE},
         {"ImportError ModuleNotFoundError", GUARD_IMPORT},
     };
-    unsigned guards = exceptions->kind == THING_UNKNOWN ? table[0].guards : 0;
+    unsigned guards = exceptions->kind == ABSTRACT_UNKNOWN ? table[0].guards : 0;
 
-    for (size_t i = 0; exceptions->kind != THING_CLASS && i < exceptions->count; i++)
+    for (size_t i = 0; exceptions->kind != ABSTRACT_CLASS && i < exceptions->count; i++)
         guards |= walk_guards_of(exceptions->items[i]) & ~(exceptions->count > 1 ? GUARD_ATTRIBUTE : 0);
-    for (size_t i = 0; exceptions->kind == THING_EXTERNAL && i < G_N_ELEMENTS(table); i++)
-        guards |= word_in(thing_name(exceptions), table[i].names) ? table[i].guards : 0;
+    for (size_t i = 0; exceptions->kind == ABSTRACT_EXTERNAL && i < G_N_ELEMENTS(table); i++)
+        guards |= word_in(abstract_name(exceptions), table[i].names) ? table[i].guards : 0;
     return guards;
 }
 
@@ -140,10 +140,10 @@ static bool lets_it_return(const struct node *node)
     return node->kind == NODE_RETURN || node->kind == NODE_YIELD || g_str_equal(node->text, "NotImplementedError");
 }
 
-bool walk_never_returns(const struct thing *callee)
+bool walk_never_returns(AbstractValue *callee)
 {
-    if (callee->kind != THING_FUNCTION)
-        return callee->kind == THING_EXTERNAL && word_in(callee->text, "exit quit sys.exit os._exit flask.abort");
+    if (callee->kind != ABSTRACT_FUNCTION)
+        return callee->kind == ABSTRACT_EXTERNAL && word_in(callee->text, "exit quit sys.exit os._exit flask.abort");
     const struct node *body = &callee->node->children[PART_BODY];
     return ends_the_run(last_of(body)) && !node_any(body, lets_it_return);
 }
@@ -194,7 +194,7 @@ static void read_handlers(struct walk *walk, const struct node *node)
         walk->guards = outer | (imports_work ? guards & (GUARD_IMPORT | GUARD_IMPORT_HERE) : 0);
         walk->dead = false;
         if (*handler->text)
-            name_write(walk, handler->text, &thing_unknown);
+            name_write(walk, handler->text, &abstract_unknown);
         walk_node(walk, &handler->children[1]);
         leave_by(walk, &after);
         fork_rewind(&start);
@@ -230,12 +230,12 @@ static void read_with(struct walk *walk, const struct node *node)
     unsigned suppressed = 0;
 
     NODE_EACH (item, node->children) {
-        const struct thing *manager = walk_node(walk, item->children);
-        const struct thing *enter = class_attribute(walk, manager, "__enter__", item->children);
+        AbstractValue *manager = walk_node(walk, item->children);
+        AbstractValue *enter = class_attribute(walk, manager, "__enter__", item->children);
 
         if (!enter)
             enter = class_attribute(walk, manager, "__aenter__", item->children);
-        if (manager->kind == THING_FOREIGN && manager->inner)
+        if (manager->kind == ABSTRACT_FOREIGN && manager->inner)
             suppressed |= walk_guards_of(manager->inner);
         name_assign(walk, &item->children[1], enter ? call_with(walk, enter, item->children, NULL) : manager);
     }
@@ -256,7 +256,7 @@ static void read_match(struct walk *walk, const struct node *node)
     /* A pattern tells the subject's kinds apart, as isinstance() does. */
     NODE_EACH (each, &node->children[1]) {
         if (node->children->kind == NODE_NAME)
-            name_write(walk, node->children->text, &thing_unknown);
+            name_write(walk, node->children->text, &abstract_unknown);
         walk_node(walk, each);
         walk_next_path(walk, &fork);
     }
@@ -265,102 +265,84 @@ static void read_match(struct walk *walk, const struct node *node)
     meet_at(walk, &fork);
 }
 
-static const struct thing *read_assignment(struct walk *walk, const struct node *node)
+static AbstractValue *read_assignment(struct walk *walk, const struct node *node)
 {
     size_t gates = walk->gates;
-    const struct thing *thing = walk_node(walk, node->children);
-    bool is_flag = thing->kind == THING_BOOL && walk->guards & GUARD_IMPORT;
+    AbstractValue *value = walk_node(walk, node->children);
+    bool is_flag = value->kind == ABSTRACT_BOOL && walk->guards & GUARD_IMPORT;
 
-    if (is_flag || (walk->gates != gates && (thing_is_opaque(thing) || thing->kind == THING_SEQUENCE)))
-        thing = &thing_gate;
+    if (is_flag || (walk->gates != gates && (abstract_is_opaque(value) || value->kind == ABSTRACT_SEQUENCE)))
+        value = &abstract_gate;
     if (node->kind == NODE_ANNOTATED && node->children->kind == NODE_ABSENT)
-        return thing;
-    if (node->kind == NODE_ANNOTATED && thing == &thing_unknown && !walk->frame->class)
-        thing = annotation_sample(walk, walk->frame->scope, &node->children[2]);
+        return value;
+    if (node->kind == NODE_ANNOTATED && value == &abstract_unknown && !walk->frame->class)
+        value = annotation_sample(walk, walk->frame->scope, &node->children[2]);
     for (size_t i = 1; i < (node->kind == NODE_ANNOTATED ? 2 : node->count); i++)
-        name_assign(walk, &node->children[i], thing);
-    return thing;
+        name_assign(walk, &node->children[i], value);
+    return value;
 }
 
 static void read_return(struct walk *walk, const struct node *node)
 {
-    const struct thing *thing = node->children->kind == NODE_ABSENT ? &thing_none : walk_node(walk, node->children);
+    AbstractValue *value = node->children->kind == NODE_ABSENT ? &abstract_none : walk_node(walk, node->children);
 
-    walk->frame->result = thing_join(walk->memory, walk->frame->result, thing);
+    walk->frame->result = abstract_join(walk->memory, walk->frame->result, value);
     leave_by(walk, walk->frame->returns);
 }
 
-static const struct thing *read_node(struct walk *walk, const struct node *node)
+static void read_jump(struct walk *walk, const struct node *node)
 {
-    switch (node->kind) {
-    case NODE_BLOCK:
-        facts_read_block(walk, node);
-        break;
-    case NODE_IF:
-        return read_if(walk, node);
-    case NODE_ASSIGN:
-    case NODE_ANNOTATED:
-        return read_assignment(walk, node);
-    case NODE_FUNCTION:
-    case NODE_ASYNC_FUNCTION:
-        return function_define(walk, node);
-    case NODE_CLASS:
-        return class_define(walk, node);
-    case NODE_LOOP:
-        read_loop(walk, node);
-        break;
-    case NODE_TRY:
-        read_try(walk, node);
-        break;
-    case NODE_WITH:
-        read_with(walk, node);
-        break;
-    case NODE_MATCH:
-        read_match(walk, node);
-        break;
-    case NODE_RETURN:
-        read_return(walk, node);
-        break;
-    case NODE_JUMP:
-        leave_by(walk, g_str_equal(node->text, "Break") ? walk->frame->breaks : walk->frame->continues);
-        break;
-    case NODE_RAISE:
-    case NODE_ASSERT:
-        NODE_EACH (child, node)
-            walk_node(walk, child);
-        if (walk->trial)
-            walk->trial->raises = true;
-        walk->dead |= node->kind == NODE_RAISE;
-        break;
-    case NODE_GLOBAL:
-        name_declare_outer(walk, node);
-        break;
-    case NODE_IMPORT:
-    case NODE_FROM:
-        module_import(walk, node);
-        break;
-    default:
-        return walk_expression(walk, node);
-    }
-    return &thing_unknown;
+    leave_by(walk, g_str_equal(node->text, "Break") ? walk->frame->breaks : walk->frame->continues);
 }
 
-const struct thing *walk_node(struct walk *walk, const struct node *node)
+static void read_raise(struct walk *walk, const struct node *node)
+{
+    walk_expression(walk, node);
+    subject_note_raise(walk);
+    walk->dead |= node->kind == NODE_RAISE;
+}
+
+static AbstractValue *read_node(struct walk *walk, const struct node *node)
+{
+    static void (*const statements[NODE_KINDS])(struct walk *, const struct node *) = {
+        [NODE_BLOCK] = facts_read_block, [NODE_LOOP] = read_loop,
+        [NODE_TRY] = read_try,           [NODE_WITH] = read_with,
+        [NODE_MATCH] = read_match,       [NODE_RETURN] = read_return,
+        [NODE_JUMP] = read_jump,         [NODE_RAISE] = read_raise,
+        [NODE_ASSERT] = read_raise,      [NODE_GLOBAL] = name_declare_outer,
+        [NODE_IMPORT] = module_import,   [NODE_FROM] = module_import,
+    };
+    static AbstractValue *(*const with_values[NODE_KINDS])(struct walk *, const struct node *) = {
+        [NODE_IF] = read_if,
+        [NODE_ASSIGN] = read_assignment,
+        [NODE_ANNOTATED] = read_assignment,
+        [NODE_FUNCTION] = function_define,
+        [NODE_ASYNC_FUNCTION] = function_define,
+        [NODE_CLASS] = class_define,
+    };
+
+    if (!statements[node->kind])
+        return (with_values[node->kind] ? with_values[node->kind] : walk_expression)(walk, node);
+    statements[node->kind](walk, node);
+    return &abstract_unknown;
+}
+
+AbstractValue *walk_node(struct walk *walk, const struct node *node)
 {
     walk->clock++;
     walk->depth++;
-    const struct thing *thing = read_node(walk, node);
+    AbstractValue *value = read_node(walk, node);
     walk->depth--;
-    walk->gates += thing_find(thing, THING_GATE) != NULL;
-    return thing;
+    walk->gates += abstract_find(value, ABSTRACT_GATE) != NULL;
+    return value;
 }
 
-const struct thing *walk_node_in(struct walk *walk, const struct thing *scope, const struct node *node)
+AbstractValue *walk_node_in(struct walk *walk, AbstractValue *scope, const struct node *node)
 {
-    const struct thing *outer = walk->frame->scope;
+    AbstractValue *outer = walk->frame->scope;
 
     walk->frame->scope = scope;
-    const struct thing *thing = walk_node(walk, node);
+    AbstractValue *value = walk_node(walk, node);
     walk->frame->scope = outer;
-    return thing;
+    return value;
 }

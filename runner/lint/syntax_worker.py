@@ -26,6 +26,54 @@ SOURCE_BYTES_MAX = 16 << 20
 DEPTH_MAX = 1000
 TOO_DEEP = f"it is nested deeper than the limit of {DEPTH_MAX} levels"
 
+# enum node_kind of tree.h, in its order. They are plain strings, since an Enum is slow to look up and to format.
+(
+    ABSENT,
+    BLOCK,
+    OTHER,
+    NAME,
+    ATTRIBUTE,
+    TEXT,
+    CONSTANT,
+    FORMATTED,
+    CALL,
+    KEYWORD,
+    STARRED,
+    SUBSCRIPT,
+    SEQUENCE,
+    DICT,
+    COMPREHENSION,
+    LOGICAL,
+    BINARY,
+    UNARY,
+    COMPARE,
+    YIELD,
+    FUNCTION,
+    ASYNC_FUNCTION,
+    PARAMETER,
+    KEYWORD_PARAMETER,
+    REST_PARAMETER,
+    KEYWORDS_PARAMETER,
+    CLASS,
+    ASSIGN,
+    ANNOTATED,
+    AUGMENTED,
+    GLOBAL,
+    RETURN,
+    RAISE,
+    ASSERT,
+    JUMP,
+    IF,
+    LOOP,
+    WITH,
+    TRY,
+    HANDLER,
+    MATCH,
+    IMPORT,
+    FROM,
+    ALIAS,
+) = map(str, range(44))
+
 
 class Part:
     """A node that ast lacks, placed where another one is."""
@@ -52,13 +100,13 @@ def unquoted(annotation: Any) -> Any:
 def parameters(declared: ast.arguments) -> list[Part]:
     positional = declared.posonlyargs + declared.args
     defaults = [None] * (len(positional) - len(declared.defaults)) + declared.defaults
-    rows: list[tuple[str, ast.arg, Any]] = [("p", name, defaults[i]) for i, name in enumerate(positional)]
+    rows: list[tuple[str, ast.arg, Any]] = [(PARAMETER, name, defaults[i]) for i, name in enumerate(positional)]
     if declared.vararg:
-        rows.append(("v", declared.vararg, None))
+        rows.append((REST_PARAMETER, declared.vararg, None))
     if declared.kwonlyargs:
-        rows += [("q", name, declared.kw_defaults[i]) for i, name in enumerate(declared.kwonlyargs)]
+        rows += [(KEYWORD_PARAMETER, name, declared.kw_defaults[i]) for i, name in enumerate(declared.kwonlyargs)]
     if declared.kwarg:
-        rows.append(("w", declared.kwarg, None))
+        rows.append((KEYWORDS_PARAMETER, declared.kwarg, None))
     return [Part(name, kind, name.arg, (unquoted(name.annotation), default)) for kind, name, default in rows]
 
 
@@ -68,56 +116,56 @@ def function(kind: str) -> Callable[[Any], Shape]:
 
 def constant(node: Any) -> Shape:
     if isinstance(node.value, str):
-        return "s", node.value.replace("\n", "\r").replace("\0", "\r"), ()
+        return TEXT, node.value.replace("\n", "\r").replace("\0", "\r"), ()
     small = node.value is None or (isinstance(node.value, int) and node.value < 1 << 31)
-    return ("c", str(node.value), ()) if small else ("o", "", ())
+    return (CONSTANT, str(node.value), ()) if small else (OTHER, "", ())
 
 
 def other(node: Any) -> Shape:
     """Syntax with no meaning of its own to the rules. A pattern binds a name."""
     captured = getattr(node, "name", None) or getattr(node, "rest", None)
-    return "o", captured if isinstance(captured, str) else "", list(ast.iter_child_nodes(node))
+    return OTHER, captured if isinstance(captured, str) else "", list(ast.iter_child_nodes(node))
 
 
 SHAPES_BY_NAME: dict[str, Callable[[Any], Shape]] = {
     "Constant": constant,
-    "JoinedStr": lambda n: ("j", "", n.values),
-    "Starred": lambda n: ("*", "", (n.value,)),
-    "Subscript": lambda n: ("[", "", (n.value, n.slice)),
-    "Tuple List Set": lambda n: ("(", "", n.elts),
-    "Dict": lambda n: ("{", "", (n.keys, n.values)),
-    "ListComp SetComp GeneratorExp": lambda n: ("G", "", (n.generators, n.elt)),
-    "DictComp": lambda n: ("G", "", (n.generators, [n.key, n.value])),
-    "comprehension": lambda n: ("L", "", (n.target, n.iter, n.ifs, [])),
-    "BoolOp": lambda n: ("&", type(n.op).__name__, n.values),
-    "BinOp": lambda n: ("b", type(n.op).__name__, (n.left, n.right)),
-    "UnaryOp": lambda n: ("-", type(n.op).__name__, (n.operand,)),
-    "Compare": lambda n: ("<", type(n.ops[0]).__name__, [n.left, *n.comparators]),
-    "Yield YieldFrom": lambda n: ("y", "", (n.value,)),
-    "Lambda": lambda n: ("F", "", (parameters(n.args), [], [Part(n.body, "R", "", (n.body,))], None)),
-    "FunctionDef": function("F"),
-    "AsyncFunctionDef": function("A"),
-    "ClassDef": lambda n: ("K", n.name, (n.bases, n.decorator_list, n.body)),
-    "NamedExpr": lambda n: ("=", "", (n.value, n.target)),
-    "TypeAlias": lambda n: ("=", "", (n.value, n.name)),
-    "withitem": lambda n: ("=", "", (n.context_expr, n.optional_vars)),
-    "Delete": lambda n: ("=", "", [None, *n.targets]),
-    "AnnAssign": lambda n: (":", "", (n.value, n.target, unquoted(n.annotation))),
-    "AugAssign": lambda n: ("+", type(n.op).__name__, (n.value, n.target)),
-    "Global Nonlocal": lambda n: ("g", type(n).__name__, [Part(n, "n", name, ()) for name in n.names]),
-    "Return": lambda n: ("R", "", (n.value,)),
-    "Raise": lambda n: ("X", "", (n.exc,)),
-    "Assert": lambda n: ("!", "", (n.test, n.msg)),
-    "Break Continue": lambda n: ("J", type(n).__name__, ()),
-    "If IfExp": lambda n: ("I", "", (n.test, n.body, n.orelse)),
-    "For AsyncFor": lambda n: ("L", "", (n.target, n.iter, n.body, n.orelse)),
-    "While": lambda n: ("L", "", (None, n.test, n.body, n.orelse)),
-    "With AsyncWith": lambda n: ("W", "", (n.items, n.body)),
-    "Try TryStar": lambda n: ("T", "", (n.body, n.handlers, n.orelse, n.finalbody)),
-    "ExceptHandler": lambda n: ("E", n.name or "", (n.type, n.body)),
-    "Match": lambda n: ("M", "", (n.subject, [[case.pattern, case.guard, case.body] for case in n.cases])),
-    "Import": lambda n: ("i", "", [alias(n, each) for each in n.names]),
-    "ImportFrom": lambda n: ("f", "." * n.level + (n.module or ""), [alias(n, each) for each in n.names]),
+    "JoinedStr": lambda n: (FORMATTED, "", n.values),
+    "Starred": lambda n: (STARRED, "", (n.value,)),
+    "Subscript": lambda n: (SUBSCRIPT, "", (n.value, n.slice)),
+    "Tuple List Set": lambda n: (SEQUENCE, "", n.elts),
+    "Dict": lambda n: (DICT, "", (n.keys, n.values)),
+    "ListComp SetComp GeneratorExp": lambda n: (COMPREHENSION, "", (n.generators, n.elt)),
+    "DictComp": lambda n: (COMPREHENSION, "", (n.generators, [n.key, n.value])),
+    "comprehension": lambda n: (LOOP, "", (n.target, n.iter, n.ifs, [])),
+    "BoolOp": lambda n: (LOGICAL, type(n.op).__name__, n.values),
+    "BinOp": lambda n: (BINARY, type(n.op).__name__, (n.left, n.right)),
+    "UnaryOp": lambda n: (UNARY, type(n.op).__name__, (n.operand,)),
+    "Compare": lambda n: (COMPARE, type(n.ops[0]).__name__, [n.left, *n.comparators]),
+    "Yield YieldFrom": lambda n: (YIELD, "", (n.value,)),
+    "Lambda": lambda n: (FUNCTION, "", (parameters(n.args), [], [Part(n.body, RETURN, "", (n.body,))], None)),
+    "FunctionDef": function(FUNCTION),
+    "AsyncFunctionDef": function(ASYNC_FUNCTION),
+    "ClassDef": lambda n: (CLASS, n.name, (n.bases, n.decorator_list, n.body)),
+    "NamedExpr": lambda n: (ASSIGN, "", (n.value, n.target)),
+    "TypeAlias": lambda n: (ASSIGN, "", (n.value, n.name)),
+    "withitem": lambda n: (ASSIGN, "", (n.context_expr, n.optional_vars)),
+    "Delete": lambda n: (ASSIGN, "", [None, *n.targets]),
+    "AnnAssign": lambda n: (ANNOTATED, "", (n.value, n.target, unquoted(n.annotation))),
+    "AugAssign": lambda n: (AUGMENTED, type(n.op).__name__, (n.value, n.target)),
+    "Global Nonlocal": lambda n: (GLOBAL, type(n).__name__, [Part(n, NAME, name, ()) for name in n.names]),
+    "Return": lambda n: (RETURN, "", (n.value,)),
+    "Raise": lambda n: (RAISE, "", (n.exc,)),
+    "Assert": lambda n: (ASSERT, "", (n.test, n.msg)),
+    "Break Continue": lambda n: (JUMP, type(n).__name__, ()),
+    "If IfExp": lambda n: (IF, "", (n.test, n.body, n.orelse)),
+    "For AsyncFor": lambda n: (LOOP, "", (n.target, n.iter, n.body, n.orelse)),
+    "While": lambda n: (LOOP, "", (None, n.test, n.body, n.orelse)),
+    "With AsyncWith": lambda n: (WITH, "", (n.items, n.body)),
+    "Try TryStar": lambda n: (TRY, "", (n.body, n.handlers, n.orelse, n.finalbody)),
+    "ExceptHandler": lambda n: (HANDLER, n.name or "", (n.type, n.body)),
+    "Match": lambda n: (MATCH, "", (n.subject, [[case.pattern, case.guard, case.body] for case in n.cases])),
+    "Import": lambda n: (IMPORT, "", [alias(n, each) for each in n.names]),
+    "ImportFrom": lambda n: (FROM, "." * n.level + (n.module or ""), [alias(n, each) for each in n.names]),
 }
 SHAPES = {getattr(ast, name, None): shape for names, shape in SHAPES_BY_NAME.items() for name in names.split()}
 SHAPES[Part] = lambda n: n.shape
@@ -126,7 +174,7 @@ WRAPPERS = {ast.Expr, ast.Await, ast.FormattedValue}
 
 def alias(statement: ast.AST, name: ast.alias) -> Part:
     at = name if hasattr(name, "lineno") else statement
-    return Part(at, "l", name.name, [Part(at, "n", name.asname, ())] if name.asname else [])
+    return Part(at, ALIAS, name.name, [Part(at, NAME, name.asname, ())] if name.asname else [])
 
 
 def write(nodes: Any, add: Callable[[str], None], depth: int) -> None:
@@ -138,34 +186,34 @@ def write(nodes: Any, add: Callable[[str], None], depth: int) -> None:
         while (form := type(node)) in WRAPPERS:
             node = node.value
         if form is Name:
-            add(f"n{node.lineno} {node.col_offset} 0 {node.id}")
+            add(f"{NAME} {node.lineno} {node.col_offset} 0 {node.id}")
         elif node is None:
-            add("_0 0 0 ")
+            add(f"{ABSENT} 0 0 0 ")
         elif form is list:
             if node:
                 write(node, add, depth)
-            add(f"B0 0 {len(node)} ")
+            add(f"{BLOCK} 0 0 {len(node)} ")
         elif form is Call:
             children = [node.func, *node.args, *node.keywords]
             write(children, add, depth)
-            add(f"C{node.lineno} {node.col_offset} {len(children)} ")
+            add(f"{CALL} {node.lineno} {node.col_offset} {len(children)} ")
         elif form is Attribute:
             write((node.value,), add, depth)
-            add(f"a{node.lineno} {node.col_offset} 1 {node.attr}")
+            add(f"{ATTRIBUTE} {node.lineno} {node.col_offset} 1 {node.attr}")
         elif form is keyword:
             write((node.value,), add, depth)
-            add(f"k{node.lineno} {node.col_offset} 1 {node.arg or ''}")
+            add(f"{KEYWORD} {node.lineno} {node.col_offset} 1 {node.arg or ''}")
         elif form is Constant and type(text := node.value) is str and text.isprintable():
-            add(f"s{node.lineno} {node.col_offset} 0 {text}")
+            add(f"{TEXT} {node.lineno} {node.col_offset} 0 {text}")
         elif form is Assign:
             children = [node.value, *node.targets]
             write(children, add, depth)
-            add(f"={node.lineno} {node.col_offset} {len(children)} ")
+            add(f"{ASSIGN} {node.lineno} {node.col_offset} {len(children)} ")
         else:
             kind, text, children = SHAPES.get(form, other)(node)
             if children:
                 write(children, add, depth)
-            add(f"{kind}{getattr(node, 'lineno', 0)} {getattr(node, 'col_offset', 0)} {len(children)} {text}")
+            add(f"{kind} {getattr(node, 'lineno', 0)} {getattr(node, 'col_offset', 0)} {len(children)} {text}")
 
 
 def comments_of(text: str) -> Iterator[dict[str, Any]]:

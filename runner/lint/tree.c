@@ -25,13 +25,13 @@ static const struct node *read_records(struct source *source)
     struct node *top = bottom;
 
     for (char *rest = source->records, *record; (record = strsep(&rest, "\n")) && *record;) {
-        struct node node = {.kind = *record++, .children = placed, .source = source};
+        struct node node = {.kind = read_number(&record), .children = placed, .source = source};
 
         node.line = read_number(&record);
         node.byte_column = read_number(&record);
         node.count = read_number(&record);
         node.text = record;
-        if (node.count > top - bottom)
+        if (node.kind > NODE_ALIAS || node.count > top - bottom)
             return NULL;
         top -= node.count;
         memcpy(placed, top, node.count * sizeof node);

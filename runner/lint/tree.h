@@ -1,59 +1,61 @@
 /* A Python file's syntax, as runner/lint/syntax_worker.py reduces it.
  *
- * The worker writes one record a line, children before their parent: the kind's letter, then the line, the column in
+ * The worker writes one record a line, children before their parent: the kind's number, the line, the column in
  * bytes, the number of children and the text, with spaces between. It refuses very deep nesting, so a walk may
  * recurse. `await`, expression statements and the braces of f-strings leave no node. */
 #pragma once
 
 #include "core/value.h"
 
-/* Each with its text, if it has one, and its [children]. */
+/* Each with its text, if it has one, and its [children]. The worker lists them in the same order. */
 enum node_kind {
-    NODE_ABSENT = '_',
-    NODE_BLOCK = 'B',         /* [items...] */
-    NODE_OTHER = 'o',         /* a name that it binds [parts...] */
-    NODE_NAME = 'n',          /* name */
-    NODE_ATTRIBUTE = 'a',     /* name [owner] */
-    NODE_TEXT = 's',          /* content, with CR for a line break */
-    NODE_CONSTANT = 'c',      /* True, False, None or digits */
-    NODE_FORMATTED = 'j',     /* [parts...] */
-    NODE_CALL = 'C',          /* [callee, arguments..., keywords...] */
-    NODE_KEYWORD = 'k',       /* name, empty for ** [value] */
-    NODE_STARRED = '*',       /* [value] */
-    NODE_SUBSCRIPT = '[',     /* [owner, index] */
-    NODE_SEQUENCE = '(',      /* [items...] */
-    NODE_DICT = '{',          /* [keys, values] */
-    NODE_COMPREHENSION = 'G', /* [loops, element] */
-    NODE_LOGICAL = '&',       /* And or Or [operands...] */
-    NODE_BINARY = 'b',        /* ast's name of the operator [left, right] */
-    NODE_UNARY = '-',         /* operator [operand] */
-    NODE_COMPARE = '<',       /* first operator [operands...] */
-    NODE_YIELD = 'y',         /* [value] */
-    NODE_FUNCTION = 'F',      /* name, empty for a lambda [parameters, decorators, body, returns] */
-    NODE_ASYNC_FUNCTION = 'A',
-    NODE_PARAMETER = 'p', /* name [annotation, default] */
-    NODE_KEYWORD_PARAMETER = 'q',
-    NODE_REST_PARAMETER = 'v',
-    NODE_KEYWORDS_PARAMETER = 'w',
-    NODE_CLASS = 'K',     /* name [bases, decorators, body] */
-    NODE_ASSIGN = '=',    /* [value, targets...] */
-    NODE_ANNOTATED = ':', /* [value, target, annotation] */
-    NODE_AUGMENTED = '+', /* operator [value, target] */
-    NODE_GLOBAL = 'g',    /* Global or Nonlocal [names...] */
-    NODE_RETURN = 'R',    /* [value] */
-    NODE_RAISE = 'X',     /* [exception] */
-    NODE_ASSERT = '!',    /* [test, message] */
-    NODE_JUMP = 'J',      /* Break or Continue */
-    NODE_IF = 'I',        /* statement or expression [test, then, else] */
-    NODE_LOOP = 'L',      /* [target, absent for `while`; iterable or test; body; else] */
-    NODE_WITH = 'W',      /* [assignments, body] */
-    NODE_TRY = 'T',       /* [body, handlers, else, finally] */
-    NODE_HANDLER = 'E',   /* name [type, body] */
-    NODE_MATCH = 'M',     /* [subject, cases] */
-    NODE_IMPORT = 'i',    /* [aliases...] */
-    NODE_FROM = 'f',      /* module, with leading dots [aliases...] */
-    NODE_ALIAS = 'l',     /* name [its name here, if another] */
+    NODE_ABSENT,
+    NODE_BLOCK,         /* [items...] */
+    NODE_OTHER,         /* a name that it binds [parts...] */
+    NODE_NAME,          /* name */
+    NODE_ATTRIBUTE,     /* name [owner] */
+    NODE_TEXT,          /* content, with CR for a line break */
+    NODE_CONSTANT,      /* True, False, None or digits */
+    NODE_FORMATTED,     /* [parts...] */
+    NODE_CALL,          /* [callee, arguments..., keywords...] */
+    NODE_KEYWORD,       /* name, empty for ** [value] */
+    NODE_STARRED,       /* [value] */
+    NODE_SUBSCRIPT,     /* [owner, index] */
+    NODE_SEQUENCE,      /* [items...] */
+    NODE_DICT,          /* [keys, values] */
+    NODE_COMPREHENSION, /* [loops, element] */
+    NODE_LOGICAL,       /* And or Or [operands...] */
+    NODE_BINARY,        /* ast's name of the operator [left, right] */
+    NODE_UNARY,         /* operator [operand] */
+    NODE_COMPARE,       /* first operator [operands...] */
+    NODE_YIELD,         /* [value] */
+    NODE_FUNCTION,      /* name, empty for a lambda [parameters, decorators, body, returns] */
+    NODE_ASYNC_FUNCTION,
+    NODE_PARAMETER, /* name [annotation, default] */
+    NODE_KEYWORD_PARAMETER,
+    NODE_REST_PARAMETER,
+    NODE_KEYWORDS_PARAMETER,
+    NODE_CLASS,     /* name [bases, decorators, body] */
+    NODE_ASSIGN,    /* [value, targets...] */
+    NODE_ANNOTATED, /* [value, target, annotation] */
+    NODE_AUGMENTED, /* operator [value, target] */
+    NODE_GLOBAL,    /* Global or Nonlocal [names...] */
+    NODE_RETURN,    /* [value] */
+    NODE_RAISE,     /* [exception] */
+    NODE_ASSERT,    /* [test, message] */
+    NODE_JUMP,      /* Break or Continue */
+    NODE_IF,        /* statement or expression [test, then, else] */
+    NODE_LOOP,      /* [target, absent for `while`; iterable or test; body; else] */
+    NODE_WITH,      /* [assignments, body] */
+    NODE_TRY,       /* [body, handlers, else, finally] */
+    NODE_HANDLER,   /* name [type, body] */
+    NODE_MATCH,     /* [subject, cases] */
+    NODE_IMPORT,    /* [aliases...] */
+    NODE_FROM,      /* module, with leading dots [aliases...] */
+    NODE_ALIAS,     /* name [its name here, if another] */
 };
+
+enum { NODE_KINDS = NODE_ALIAS + 1 };
 
 /* The children of a function or class. */
 enum { PART_PARAMETERS, PART_BASES = PART_PARAMETERS, PART_DECORATORS, PART_BODY, PART_RETURNS };

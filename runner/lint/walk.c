@@ -1,7 +1,7 @@
 /* Chooses where reading starts. A function is best read from its callers, which know its arguments and what is caught
  * around it, so those that nothing calls go first. */
-#include "runner/lint/rules.h"
 #include "runner/lint/schema.h"
+#include "runner/lint/subject.h"
 
 /* For one starting point: how many nodes are read, and how deep, before calls are no longer followed. */
 enum { STEPS_MAX = 100 * 1000, CALLS_MAX = 16, DEPTH_MAX = 1500 };
@@ -13,14 +13,14 @@ bool walk_may_descend(const struct walk *walk)
     return walk->clock < walk->deadline && walk->frame->calls < CALLS_MAX && walk->depth < DEPTH_MAX;
 }
 
-void walk_module(struct walk *walk, const struct thing *module, const struct node *root)
+void walk_module(struct walk *walk, AbstractValue *module, const struct node *root)
 {
     struct walk outer = *walk;
     struct fork once = fork_begin(walk->memory);
     struct frame frame = {.scope = module, .started = walk->clock};
 
     walk->frame = &frame;
-    walk->trial = NULL;
+    walk->dry_run = NULL;
     walk->program = root->source;
     walk->guards = 0;
     walk->typing_only = false;
@@ -38,8 +38,8 @@ void walk_module(struct walk *walk, const struct thing *module, const struct nod
 static void note_callees(struct walk *walk, const struct node *node)
 {
     if (node->kind == NODE_CALL && (node->children->kind == NODE_NAME || node->children->kind == NODE_ATTRIBUTE)) {
-        memory_keep(walk->memory, node->source, node->children->text, &thing_true);
-        memory_keep(walk->memory, walk->sources, node->children->text, &thing_true);
+        memory_keep(walk->memory, node->source, node->children->text, &abstract_true);
+        memory_keep(walk->memory, walk->sources, node->children->text, &abstract_true);
     }
     NODE_EACH (child, node)
         note_callees(walk, child);
@@ -52,11 +52,11 @@ static enum rank rank_of(const struct walk *walk, const struct node *function)
     return memory_get(walk->memory, walk->sources, function->text) ? RANK_CALLED_ELSEWHERE : RANK_UNCALLED;
 }
 
-static void start_at(struct walk *walk, const struct thing *function, const void *program, unsigned guards)
+static void start_at(struct walk *walk, AbstractValue *function, const void *program, unsigned guards)
 {
-    const struct thing *class = memory_get(walk->memory, function->node, "class");
+    AbstractValue *class = memory_get(walk->memory, function->node, "class");
     struct frame frame = {.scope = function->scope};
-    struct thing bound = *function;
+    struct abstract_value bound = *function;
 
     walk->frame = &frame;
     walk->program = program;
@@ -65,7 +65,7 @@ static void start_at(struct walk *walk, const struct thing *function, const void
     if (class && !function_is_decorated(function->node, "staticmethod"))
         bound.inner = function_is_decorated(function->node, "classmethod") ? class : class_sample(walk, class);
     walk->dead = false;
-    call_thing(walk, memory_copy(walk->memory, &bound, sizeof bound), &(struct arguments){.open = true});
+    call_value(walk, memory_copy(walk->memory, &bound, sizeof bound), &(struct arguments){.open = true});
     walk->dead = false;
     walk->frame = NULL;
 }
@@ -74,7 +74,7 @@ static void start_at(struct walk *walk, const struct thing *function, const void
 static void read_unread(struct walk *walk, enum rank rank)
 {
     for (size_t i = 0; i < walk->functions->len; i++) {
-        const struct thing *function = walk->functions->pdata[i];
+        AbstractValue *function = walk->functions->pdata[i];
         struct fork kept = fork_begin(walk->memory);
 
         if (!memory_get(walk->memory, function->node, "read") && rank_of(walk, function->node) <= rank)
@@ -84,10 +84,10 @@ static void read_unread(struct walk *walk, enum rank rank)
 }
 
 /* Whether it read an attribute in which a method that was read later has left a result. */
-static bool was_read_early(const struct walk *walk, const struct thing *function)
+static bool was_read_early(const struct walk *walk, AbstractValue *function)
 {
-    THING_EACH (attribute, memory_get(walk->memory, function->node, "unset"))
-        if (attribute->inner && thing_find(memory_get(walk->memory, attribute->inner, attribute->text), THING_THUNK))
+    ABSTRACT_EACH (attribute, memory_get(walk->memory, function->node, "unset"))
+        if (attribute->inner && subject_is_result(memory_get(walk->memory, attribute->inner, attribute->text)))
             return true;
     return false;
 }
@@ -96,8 +96,8 @@ static bool was_read_early(const struct walk *walk, const struct thing *function
 static void read_skipped(struct walk *walk)
 {
     for (size_t i = 0; i < walk->functions->len; i++) {
-        const struct thing *function = walk->functions->pdata[i];
-        const struct thing *read = memory_get(walk->memory, function->node, "read");
+        AbstractValue *function = walk->functions->pdata[i];
+        AbstractValue *read = memory_get(walk->memory, function->node, "read");
         struct fork apart = fork_begin(walk->memory);
 
         if (!read || !memory_get(walk->memory, function->node, "whole") || was_read_early(walk, function))
@@ -107,23 +107,21 @@ static void read_skipped(struct walk *walk)
 }
 
 /* A model that is the type of another's field is in use. */
-static void read_field_types(struct walk *walk, const struct thing *definition)
+static void read_field_types(struct walk *walk, AbstractValue *definition)
 {
-    g_autoptr(GArray) fields = schema_fields(walk, definition);
-
-    for (size_t i = 0; i < fields->len; i++)
-        field_type(walk, &g_array_index(fields, struct field, i));
+    FIELD_EACH (field, walk, definition)
+        field_type(walk, field);
 }
 
-static void tell_if_unused(struct walk *walk, const struct thing *definition)
+static void tell_if_unused(struct walk *walk, AbstractValue *definition)
 {
     const struct node *node = definition->node;
 
     if (!memory_get(walk->memory, node, "used") && !memory_get(walk->memory, walk->sources, node->text))
-        RULES_TELL(on_unused, walk, definition);
+        subject_note_unused(walk, definition);
 }
 
-static void each_definition(struct walk *walk, void (*visit)(struct walk *walk, const struct thing *definition))
+static void each_definition(struct walk *walk, void (*visit)(struct walk *walk, AbstractValue *definition))
 {
     const GPtrArray *all = sources_all(walk->sources);
 
@@ -136,7 +134,7 @@ static void each_definition(struct walk *walk, void (*visit)(struct walk *walk, 
         struct frame frame = {.scope = module_of(walk, source)};
         walk->frame = &frame;
         NODE_EACH (statement, source->root) {
-            const struct thing *definition = memory_get(walk->memory, frame.scope, statement->text);
+            AbstractValue *definition = memory_get(walk->memory, frame.scope, statement->text);
 
             walk->deadline = walk->clock + STEPS_MAX;
             if (definition && definition->node == statement)

@@ -1,7 +1,7 @@
-/* The rules (docs/lint.md). A rule is a row of hooks, which the walk calls as it meets things; any may be NULL. */
+/* The rules (docs/lint.md). A rule is a row of hooks, which are called as the walk meets mellea; any may be NULL. */
 #pragma once
 
-#include "runner/lint/mellea.h"
+#include "runner/lint/rules/mellea.h"
 
 struct rule {
     const char *id;
@@ -11,16 +11,15 @@ struct rule {
 
     void (*on_request)(struct walk *walk, const struct request *request, const struct arguments *arguments);
     /* A request with a schema is made on a context that keeps history. */
-    void (*on_turn)(struct walk *walk, const struct thing *context, const struct request *request);
+    void (*on_turn)(struct walk *walk, AbstractValue *context, const struct request *request);
     /* An attribute or key is read from a result or its text. */
-    void (*on_member)(struct walk *walk, const struct thing *owner, const char *name, const struct node *node,
-                      bool called);
+    void (*on_member)(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node, bool called);
     /* A reply is parsed by a call whose failure takes that guard. */
     void (*on_parse)(struct walk *walk, const struct request *request, const struct node *call, enum guard needed);
-    void (*on_validator)(struct walk *walk, const struct validator_trial *trial);
+    void (*on_validator)(struct walk *walk, const struct dry_run *dry_run);
     void (*on_stub)(struct walk *walk, const struct node *function, const struct node *decorator);
     /* A class or function, at the top of a listed file, that nothing in sight uses. */
-    void (*on_unused)(struct walk *walk, const struct thing *definition);
+    void (*on_unused)(struct walk *walk, AbstractValue *definition);
     /* `name` is NULL if the module itself is missing. */
     void (*on_missing)(struct walk *walk, const struct node *at, const char *module, const char *name);
 };

@@ -1,5 +1,5 @@
 /* KB1 and KB2: what is done with the result of a format= call. */
-#include "runner/lint/rules.h"
+#include "runner/lint/rules/rules.h"
 #include "runner/lint/schema.h"
 
 #include <string.h>
@@ -11,9 +11,9 @@ static bool is_pydantic_member(const char *name)
     return g_str_has_prefix(name, "model_") || word_in(name, "dict json copy schema schema_json get keys items");
 }
 
-static bool is_of_the_model(struct walk *walk, const struct thing *owner, const char *name, const struct node *node)
+static bool is_of_the_model(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node)
 {
-    const struct thing *schema = owner->request->schema;
+    AbstractValue *schema = owner->request->schema;
 
     if (node->kind == NODE_SUBSCRIPT || is_pydantic_member(name) || schema_has_member(walk, schema, name))
         return true;
@@ -22,27 +22,27 @@ static bool is_of_the_model(struct walk *walk, const struct thing *owner, const 
            !word_in(name, "cancel cancelled done exception add_done_callback set_name close success");
 }
 
-static void check_member(struct walk *walk, const struct thing *owner, const char *name, const struct node *node,
+static void check_member(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node,
                          bool called)
 {
     const struct request *request = owner->request;
-    bool is_text = owner->kind == THING_REPLY;
+    bool is_text = owner->role == MELLEA_REPLY;
     /* text.title is a method of str, and no use as a field. */
-    bool is_lacking = node->kind == NODE_SUBSCRIPT || mellea_has_attribute(walk, owner, name) == &thing_false ||
+    bool is_lacking = node->kind == NODE_SUBSCRIPT || mellea_has_attribute(walk, owner, name) == &abstract_false ||
                       (is_text && !called && schema_has_member(walk, request->schema, name));
 
     if (!request->schema || !is_lacking || walk->guards & GUARD_ATTRIBUTE || (called && g_str_equal(name, "result")) ||
         !is_of_the_model(walk, owner, name, node))
         return;
     const char *schema = rule_schema_name(request);
-    const char *kind = owner->kind == THING_SAMPLING ? "a SamplingResult" : "a ModelOutputThunk";
+    const char *kind = owner->role == MELLEA_SAMPLING ? "a SamplingResult" : "a ModelOutputThunk";
     g_autofree char *fix =
         g_strdup_printf("parse it first: %s.model_validate_json(%s)", strchr(schema, ' ') ? "Schema" : schema,
-                        is_text ? "text" : (owner->kind == THING_MESSAGE ? "result.content" : "result.value"));
-    struct fault fault = {&unparsed_rule, node, request->is_trial ? NULL : request->call, "the call", .fix = fix};
+                        is_text ? "text" : (owner->role == MELLEA_MESSAGE ? "result.content" : "result.value"));
+    struct fault fault = {&unparsed_rule, node, request->is_dry_run ? NULL : request->call, "the call", .fix = fix};
 
     rule_report(walk, fault, "'%s' is read from %s, not from %s: format= parses nothing", name,
-                is_text ? "the reply's text" : (owner->kind == THING_MESSAGE ? "a Message" : kind), schema);
+                is_text ? "the reply's text" : (owner->role == MELLEA_MESSAGE ? "a Message" : kind), schema);
 }
 
 const struct rule unparsed_rule = {
@@ -65,7 +65,7 @@ static const struct node *outermost_call_since(const struct walk *walk, const st
 static void check_parse(struct walk *walk, const struct request *request, const struct node *call, enum guard needed)
 {
     if (walk->guards & needed)
-        memory_set(walk->memory, request, "tried", &thing_true);
+        memory_set(walk->memory, request, "tried", &abstract_true);
     if (!request->schema || request->requires_parsing || memory_get(walk->memory, request, "tried"))
         return;
     g_autoptr(GArray) fields = schema_fields(walk, request->schema);

@@ -1,4 +1,4 @@
-#include "runner/lint/rules.h"
+#include "runner/lint/rules/rules.h"
 
 #include "runner/lint/schema.h"
 
@@ -105,7 +105,7 @@ void rule_note_use(struct walk *walk, const char *entry, const struct node *at, 
 
 const char *rule_schema_name(const struct request *request)
 {
-    const char *name = request->schema ? thing_name(schema_core(request->schema)) : "";
+    const char *name = request->schema ? abstract_name(schema_core(request->schema)) : "";
 
     return *name ? name : "the schema";
 }

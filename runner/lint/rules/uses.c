@@ -1,21 +1,21 @@
 /* Places that rely on an entry without falling into its trap. They are what to look at when the entry changes. */
-#include "runner/lint/rules.h"
+#include "runner/lint/rules/rules.h"
 
-static bool has_system_prompt(struct walk *walk, const struct thing *options)
+static bool has_system_prompt(struct walk *walk, AbstractValue *options)
 {
     g_autofree struct arguments *keys = g_new0(struct arguments, 1);
 
     dict_spread(walk, options, NULL, keys);
-    for (size_t i = 0; i < keys->count; i++)
-        if (g_str_has_suffix(keys->items[i].name, "SYSTEM_PROMPT"))
+    ARGUMENT_EACH (key, keys)
+        if (g_str_has_suffix(key->name, "SYSTEM_PROMPT"))
             return true;
     return false;
 }
 
-static bool has_judge(const struct thing *requirements)
+static bool has_judge(AbstractValue *requirements)
 {
-    THING_EACH (each, requirements)
-        if (each->kind == THING_TEXT || (each->kind == THING_REQUIREMENT && !each->inner))
+    ABSTRACT_EACH (each, requirements)
+        if (each->kind == ABSTRACT_TEXT || (each->role == MELLEA_REQUIREMENT && !each->inner))
             return true;
     return false;
 }
@@ -26,7 +26,7 @@ static void note_request(struct walk *walk, const struct request *request, const
         return;
     bool is_stub = g_str_equal(request->verb, "stub");
     bool has_rules = request->requirements != NULL;
-    const struct thing *session = thing_find(request->session, THING_SESSION);
+    AbstractValue *session = mellea_find(request->session, MELLEA_SESSION);
     const struct {
         const char *entry;
         bool applies;
@@ -50,9 +50,8 @@ static void note_request(struct walk *walk, const struct request *request, const
             rule_note_use(walk, table[i].entry, request->call, table[i].what);
 }
 
-static void note_turn(struct walk *walk, const struct thing *context, const struct request *request)
+static void note_turn(struct walk *walk, AbstractValue *, const struct request *request)
 {
-    (void)context;
     rule_note_use(walk, "KB5", request->call, "a schema in a session that keeps history");
 }
 
@@ -63,16 +62,15 @@ static void note_parse(struct walk *walk, const struct request *request, const s
         rule_note_use(walk, "KB13", call, "a parse with a fallback");
 }
 
-static void note_validator(struct walk *walk, const struct validator_trial *trial)
+static void note_validator(struct walk *walk, const struct dry_run *dry_run)
 {
-    rule_note_use(walk, "KB3", trial->given, trial->is_raw ? "a raw validator" : "a validator of the text");
-    if (trial->request && trial->request->schema)
-        rule_note_use(walk, "KB4", trial->given, "a validator of JSON text");
+    rule_note_use(walk, "KB3", dry_run->given, dry_run->is_raw ? "a raw validator" : "a validator of the text");
+    if (dry_run->request && dry_run->request->schema)
+        rule_note_use(walk, "KB4", dry_run->given, "a validator of JSON text");
 }
 
-static void note_stub(struct walk *walk, const struct node *function, const struct node *decorator)
+static void note_stub(struct walk *walk, const struct node *function, const struct node *)
 {
-    (void)decorator;
     rule_note_use(walk, "KB6", function, "a @generative function");
 }
 

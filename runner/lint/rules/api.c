@@ -1,5 +1,5 @@
 /* KB6 and imports: what the index of the target version says. */
-#include "runner/lint/rules.h"
+#include "runner/lint/rules/rules.h"
 #include "runner/mellea/api_index.h"
 
 static void check_parameters(struct walk *walk, const struct node *function, const struct node *decorator)

@@ -1,5 +1,5 @@
 /* KB7 and KB11: what the text of a prompt says. Both go by its wording. */
-#include "runner/lint/rules.h"
+#include "runner/lint/rules/rules.h"
 #include "runner/lint/schema.h"
 
 #include <string.h>
@@ -18,15 +18,15 @@ static const char *skip_space(const char *text)
     return text + strspn(text, " \t\r");
 }
 
-static bool is_persona(const struct argument *prefix, const struct thing *option)
+static bool is_persona(const struct argument *prefix, AbstractValue *option)
 {
     const struct node *node = prefix->node->kind == NODE_SUBSCRIPT ? prefix->node->children : prefix->node;
     bool is_named = node->kind == NODE_NAME || node->kind == NODE_ATTRIBUTE;
     bool is_so_named = is_named && text_mentions(node->text, persona_names);
     bool is_constant = is_named && !strpbrk(node->text, "abcdefghijklmnopqrstuvwxyz");
 
-    if (option->kind != THING_TEXT)
-        return thing_is_opaque(option) && (is_so_named || (is_constant && !text_mentions(node->text, output_names)));
+    if (option->kind != ABSTRACT_TEXT)
+        return abstract_is_opaque(option) && (is_so_named || (is_constant && !text_mentions(node->text, output_names)));
     const char *text = skip_space(option->text);
     if (!*text || strchr("{[`", *text))
         return !*text && option->vague && is_so_named;
@@ -44,7 +44,7 @@ static void check_prefix(struct walk *walk, const struct request *request, const
         return;
     struct fault fault = {&persona_rule, prefix->node, .use = request->call,
                           .fix = "pass it as model_options={ModelOption.SYSTEM_PROMPT: ...}"};
-    THING_EACH (option, prefix->thing)
+    ABSTRACT_EACH (option, prefix->value)
         if (is_persona(prefix, option))
             rule_report(walk, fault, "a persona in prefix= is no system prompt: it goes into the user message");
 }
@@ -61,14 +61,14 @@ static const char guidance_phrases[] = "extract|do not ask|don't ask|if the|null
 static const char absence_phrases[] = "null|do not ask|don't ask|not mentioned|not stated|not given|not present|"
                                       "if present|if mentioned|if stated|if given|leave it|leave them";
 
-static void append_texts(struct walk *walk, GString *prompt, const struct thing *thing, unsigned nesting)
+static void append_texts(struct walk *walk, GString *prompt, AbstractValue *value, unsigned nesting)
 {
-    THING_EACH (option, nesting < NESTING_MAX ? thing : NULL) {
-        if (option->kind == THING_TEXT)
+    ABSTRACT_EACH (option, nesting < NESTING_MAX ? value : NULL) {
+        if (option->kind == ABSTRACT_TEXT)
             g_string_append_printf(prompt, "%s\n", option->text);
-        else if (option->kind == THING_REQUIREMENT)
+        else if (option->role == MELLEA_REQUIREMENT)
             append_texts(walk, prompt, memory_get(walk->memory, option, "description"), nesting + 1);
-        else if (option->kind == THING_DICT)
+        else if (option->kind == ABSTRACT_DICT)
             append_texts(walk, prompt, dict_values(walk, option), nesting + 1);
     }
 }
@@ -83,7 +83,7 @@ static char *prompt_of(struct walk *walk, const struct request *request, const s
     for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
         append_texts(walk, prompt, arguments_get(arguments, keywords[i], i ? -1 : 0), 0);
     append_texts(walk, prompt, request->requirements, 0);
-    if (request->session && request->session->kind == THING_SESSION)
+    if (request->session && request->session->role == MELLEA_SESSION)
         append_texts(walk, prompt, request->session->inner, 0);
     return g_strdelimit(g_string_free(prompt, false), "_\r", ' ');
 }
@@ -106,9 +106,9 @@ static bool prompt_guides(const char *prompt, const struct field *field)
 
 static void check_field(struct walk *walk, const struct request *request, const struct field *field, const char *prompt)
 {
-    const struct thing *description = field_option(walk, field, "description");
+    AbstractValue *description = field_option(walk, field, "description");
     bool is_described =
-        description && (description->kind != THING_TEXT || text_mentions(description->text, guidance_phrases));
+        description && (description->kind != ABSTRACT_TEXT || text_mentions(description->text, guidance_phrases));
     struct fault fault = {&guidance_rule,
                           field->node,
                           request->call,
@@ -124,14 +124,10 @@ static void check_field(struct walk *walk, const struct request *request, const 
                     field->name);
 }
 
-static void check_fields(struct walk *walk, const struct request *request, const struct thing *schema,
-                         const char *prompt, unsigned nesting)
+static void check_fields(struct walk *walk, const struct request *request, AbstractValue *schema, const char *prompt,
+                         unsigned nesting)
 {
-    g_autoptr(GArray) fields = schema_fields(walk, nesting < NESTING_MAX ? schema : NULL);
-
-    for (size_t i = 0; i < fields->len; i++) {
-        const struct field *field = &g_array_index(fields, struct field, i);
-
+    FIELD_EACH (field, walk, nesting < NESTING_MAX ? schema : NULL) {
         if (field_is_optional(walk, field)) {
             rule_note_use(walk, "KB11", field->node, "an Optional field that a model fills");
             check_field(walk, request, field, prompt);
@@ -151,11 +147,11 @@ static void check_guidance(struct walk *walk, const struct request *request, con
 }
 
 /* With no call in sight, the KB's naming convention says which models are for extraction. */
-static void check_named_schema(struct walk *walk, const struct thing *class)
+static void check_named_schema(struct walk *walk, AbstractValue *class)
 {
-    const char *name = thing_name(class);
+    const char *name = abstract_name(class);
 
-    if (class->kind == THING_CLASS && (g_str_has_suffix(name, "Intent") || g_str_has_suffix(name, "Schema")) &&
+    if (class->kind == ABSTRACT_CLASS && (g_str_has_suffix(name, "Intent") || g_str_has_suffix(name, "Schema")) &&
         class_extends(class, "BaseModel"))
         check_fields(walk, &(struct request){.schema = class}, class, "", 0);
 }

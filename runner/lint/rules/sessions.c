@@ -1,28 +1,28 @@
 /* KB5: schemas that meet in one history. */
-#include "runner/lint/rules.h"
+#include "runner/lint/rules/rules.h"
 #include "runner/lint/schema.h"
 
 /* Each schema is named in one finding of a history, however often the two alternate. */
-static bool was_named(struct walk *walk, const struct thing *root, const struct request *request)
+static bool was_named(struct walk *walk, AbstractValue *root, const struct request *request)
 {
-    THING_EACH (named, memory_get(walk->memory, root, "named"))
+    ABSTRACT_EACH (named, memory_get(walk->memory, root, "named"))
         if (named->request && named->request->program == request->program &&
             !schema_differs(named->request->schema, request->schema))
             return true;
     return false;
 }
 
-static void note_named(struct walk *walk, const struct thing *root, const struct request *request)
+static void note_named(struct walk *walk, AbstractValue *root, const struct request *request)
 {
     memory_keep(walk->memory, root, "named",
-                thing_join(walk->memory, memory_get(walk->memory, root, "named"),
-                           THING_NEW(walk->memory, THING_THUNK, .request = request)));
+                abstract_join(walk->memory, memory_get(walk->memory, root, "named"),
+                              MELLEA_NEW(walk, MELLEA_THUNK, .request = request)));
 }
 
-static void check_turn(struct walk *walk, const struct thing *context, const struct request *request)
+static void check_turn(struct walk *walk, AbstractValue *context, const struct request *request)
 {
     const struct request *other = NULL;
-    const struct thing *root = context;
+    AbstractValue *root = context;
 
     for (; root->request; root = root->inner)
         if (root->request->program == request->program && schema_differs(root->request->schema, request->schema))
