@@ -118,8 +118,8 @@ static GHashTable *possible_headings(const struct document *document)
             continue;
         g_autoptr(GString) words = g_string_new(NULL);
         markup_append_words(words, content, length);
-        size_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(found, words->str));
-        if (!earlier || (line->level && !line_at(document, earlier - 1)->level))
+        size_t previous = GPOINTER_TO_SIZE(g_hash_table_lookup(found, words->str));
+        if (!previous || (line->level && !line_at(document, previous - 1)->level))
             g_hash_table_insert(found, g_strdup(words->str), GSIZE_TO_POINTER(i + 1));
     }
     return found;

@@ -3,38 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The patterns work on bytes. Each has the groups `word` and `value`. */
-#define SPACE "(?:[ \\t]|\u00a0)"
-#define GAP "(?:\\s|\u00a0)"
-#define OPENING "(?<![\\w*`-])(?:[*_]{1,3}|<b>|<strong>)?"
-#define CLOSING "(?:[*_]{1,3}|</b>|</strong>)?"
-#define COLON CLOSING SPACE "?:(?:" CLOSING "(?=" GAP "|$))?"
-#define MONTH "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\\.?"
-#define DAY "\\d\\d?(?:st|nd|rd|th)?"
-#define WEEKDAY "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
-#define TIME "(?:[T ]\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?(?: ?[ap]m\\b)?(?:Z|[+-]\\d\\d:?\\d\\d| UTC)?)?"
-#define DASH "(?:[-/.]|\u2011|\u2013)"
-#define DATE                                                                                                           \
-    "(?:pre-)?" WEEKDAY "(?:\\d{1,4}" DASH "(?:\\d\\d?|" MONTH ")" DASH "\\d{1,4}|" DAY "\\.?" GAP "(?:of )?" MONTH    \
-    ",?" GAP "\\d{4}|" MONTH GAP "(?:" DAY ",?" GAP ")?\\d{4}|\\d{4}-\\d\\d|\\d{8})(?!\\d)" TIME
-/* What stands in for a date, such as "never": the words up to a remark, a separator or the next label. */
-#define NO_DATE "(?:" SPACE "?(?![*_]*\\w[\\w-]{0,40}[*_]*:|·|•)[^\\s|(;<\\\\](?:[^\\s|(;<\\\\]){0,40}+){0,8}"
-#define DATE_LABEL OPENING "(?<word>Last(?:[-_]|" GAP "|\u2011|\u2013)?validated)"
-/* Before a date, the colon may be missing, or be the bar of a table. */
-#define BEFORE_DATE                                                                                                    \
-    "(?:" COLON "|" CLOSING "(?:" SPACE "*+(?:[-|=]|\u2013|\u2014|on))?)" SPACE "*+\\n?" SPACE "*+[*_`\"'[]{0,3}"
-#define VERSION "[0-9](?:[0-9a-z.+!-]*[0-9a-z])?"
-#define VERDICT                                                                                                        \
-    "(?:verified|resolved|regressed|error|disputed|inconclusive|untested)" GAP "on" GAP "mellea" GAP VERSION "(?:" GAP \
-    "\\(models?" GAP "[^()|]{1,2000}\\))?"
+/* It defines each (?&name) below. */
+static const char grammar[] = {
+#embed "fields.pcre" suffix(, )
+    0};
 
-static const char date_pattern[] =
-    DATE_LABEL "(?|" BEFORE_DATE "(?<value>" DATE ")|" COLON SPACE "*+(?<value>" NO_DATE "))";
-static const char verdict_pattern[] = OPENING "(?<word>Verdict)" COLON GAP "*(?<value>" VERDICT ")";
+/* Each pattern has the groups `word` and `value`, which struct field describes. */
+#define LABEL_START "(?<![\\w*`-]) (?&opening)? "
+static const char date_pattern[] = LABEL_START "(?<word> Last (?&joiner)? validated)"
+                                               "(?| (?&before_date) (?<value> (?&date))"
+                                               "  | (?&colon) (?&space)*+ (?<value> (?&no_date)))";
+static const char verdict_pattern[] = LABEL_START "(?<word> Verdict) (?&colon) (?&gap)* (?<value> (?&verdict))";
 static const char citation_pattern[] =
-    OPENING "(?|(?<word>Refs?|Verified)" COLON "(?<value>)|(?<word>Status)" COLON GAP "*(?<value>(?i)empirically))";
-static const char header_pattern[] =
-    "(?<word>tested[-_ ]against)[*_`:\\s]*(?:mellea[*_`:=\\s]*v?|(?<=:)|(?<=: )|(?<=\\* ))(?<value>" VERSION ")";
+    LABEL_START "(?| (?<word> Refs? | Verified) (?&colon) (?<value>)"
+                "  | (?<word> Status) (?&colon) (?&gap)* (?<value> (?i)empirically))";
+static const char header_pattern[] = "(?<word> tested [-_ ] against) (?&before_version) (?<value> (?&version))";
 
 struct field_finder {
     const GString *text;
@@ -46,7 +29,9 @@ struct field_finder {
 
 static GRegex *compile(const char *pattern, GRegexCompileFlags flags)
 {
-    return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE | flags, 0, NULL);
+    g_autofree char *whole = g_strconcat(pattern, grammar, NULL);
+
+    return g_regex_new(whole, G_REGEX_RAW | G_REGEX_EXTENDED | G_REGEX_OPTIMIZE | flags, 0, NULL);
 }
 
 struct field_finder *field_finder_new(const GString *text, const GArray *lines)
@@ -143,14 +128,16 @@ struct fields field_finder_read(const struct field_finder *finder, struct span e
 
 struct field field_finder_tested_against(const struct field_finder *finder, struct span header)
 {
-    g_autoptr(GRegex) pattern = g_regex_new(header_pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GRegex) pattern = compile(header_pattern, G_REGEX_CASELESS);
 
     return next_field(finder, pattern, header);
 }
 
 bool field_is_verdict(const char *text)
 {
-    return g_regex_match_simple("^" VERDICT "\\z", text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    g_autoptr(GRegex) pattern = compile("^ (?&verdict) \\z", G_REGEX_CASELESS);
+
+    return g_regex_match(pattern, text, 0, NULL);
 }
 
 static unsigned month_named(const char *word)
