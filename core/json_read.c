@@ -7,7 +7,8 @@
 #include <cJSON.h>
 #include <string.h>
 
-#define TOO_DEEP "nested deeper than the limit of 256 levels"
+#define JSON_ERROR g_quark_from_static_string("stilltrue-json")
+enum { JSON_ERROR_TOO_DEEP };
 
 /* The start of a key or a value. */
 struct token {
@@ -179,6 +180,15 @@ static void note_token(struct reader *reader)
     g_array_append_val(reader->tokens, token);
 }
 
+static bool too_deep(struct reader *reader, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+
+    invalid(reader, reader->cursor, "nested deeper than the limit of 256 levels", &cause);
+    g_set_error_literal(error, JSON_ERROR, JSON_ERROR_TOO_DEEP, cause->message);
+    return false;
+}
+
 static bool scan(struct reader *reader, GError **error)
 {
     int depth = 0;
@@ -194,7 +204,7 @@ static bool scan(struct reader *reader, GError **error)
         note_token(reader);
         if (c == '[' || c == '{') {
             if (++depth > VALUE_DEPTH_MAX)
-                return invalid(reader, reader->cursor, TOO_DEEP, error);
+                return too_deep(reader, error);
             reader->cursor++;
         } else if (!(c == '"' ? scan_string(reader, error) : scan_literal(reader, error))) {
             return false;
@@ -339,5 +349,5 @@ struct value *json_load_lines(const char *path, GError **error)
 
 bool json_error_is_limit(const GError *error)
 {
-    return strstr(error->message, TOO_DEEP);
+    return g_error_matches(error, JSON_ERROR, JSON_ERROR_TOO_DEEP);
 }
