@@ -147,7 +147,7 @@ static void collect_claim(struct collector *collector, const struct value *entry
         add_claim_error(collector, entry, claim);
         return;
     }
-    if (claim_has_changed(claim))
+    if (json_claim_has_changed(claim))
         add_claim(collector, SECTION_CHANGES, entry, claim);
     else if (value_get_bool(claim, "disputes"))
         add_claim(collector, SECTION_DISPUTES, entry, claim);

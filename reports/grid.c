@@ -40,7 +40,7 @@ static void fill_check(struct grid *grid, const struct value *report)
         VALUE_EACH (claim, value_get(entry, "claims")) {
             struct grid_row *row = add_row_take(grid, text_of(entry, "id"), g_strdup(text_of(claim, "id")), claim);
 
-            row->changed = claim_has_changed(claim);
+            row->changed = json_claim_has_changed(claim);
             row->cells[0] = claim_cell(value_get(claim, "before"), false);
             row->cells[0].outcome = value_get_string(claim, "baseline");
             row->cells[grid->columns->len - 1] = claim_cell(claim, row->changed);

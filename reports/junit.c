@@ -97,7 +97,7 @@ static void add_claim(struct junit *junit, const struct value *claim)
     if (value_get_is(claim, "outcome", "error")) {
         test.result = RESULT_ERROR;
         test.message = text_of(claim, "problem");
-    } else if (claim_has_changed(claim)) {
+    } else if (json_claim_has_changed(claim)) {
         test.result = RESULT_FAILURE;
     } else if (!value_get_is(claim, "outcome", "holds")) {
         test.result = RESULT_SKIPPED;

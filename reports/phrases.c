@@ -50,7 +50,7 @@ const char *claim_backend(const struct value *claim)
     return g_str_has_prefix(provider, "mellea:") ? provider + strlen("mellea:") : provider;
 }
 
-bool claim_has_changed(const struct value *claim)
+bool json_claim_has_changed(const struct value *claim)
 {
     if (value_get_is(claim, "change", "new"))
         return value_get_is(claim, "outcome", "fails");
@@ -58,9 +58,9 @@ bool claim_has_changed(const struct value *claim)
            value_get_is(claim, "change", "gone");
 }
 
-bool claim_fails_as_expected(const struct value *claim)
+bool json_claim_fails_as_expected(const struct value *claim)
 {
-    return value_get_is(claim, "outcome", "fails") && !claim_has_changed(claim) &&
+    return value_get_is(claim, "outcome", "fails") && !json_claim_has_changed(claim) &&
            (value_get_bool(claim, "corrected") || value_get_bool(claim, "watch"));
 }
 
@@ -86,7 +86,7 @@ char *entry_counts(const struct value *entry)
     size_t skipped = value_count(value_get(entry, "skipped"));
 
     VALUE_EACH (claim, value_get(entry, "claims"))
-        expected += claim_fails_as_expected(claim);
+        expected += json_claim_fails_as_expected(claim);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         size_t count = count_claims(entry, "outcome", words[i].outcome);
         if (strcmp(words[i].outcome, "fails") == 0)

@@ -22,10 +22,10 @@ const char *report_started(const struct value *report);
 const char *claim_backend(const struct value *claim);
 
 /* Whether the claim's change is one that counts, as opposed to one that is only shown. */
-bool claim_has_changed(const struct value *claim);
+bool json_claim_has_changed(const struct value *claim);
 
 /* Whether the claim fails as is known and agreed: the document was corrected, or never said it. */
-bool claim_fails_as_expected(const struct value *claim);
+bool json_claim_fails_as_expected(const struct value *claim);
 
 /* Such as "12 hold, 1 fails, 2 fail as expected". */
 char *entry_counts(const struct value *entry);

@@ -89,8 +89,9 @@ static bool write_output(const struct value *report, const char *path, GError **
     return file_replace(path, out->str, out->len, error);
 }
 
-bool report_write_outputs(const struct value *report, const char *const *paths, GError **error)
+bool report_write_outputs(const struct result *result, const char *const *paths, GError **error)
 {
+    g_autoptr(Value) report = result_write(result);
     g_autoptr(GString) problems = g_string_new(NULL);
 
     for (; paths && *paths; paths++) {
@@ -101,8 +102,10 @@ bool report_write_outputs(const struct value *report, const char *const *paths, 
     return !problems->len || fail(error, "%s", problems->str);
 }
 
-void report_print(const struct value *report, bool table)
+void report_print(const struct result *result, bool table)
 {
+    g_autoptr(Value) report = result_write(result);
+
     if (terminal_in_github_actions()) {
         g_autoptr(GString) annotations = g_string_new(NULL);
         format_annotations(annotations, report);

@@ -2,9 +2,7 @@
  * merged shards, can be shown in any of them. */
 #pragma once
 
-#include "core/value.h"
-
-enum { REPORT_VERSION = 1 };
+#include "results/result.h"
 
 /* What -o says in --help. */
 #define REPORT_OUTPUT_HELP "Write a report: .json, .html, .md, .xml (JUnit), .csv, .jsonl, .txt or .yaml"
@@ -14,8 +12,8 @@ enum { REPORT_VERSION = 1 };
 bool report_check_outputs(const char *const *paths, GError **error);
 
 /* Writes each file, in the format of its extension. One that fails does not keep the others from being written. */
-bool report_write_outputs(const struct value *report, const char *const *paths, GError **error);
+bool report_write_outputs(const struct result *result, const char *const *paths, GError **error);
 
 /* Prints the report for a terminal or a log on standard output, with annotations when run in GitHub Actions.
  * Without `table`, an eval report is only its summary. */
-void report_print(const struct value *report, bool table);
+void report_print(const struct result *result, bool table);

@@ -44,7 +44,7 @@ static void total_entry(struct claim_totals *totals, const struct value *entry)
         totals->ran += !value_get_is(claim, "outcome", "gone");
         totals->errors += is_error;
         totals->compared += *text_of(claim, "baseline") && !is_error && !value_get_is(claim, "change", "other-model");
-        if (claim_has_changed(claim)) {
+        if (json_claim_has_changed(claim)) {
             changed = true;
             *(is_new ? &totals->new_failures : &totals->changed) += 1;
         }

@@ -84,6 +84,11 @@ static const struct member claim_members[] = {
 const struct shape claim_result_shape = {sizeof(struct claim_result), claim_members};
 const struct shape claim_outcome_shape = {sizeof(struct claim_result), claim_members + 1};
 
+char *claim_key(const struct claim_result *claim)
+{
+    return g_strconcat(claim->id, "@", claim->provider, NULL);
+}
+
 bool claim_is_known(const struct claim_result *claim)
 {
     return claim && (claim->outcome == OUTCOME_HOLDS || claim->outcome == OUTCOME_FAILS ||
@@ -95,14 +100,18 @@ static bool differ(const char *a, const char *b)
     return g_strcmp0(a, b) != 0;
 }
 
+bool model_is_same(const struct model_identity *a, const struct model_identity *b)
+{
+    return !differ(a->name, b->name) && !differ(a->digest, b->digest);
+}
+
 enum change change_between(const struct claim_result *before, const struct claim_result *now)
 {
     if (!claim_is_known(now) || (before && before->outcome == OUTCOME_ERROR))
         return CHANGE_NONE;
     if (!claim_is_known(before))
         return CHANGE_NEW;
-    if (before->model && now->model &&
-        (differ(before->model->name, now->model->name) || differ(before->model->digest, now->model->digest)))
+    if (before->model && now->model && !model_is_same(before->model, now->model))
         return CHANGE_OTHER_MODEL;
     if (before->outcome != now->outcome) {
         /* Fresh samples wander across the line between decided and undecided; replayed ones cannot. */

@@ -124,6 +124,12 @@ extern const struct shape model_identity_shape, arm_result_shape, arm_difference
 /* The first refuses a claim without an id, and the second does not. */
 extern const struct shape claim_result_shape, claim_outcome_shape;
 
+/* ID@PROVIDER */
+char *claim_key(const struct claim_result *claim);
+
+/* By name and digest. */
+bool model_is_same(const struct model_identity *a, const struct model_identity *b);
+
 /* Whether a result says anything about mellea: it is there, and holds, fails or is inconclusive. */
 bool claim_is_known(const struct claim_result *claim);
 

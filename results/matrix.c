@@ -1,11 +1,17 @@
 #include "results/matrix.h"
 
+static bool never(const void *)
+{
+    return false;
+}
+
 // clang-format off
 SHAPE(matrix_column,
     MEMBER(matrix_column, spec, ALWAYS),
     MEMBER(matrix_column, mellea, NULLABLE),
     MEMBER(matrix_column, versions, NULLABLE),
-    MEMBER(matrix_column, problem, NULLABLE));
+    MEMBER(matrix_column, problem, NULLABLE),
+    MEMBER(matrix_column, run, OMITTED, .shape = &run_result_shape, .applies = never));
 
 SHAPE(matrix_cell,
     MEMBER(matrix_cell, outcome, REQUIRED, .words = outcome_names),

@@ -9,6 +9,7 @@ struct matrix_column {
     char *mellea; /* NULL, with a problem, if it would not install or import */
     struct value *versions;
     char *problem;
+    struct run_result *run; /* what the cells are made from; not in the JSON */
 };
 
 struct matrix_cell {

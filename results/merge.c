@@ -1,22 +1,22 @@
 #include "results/merge.h"
 
-#include "core/exit_code.h"
 #include "reports/phrases.h"
-#include "runner/claims/verdict.h"
 #include "runner/promptfoo/totals.h"
 
 #include <string.h>
 
 enum { NAMED_SHARDS_MAX = 8 };
 
+/* The report of one shard. */
+struct part {
+    struct result *result;
+    struct shard_result *shard; /* NULL for a whole run */
+    const char *file;
+};
+
 static const char *file_of(const struct value *report)
 {
     return value_place(report).file;
-}
-
-static double shard_number(const struct value *report, const char *key)
-{
-    return value_get_number(value_get(report, "shard"), key, 0);
 }
 
 /* Machines of one CI pool may differ in their Python's patch level, which is no reason to lose a night's run. */
@@ -30,41 +30,44 @@ static const char *differing_package(const struct value *a, const struct value *
     return NULL;
 }
 
-static char *describe_mismatch(const struct value *a, const struct value *b)
+static char *describe_other_mellea(const struct run_result *a, const struct run_result *b)
 {
-    const char *package = differing_package(value_get(a, "versions"), value_get(b, "versions"));
+    const char *package = differing_package(a->versions, b->versions);
 
-    if (strcmp(text_of(a, "command"), text_of(b, "command")) != 0)
-        return g_strdup_printf("one is from %s and the other from %s", text_of(a, "command"), text_of(b, "command"));
-    if (shard_number(a, "count") != shard_number(b, "count"))
-        return g_strdup_printf("one is a shard of %.0f and the other of %.0f", shard_number(a, "count"),
-                               shard_number(b, "count"));
-    if (strcmp(text_of(a, "mellea"), text_of(b, "mellea")) != 0)
-        return g_strdup_printf("they tested mellea %s and %s", text_of(a, "mellea"), text_of(b, "mellea"));
+    if (!g_str_equal(a->mellea, b->mellea))
+        return g_strdup_printf("they tested mellea %s and %s", a->mellea, b->mellea);
     if (package)
-        return g_strdup_printf("they ran with %s %s and %s", package, text_of(value_get(a, "versions"), package),
-                               text_of(value_get(b, "versions"), package));
-    if (strcmp(text_of(value_get(a, "against"), "mellea"), text_of(value_get(b, "against"), "mellea")) != 0)
+        return g_strdup_printf("they ran with %s %s and %s", package, text_of(a->versions, package),
+                               text_of(b->versions, package));
+    if (g_strcmp0(a->against ? a->against->mellea : NULL, b->against ? b->against->mellea : NULL) != 0)
         return g_strdup("they were compared with different versions of mellea");
-    if (strcmp(text_of(value_get(a, "shard"), "run"), text_of(value_get(b, "shard"), "run")) != 0)
-        return g_strdup("their input files or options differ");
     return NULL;
 }
 
-static bool check_shard(const struct value *first, const struct value *report, GError **error)
+static char *describe_mismatch(const struct part *a, const struct part *b)
 {
-    if (!value_is(value_get(report, "shard"), VALUE_MAP)) {
-        fail(error, "%s is a whole run, not a shard, so it cannot be merged", file_of(report));
+    if (a->result->kind != b->result->kind)
+        return g_strdup_printf("one is from %s and the other from %s", result_kind_names[a->result->kind],
+                               result_kind_names[b->result->kind]);
+    if (a->shard->count != b->shard->count)
+        return g_strdup_printf("one is a shard of %u and the other of %u", a->shard->count, b->shard->count);
+    char *mismatch = a->result->run ? describe_other_mellea(a->result->run, b->result->run) : NULL;
+    return mismatch || g_str_equal(a->shard->run, b->shard->run) ? mismatch
+                                                                 : g_strdup("their input files or options differ");
+}
+
+static bool check_shard(const struct part *first, const struct part *part, GError **error)
+{
+    if (!part->shard) {
+        fail(error, "%s is a whole run, not a shard, so it cannot be merged", part->file);
         return fail_hint(error, "name it alone, or run each part with --shard I/N");
     }
-    if (value_get_bool(report, "interrupted")) {
-        fail(error, "%s is from a run that was interrupted", file_of(report));
-        return fail_hint(error, "run --shard %.0f/%.0f again", shard_number(report, "index"),
-                         shard_number(report, "count"));
+    if (value_get_bool(part->result->json, "interrupted")) {
+        fail(error, "%s is from a run that was interrupted", part->file);
+        return fail_hint(error, "run --shard %u/%u again", part->shard->index, part->shard->count);
     }
-    g_autofree char *mismatch = describe_mismatch(first, report);
-    return !mismatch ||
-           fail(error, "%s and %s are not shards of one run: %s", file_of(first), file_of(report), mismatch);
+    g_autofree char *mismatch = describe_mismatch(first, part);
+    return !mismatch || fail(error, "%s and %s are not shards of one run: %s", first->file, part->file, mismatch);
 }
 
 static bool check_none_missing(GHashTable *by_index, int count, GError **error)
@@ -85,27 +88,26 @@ static bool check_none_missing(GHashTable *by_index, int count, GError **error)
     return fail_hint(error, "name the report of every shard: a part of a run cannot speak for the whole");
 }
 
-static bool check_shards(const struct value *reports, GError **error)
+static bool check_shards(const GPtrArray *parts, GError **error)
 {
     g_autoptr(GHashTable) by_index = g_hash_table_new(NULL, NULL);
+    const struct part *first = parts->pdata[0];
 
-    VALUE_EACH (report, reports) {
-        int index = (int)shard_number(report, "index");
-        const struct value *twin = g_hash_table_lookup(by_index, GINT_TO_POINTER(index));
-
-        if (!check_shard(value_at(reports, 0), report, error))
+    EACH (struct part, part, parts) {
+        if (!check_shard(first, part, error))
             return false;
+        const struct part *twin = g_hash_table_lookup(by_index, GINT_TO_POINTER(part->shard->index));
         if (twin)
-            return fail(error, "shard %d is repeated, in %s and %s", index, file_of(twin), file_of(report));
-        g_hash_table_insert(by_index, GINT_TO_POINTER(index), (void *)report);
+            return fail(error, "shard %u is repeated, in %s and %s", part->shard->index, twin->file, part->file);
+        g_hash_table_insert(by_index, GINT_TO_POINTER(part->shard->index), part);
     }
-    return check_none_missing(by_index, (int)shard_number(value_at(reports, 0), "count"), error);
+    return check_none_missing(by_index, (int)first->shard->count, error);
 }
 
-/* Entries have a position; an eval's rows and regressions have the indexes of their test and prompt. */
+/* An eval's rows and regressions have the indexes of their test and prompt. */
 static int compare_order(const void *a, const void *b)
 {
-    for (const char *const *key = (const char *[]){"position", "testIdx", "promptIdx", NULL}; *key; key++) {
+    for (const char *const *key = (const char *[]){"testIdx", "promptIdx", NULL}; *key; key++) {
         double left = value_get_number(*(const struct value *const *)a, *key, 0);
         double right = value_get_number(*(const struct value *const *)b, *key, 0);
         if (left != right)
@@ -153,21 +155,32 @@ static struct value *members_of(const struct value *maps, const char *key)
     return members;
 }
 
-static bool merge_check(struct value *whole, const struct value *shards, GError **error)
+static int compare_positions(const void *a, const void *b)
 {
-    const struct value *entries = value_set_take(whole, "entries", join_lists(shards, "entries"));
+    return (int)(*(struct entry_result *const *)a)->position - (int)(*(struct entry_result *const *)b)->position;
+}
+
+static bool merge_check(struct value *whole, const GPtrArray *parts, const struct value *shards, GError **error)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    struct value *joined = value_set_take(whole, "entries", value_new_list());
     bool accepted = true;
 
-    VALUE_EACH (entry, entries)
-        if (value_get_number(entry, "position", -1) != (double)entry_index)
+    EACH (const struct part, part, parts) {
+        g_ptr_array_extend(entries, part->result->run->entries, NULL, NULL);
+        accepted &= part->result->run->accepted;
+    }
+    g_ptr_array_sort(entries, compare_positions);
+    EACH (const struct entry_result, entry, entries) {
+        if (entry->position != entry_index)
             return fail(error, "the shards do not hold each entry once: one is missing or repeated at %s, in %s",
-                        text_of(entry, "id"), file_of(entry));
-    VALUE_EACH (shard, shards)
-        accepted &= value_get_bool(shard, "accepted");
+                        entry->id, file_of(entry->record.saved));
+        value_append_take(joined, record_write(entry, NULL));
+    }
     keep_earliest(whole, shards, "started");
     keep_longest(whole, shards, "seconds");
     value_set_bool(whole, "accepted", accepted);
-    value_set_number(whole, "exit", accepted ? EXIT_OK : verdict_exit_code(entries));
+    value_set_number(whole, "exit", accepted ? EXIT_OK : entries_exit_code(entries));
     return true;
 }
 
@@ -193,17 +206,36 @@ static bool merge_eval(struct value *whole, const struct value *shards, GError *
     return true;
 }
 
-struct value *merge_reports(const struct value *reports, GError **error)
+static void part_free(void *data)
 {
-    const struct value *first = value_at(reports, 0);
+    struct part *part = data;
 
-    if (value_count(reports) == 1 && !value_is(value_get(first, "shard"), VALUE_MAP))
-        return value_ref(first);
-    if (!check_shards(reports, error))
+    result_free(part->result);
+    record_unref(part->shard);
+    g_free(part);
+}
+
+struct result *merge_reports(const char *const *paths, GError **error)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
+    g_autoptr(Value) shards = value_new_list();
+
+    for (const char *const *path = paths; *path; path++) {
+        struct result *result = result_load(*path, error);
+        struct shard_result *shard =
+            result && !result->matrix ? record_read(&shard_result_shape, value_get(result->json, "shard"), NULL) : NULL;
+
+        if (!result || (!shard && !paths[1]))
+            return result;
+        g_ptr_array_add(parts, g_memdup2(&(struct part){result, shard, *path}, sizeof(struct part)));
+        value_append(shards, result->json);
+    }
+    if (!check_shards(parts, error))
         return NULL;
 
-    g_autoptr(Value) whole = value_copy(first);
+    g_autoptr(Value) whole = value_copy(value_at(shards, 0));
     value_set(whole, "shard", NULL);
-    bool merged = (value_get_is(whole, "command", "eval") ? merge_eval : merge_check)(whole, reports, error);
-    return merged ? g_steal_pointer(&whole) : NULL;
+    bool is_check = ((struct part *)parts->pdata[0])->result->kind == RESULT_CHECK;
+    bool merged = is_check ? merge_check(whole, parts, shards, error) : merge_eval(whole, shards, error);
+    return merged ? result_read(whole, error) : NULL;
 }

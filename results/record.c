@@ -29,7 +29,7 @@ void *record_ref(const void *record)
 
 void *record_copy(const void *record)
 {
-    struct record *copy = record ? g_rc_box_dup(g_rc_box_get_size((void *)record), record) : NULL;
+    struct record *copy = record ? g_rc_box_dup(g_rc_box_get_size((void *)record), (void *)record) : NULL;
 
     if (!copy)
         return NULL;

@@ -52,6 +52,9 @@ struct shard_result {
     char *run; /* the same for all shards of one run */
 };
 
+/* Of `started`, for g_date_time_format(). */
+#define RUN_TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
+
 struct run_result {
     struct record record;
     char *mellea;

@@ -79,9 +79,10 @@ static void append_strip(GString *out, const struct value *claims)
 {
     g_string_append(out, "<div class=\"strip\" aria-hidden=\"true\">");
     VALUE_EACH (claim, value_count(claims) <= STRIP_CLAIMS_MAX ? claims : NULL)
-        markup_format(out, "<i class=\"%s%s\" title=\"%s\"></i>",
-                      html_class(claim_fails_as_expected(claim) ? STYLE_FAINT : style_of(text_of(claim, "outcome"))),
-                      claim_has_changed(claim) ? " changed" : "", text_of(claim, "id"));
+        markup_format(
+            out, "<i class=\"%s%s\" title=\"%s\"></i>",
+            html_class(json_claim_fails_as_expected(claim) ? STYLE_FAINT : style_of(text_of(claim, "outcome"))),
+            json_claim_has_changed(claim) ? " changed" : "", text_of(claim, "id"));
     g_string_append(out, "</div>");
 }
 
@@ -154,7 +155,7 @@ static void append_cell(GString *out, const struct grid_row *row, size_t column)
     markup_format(out, "<span class=\"cell %s%s\"><b>%s%s</b>", html_class(style_of(cell->outcome)),
                   cell->changed ? " changed" : "", cell->changed ? "→ " : "", cell->outcome ? cell->outcome : "–");
     grid_append_cell_text(text, row, column);
-    if (claim_fails_as_expected(cell->source))
+    if (json_claim_fails_as_expected(cell->source))
         g_string_assign(text, "as expected");
     append_preview(out, text->str, text->len);
     g_string_append(out, "</span>");

@@ -1,6 +1,7 @@
 /* Running one claim to its outcome. */
 #pragma once
 
+#include "results/claim.h"
 #include "runner/claims/fixture_set.h"
 #include "runner/engine/engine.h"
 
@@ -28,9 +29,11 @@ void probe_trial_clear(struct probe_trial *probe);
 
 const struct claim *claim_run_claim(const struct claim_run *run);
 
-/* Judges one finished trial by the rules for a plain claim. The result has these members of a claim in the JSON
- * report: outcome, evidence, observed, reason, raised, problem, failures, model, and details (the evidence). */
-struct value *claim_judge(const struct trial *trial);
+/* Judges one finished trial by the rules for a plain claim. The result has only what a run finds out. */
+struct claim_result *claim_judge(const struct trial *trial);
 
-/* Ends the run with a result that has at least outcome, evidence and observed. NULL means that it was interrupted. */
-void claim_run_finish_take(struct claim_run *run, struct value *result);
+/* Makes the result an error, for that reason. */
+void claim_set_problem(struct claim_result *result, const char *problem);
+
+/* Ends the run with a result that has at least its outcome and what was observed. NULL if it was interrupted. */
+void claim_run_finish_take(struct claim_run *run, struct claim_result *result);

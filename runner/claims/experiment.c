@@ -96,7 +96,7 @@ static void end_pass(struct sampling *sampling)
     g_clear_pointer(&sampling->stand_in, script_free);
 }
 
-static void finish_take(struct sampling *sampling, struct value *result)
+static void finish_take(struct sampling *sampling, struct claim_result *result)
 {
     claim_run_finish_take(sampling->run, result);
     end_pass(sampling);
@@ -106,7 +106,7 @@ static void finish_take(struct sampling *sampling, struct value *result)
 
 static bool row_has_error(const struct row *row)
 {
-    return observation_is(&row->arms[0], "error") || observation_is(&row->arms[1], "error");
+    return observation_is(&row->arms[0], OUTCOME_ERROR) || observation_is(&row->arms[1], OUTCOME_ERROR);
 }
 
 /* Takes the next step, once no trial is pending. */
@@ -125,7 +125,7 @@ static void advance(struct sampling *sampling)
     } else if (sampling->stand_in) {
         finish_take(sampling, experiment_result_unsampled(experiment));
     } else {
-        finish_take(sampling, experiment_result(experiment, sampling->rows));
+        finish_take(sampling, experiment_result_sampled(experiment, sampling->rows));
     }
 }
 

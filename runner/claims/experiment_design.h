@@ -5,12 +5,6 @@
 
 enum { ARMS_MAX = 2, SAMPLES_MAX = 10 * 1000 };
 
-enum experiment_kind {
-    EXPERIMENT_COMPARISON, /* the first arm succeeds more often than the second */
-    EXPERIMENT_RATE,
-    EXPERIMENT_ONCE,
-};
-
 /* The pointers are borrowed from the test, and may be NULL. An experiment without `arms` has one empty arm. */
 struct arm {
     const char *name;

@@ -5,11 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const kind_names[] = {
-    [EXPERIMENT_COMPARISON] = "comparison", [EXPERIMENT_RATE] = "rate", [EXPERIMENT_ONCE] = "once"};
-static const char *const outcome_names[] = {
-    [DECISION_HOLDS] = "holds", [DECISION_FAILS] = "fails", [DECISION_INCONCLUSIVE] = "inconclusive"};
-
 /* What the observations add up to. The pointers are borrowed from them. */
 struct tally {
     struct proportion arms[ARMS_MAX];
@@ -17,48 +12,42 @@ struct tally {
     const struct observation *error; /* the first, with its sample and arm */
     const struct value *error_sample;
     size_t error_arm;
-    const struct observation *example; /* the first success, or else the first that ran */
-    const struct value *model;         /* with the date of the oldest recording */
-    const struct value *other_model;
-    const char *evidence;
+    const struct observation *example;  /* the first success, or else the first that ran */
+    const struct model_identity *model; /* with the date of the oldest recording */
+    const struct model_identity *other_model;
+    enum evidence evidence;
     bool paths_select; /* in some sample, every assertion had something to look at */
 };
 
 struct finding {
-    enum decision decision;
+    enum outcome decision;
     const char *reason; /* of a failure. The baseline compares it, so it holds no numbers */
     const char *note;   /* or NULL */
 };
 
-static const struct finding same_requests = {DECISION_FAILS, "identical requests",
+static const struct finding same_requests = {OUTCOME_FAILS, "identical requests",
                                              "both arms send identical requests, so a model cannot tell them apart"};
 
-static int compare_members(const struct value *a, const struct value *b, const char *key)
+static void tally_source(struct tally *tally, const struct claim_result *judgment)
 {
-    return g_strcmp0(value_get_string(a, key), value_get_string(b, key));
-}
+    const struct model_identity *model = judgment->model;
 
-static void tally_source(struct tally *tally, const struct value *judgment)
-{
-    const struct value *model = value_get(judgment, "model");
-
-    if (tally->model &&
-        (compare_members(model, tally->model, "name") != 0 || compare_members(model, tally->model, "digest") != 0))
+    if (tally->model && !model_is_same(model, tally->model))
         tally->other_model = model;
-    else if (!tally->model || compare_members(model, tally->model, "recorded") < 0)
+    else if (!tally->model || g_strcmp0(model->recorded, tally->model->recorded) < 0)
         tally->model = model;
-    if (!g_str_equal(tally->evidence, "live"))
-        tally->evidence = value_get_string(judgment, "evidence");
+    if (tally->evidence != EVIDENCE_LIVE)
+        tally->evidence = judgment->evidence;
 }
 
 static void tally_sample(struct tally *tally, size_t arm, const struct observation *observation)
 {
-    bool success = observation_is(observation, "holds");
+    bool success = observation_is(observation, OUTCOME_HOLDS);
 
     tally->arms[arm].samples++;
     tally->arms[arm].successes += success;
     tally->paths_select |= !observation->empty_path;
-    if (!tally->example || (success && !observation_is(tally->example, "holds")))
+    if (!tally->example || (success && !observation_is(tally->example, OUTCOME_HOLDS)))
         tally->example = observation;
     tally_source(tally, observation->judgment);
 }
@@ -76,7 +65,7 @@ static void tally_error(struct tally *tally, size_t arm, const struct observatio
 
 static struct tally tally_rows(const struct experiment *experiment, const struct row *rows)
 {
-    struct tally tally = {.evidence = "none"};
+    struct tally tally = {};
 
     for (size_t row = 0; row < value_count(experiment->samples); row++) {
         for (size_t arm = 0; arm < experiment->arm_count; arm++) {
@@ -84,7 +73,7 @@ static struct tally tally_rows(const struct experiment *experiment, const struct
 
             if (!observation->judgment)
                 continue;
-            if (observation_is(observation, "error"))
+            if (observation_is(observation, OUTCOME_ERROR))
                 tally_error(&tally, arm, observation, value_at(experiment->samples, row));
             else
                 tally_sample(&tally, arm, observation);
@@ -93,11 +82,9 @@ static struct tally tally_rows(const struct experiment *experiment, const struct
     return tally;
 }
 
-static char *describe_model(const struct value *model)
+static char *describe_model(const struct model_identity *model)
 {
-    const char *digest = value_get_string(model, "digest");
-
-    return g_strdup_printf("%s (%.12s)", value_get_string(model, "name"), digest ? digest : "no digest");
+    return g_strdup_printf("%s (%.12s)", model->name, model->digest ? model->digest : "no digest");
 }
 
 /* Errors may strike one kind of reply, such as the long ones, so what remains after any of them decides nothing. */
@@ -108,8 +95,7 @@ static char *find_problem(const struct experiment *experiment, const struct tall
         g_autofree char *file = g_path_get_basename(place.file ? place.file : "the fixture");
         const char *name = experiment->arms[tally->error_arm].name;
         g_autofree char *arm = experiment->arm_count > 1 ? g_strconcat(", ", name, NULL) : g_strdup("");
-        return g_strdup_printf("the sample at %s:%u%s: %s", file, place.line, arm,
-                               value_get_string(tally->error->judgment, "problem"));
+        return g_strdup_printf("the sample at %s:%u%s: %s", file, place.line, arm, tally->error->judgment->problem);
     }
     if (tally->other_model) {
         g_autofree char *first = describe_model(tally->model);
@@ -156,7 +142,7 @@ static struct finding find_no_effect(const struct tally *tally)
     struct interval differing = statistics_wilson((struct proportion){.samples = tally->arms[0].samples});
     bool decided = differing.high < SMALLEST_EFFECT && tally->arms[0].successes + tally->arms[1].successes > 0;
 
-    return (struct finding){decided ? DECISION_FAILS : DECISION_INCONCLUSIVE, "no effect",
+    return (struct finding){decided ? OUTCOME_FAILS : OUTCOME_INCONCLUSIVE, "no effect",
                             "no effect: both arms got identical replies on every sample"};
 }
 
@@ -165,13 +151,13 @@ static struct finding decide(const struct experiment *experiment, const struct r
     size_t count = value_count(experiment->samples);
 
     if (experiment->kind == EXPERIMENT_ONCE && tally->arms[0].successes > 0)
-        return (struct finding){.decision = DECISION_HOLDS};
+        return (struct finding){.decision = OUTCOME_HOLDS};
     if (experiment->kind == EXPERIMENT_ONCE)
-        return (struct finding){DECISION_INCONCLUSIVE, .note = "it never happened, which does not show that it cannot"};
+        return (struct finding){OUTCOME_INCONCLUSIVE, .note = "it never happened, which does not show that it cannot"};
     if (rows_sent_same_requests(rows, count))
         return same_requests;
     if (rows_repeat_an_input(rows, count))
-        return (struct finding){DECISION_INCONCLUSIVE,
+        return (struct finding){OUTCOME_INCONCLUSIVE,
                                 .note =
                                     "some samples sent the same requests, seeds aside, so they are not independent"};
     if (experiment->kind == EXPERIMENT_RATE)
@@ -210,65 +196,63 @@ static char *describe_counts(const struct experiment *experiment, const struct t
 }
 
 /* Rounded, so that a report does not depend on the last bit of a platform's square root. */
-static void set_interval(struct value *map, struct interval interval)
+static struct interval rounded(struct interval interval)
 {
     const double scale = 1e6;
 
-    value_set_number(map, "estimate", round(interval.estimate * scale) / scale);
-    value_set_number(map, "low", round(interval.low * scale) / scale);
-    value_set_number(map, "high", round(interval.high * scale) / scale);
+    return (struct interval){round(interval.estimate * scale) / scale, round(interval.low * scale) / scale,
+                             round(interval.high * scale) / scale};
 }
 
-/* Reports show the claim's probe unless the result has one. */
-static void set_probes_of_arms(struct value *result, const struct arm *arms)
+static char *probes_of_arms(const struct arm *arms)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
 
     for (size_t i = 0; i < ARMS_MAX; i++)
         g_string_append_printf(text, "# %s\n%s\n", arms[i].name, value_string(arms[i].probe));
-    value_set_string(result, "probe", text->str);
+    return g_string_free(text, false);
 }
 
 /* Starts a result with all that does not depend on the decision. */
-static struct value *result_new(const struct experiment *experiment, const struct tally *tally)
+static struct claim_result *result_new(const struct experiment *experiment, const struct tally *tally)
 {
-    struct value *result = value_new_map();
-    struct value *summary = value_ensure(result, "experiment", VALUE_MAP);
-    g_autofree char *target = describe_target(experiment);
+    struct claim_result *result = RECORD_NEW(claim_result);
+    struct experiment_result *summary = result->experiment = RECORD_NEW(experiment_result);
 
-    value_set_string(result, "evidence", tally->evidence);
-    if (tally->model)
-        value_set(result, "model", tally->model);
+    result->evidence = tally->evidence;
+    result->model = record_ref(tally->model);
     if (experiment->arms[0].probe != experiment->arms[1].probe)
-        set_probes_of_arms(result, experiment->arms);
-    value_set_string(summary, "kind", kind_names[experiment->kind]);
+        result->probe = probes_of_arms(experiment->arms);
+    summary->kind = experiment->kind;
+    summary->target = describe_target(experiment);
     for (size_t i = 0; i < experiment->arm_count; i++) {
-        struct value *arm = value_append_take(value_ensure(summary, "arms", VALUE_LIST), value_new_map());
-        value_set_string(arm, "name", experiment->arms[i].name);
-        value_set_number(arm, "successes", (double)tally->arms[i].successes);
-        value_set_number(arm, "samples", (double)tally->arms[i].samples);
-        value_set_number(arm, "errors", (double)tally->errors[i]);
-        set_interval(arm, statistics_wilson(tally->arms[i]));
+        struct arm_result *arm = RECORD_NEW(arm_result);
+
+        arm->name = g_strdup(experiment->arms[i].name);
+        arm->successes = tally->arms[i].successes;
+        arm->samples = tally->arms[i].samples;
+        arm->errors = tally->errors[i];
+        arm->rate = rounded(statistics_wilson(tally->arms[i]));
+        g_ptr_array_add(summary->arms, arm);
     }
-    if (tally->arms[0].samples && tally->arms[1].samples)
-        set_interval(value_ensure(summary, "difference", VALUE_MAP),
-                     statistics_newcombe(tally->arms[0], tally->arms[1]));
-    value_set_string(summary, "target", target);
+    if (tally->arms[0].samples && tally->arms[1].samples) {
+        summary->difference = RECORD_NEW(arm_difference);
+        summary->difference->interval = rounded(statistics_newcombe(tally->arms[0], tally->arms[1]));
+    }
     return result;
 }
 
-static void set_finding(struct value *result, struct finding finding, const char *observed)
+static void set_finding(struct claim_result *result, struct finding finding, const char *observed)
 {
-    struct value *summary = value_ensure(result, "experiment", VALUE_MAP);
-
-    value_set_string(result, "outcome", outcome_names[finding.decision]);
-    value_set_string(result, "observed", observed);
-    value_set_string(summary, "note", finding.note);
-    if (finding.decision != DECISION_FAILS)
+    result->outcome = finding.decision;
+    result->observed = g_strdup(observed);
+    result->experiment->note = g_strdup(finding.note);
+    if (finding.decision != OUTCOME_FAILS)
         return;
-    value_set_string(result, "reason", finding.reason);
-    value_append_take(value_ensure(result, "failures", VALUE_LIST),
-                      value_new_format("expected it %s, found %s", value_get_string(summary, "target"), observed));
+    result->reason = g_strdup(finding.reason);
+    result->failures = value_new_list();
+    value_append_take(result->failures,
+                      value_new_format("expected it %s, found %s", result->experiment->target, observed));
 }
 
 static struct value *list_samples(const struct experiment *experiment, const struct row *rows)
@@ -284,10 +268,10 @@ static struct value *list_samples(const struct experiment *experiment, const str
             value_set_string(item, "arm", experiment->arms[arm].name);
             value_set(item, "vars", sample);
             value_set(item, "seed", value_at(experiment->seeds, sample_index));
-            if (observation_is(observation, "error")) {
-                value_set(item, "problem", value_get(observation->judgment, "problem"));
+            if (observation_is(observation, OUTCOME_ERROR)) {
+                value_set_string(item, "problem", observation->judgment->problem);
             } else {
-                value_set_bool(item, "success", observation_is(observation, "holds"));
+                value_set_bool(item, "success", observation_is(observation, OUTCOME_HOLDS));
                 value_set(item, "replies", observation->replies);
             }
         }
@@ -295,9 +279,9 @@ static struct value *list_samples(const struct experiment *experiment, const str
     return list;
 }
 
-struct value *experiment_result_unsampled(const struct experiment *experiment)
+struct claim_result *experiment_result_unsampled(const struct experiment *experiment)
 {
-    struct value *result = result_new(experiment, &(struct tally){.evidence = "scripted"});
+    struct claim_result *result = result_new(experiment, &(struct tally){.evidence = EVIDENCE_SCRIPTED});
     g_autofree char *observed =
         g_strconcat(same_requests.note, " (if they part only after certain replies, set 'rehearse: false')", NULL);
 
@@ -305,25 +289,22 @@ struct value *experiment_result_unsampled(const struct experiment *experiment)
     return result;
 }
 
-struct value *experiment_result(const struct experiment *experiment, const struct row *rows)
+struct claim_result *experiment_result_sampled(const struct experiment *experiment, const struct row *rows)
 {
     struct tally tally = tally_rows(experiment, rows);
-    struct value *result = result_new(experiment, &tally);
+    struct claim_result *result = result_new(experiment, &tally);
     const struct observation *shown = tally.error ? tally.error : tally.example;
     g_autofree char *problem = find_problem(experiment, &tally);
 
     if (problem) {
-        value_set_string(result, "outcome", "error");
-        value_set_take(result, "observed", value_new_bytes(problem, strcspn(problem, "\n")));
-        value_set_string(result, "problem", problem);
+        claim_set_problem(result, problem);
     } else {
         struct finding finding = decide(experiment, rows, &tally);
         g_autofree char *counts = describe_counts(experiment, &tally);
         g_autofree char *observed = g_strjoin("; ", counts, finding.note, NULL);
         set_finding(result, finding, observed);
     }
-    if (shown && value_get(shown->judgment, "details"))
-        value_set(result, "details", value_get(shown->judgment, "details"));
-    value_set_take(result, "samples", list_samples(experiment, rows));
+    result->details = shown ? value_ref(shown->judgment->details) : NULL;
+    result->samples = list_samples(experiment, rows);
     return result;
 }

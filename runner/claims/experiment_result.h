@@ -13,7 +13,7 @@ struct row {
 bool rows_sent_same_requests(const struct row *rows, size_t count);
 
 /* The result of a comparison whose rehearsal showed that there is nothing to compare. */
-struct value *experiment_result_unsampled(const struct experiment *experiment);
+struct claim_result *experiment_result_unsampled(const struct experiment *experiment);
 
 /* `rows` has one for each sample. All of them have run, unless one is an error. */
-struct value *experiment_result(const struct experiment *experiment, const struct row *rows);
+struct claim_result *experiment_result_sampled(const struct experiment *experiment, const struct row *rows);

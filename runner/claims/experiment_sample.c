@@ -84,12 +84,11 @@ void observation_init_sampled(struct observation *observation, const struct tria
     const struct value *calls = value_get(trial->evidence, "calls");
 
     observation->judgment = claim_judge(trial);
-    if (observation_is(observation, "error"))
+    if (observation_is(observation, OUTCOME_ERROR))
         return;
     g_autofree char *problem = why_no_evidence(trial);
     if (problem) {
-        value_set_string(observation->judgment, "outcome", "error");
-        value_set_string(observation->judgment, "problem", problem);
+        claim_set_problem(observation->judgment, problem);
         return;
     }
     observation->requests = digest_requests(calls);
@@ -106,11 +105,11 @@ void observation_clear(struct observation *observation)
 {
     g_clear_pointer(&observation->requests, g_free);
     g_clear_pointer(&observation->replies, value_unref);
-    g_clear_pointer(&observation->judgment, value_unref);
+    g_clear_pointer(&observation->judgment, record_unref);
     g_clear_pointer(&observation->empty_path, g_free);
 }
 
-bool observation_is(const struct observation *observation, const char *outcome)
+bool observation_is(const struct observation *observation, enum outcome outcome)
 {
-    return value_get_is(observation->judgment, "outcome", outcome);
+    return observation->judgment && observation->judgment->outcome == outcome;
 }

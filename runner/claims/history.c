@@ -130,54 +130,55 @@ static bool begin(struct history *history, bool writing, bool *empty, GError **e
 }
 
 /* Most runs see what the last one saw, so each distinct result is stored once. */
-static bool insert_result(struct history *history, const char *run, const char *entry, const struct value *claim)
+static bool insert_result(struct history *history, const char *run, const char *entry, const struct claim_result *claim)
 {
     static const char *const kept[] = {"outcome", "reason", "observed", "evidence", "model", "digest", NULL};
-    const char *id = value_get_string(claim, "id");
-    const char *provider = value_get_string(claim, "provider");
 
-    if (!id || !provider || value_get_is(claim, "outcome", "gone") || value_get_is(claim, "outcome", "skipped"))
+    if (claim->outcome == OUTCOME_GONE || claim->outcome == OUTCOME_SKIPPED)
         return true;
-    g_autoptr(Value) result = value_pick(claim, kept);
+    g_autoptr(Value) result = record_write(claim, kept);
     g_autofree char *json = json_print(result, JSON_COMPACT);
-    g_autofree char *whole = g_strjoin("\n", entry, id, provider, json, NULL);
+    g_autofree char *whole = g_strjoin("\n", entry, claim->id, claim->provider, json, NULL);
     g_autofree char *hash = short_digest(whole);
 
     return execute(history, "INSERT OR IGNORE INTO result VALUES (NULL, ?, ?, ?, ?, ?)",
-                   (const char *[]){hash, entry, id, provider, json}) &&
+                   (const char *[]){hash, entry, claim->id, claim->provider, json}) &&
            execute(history, "INSERT OR IGNORE INTO seen SELECT ?, id FROM result WHERE hash = ?",
                    (const char *[]){run, hash});
 }
 
-static char *digest_of_claims(const struct value *entry, const char *member)
+static char *digest_of_claims(const struct entry_result *entry, const char *member)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    VALUE_EACH (claim, value_get(entry, "claims"))
-        json_append(text, value_get(claim, member), JSON_COMPACT);
+    EACH (const struct claim_result, claim, entry->claims) {
+        g_autoptr(Value) json = record_write(claim, NULL);
+        json_append(text, value_get(json, member), JSON_COMPACT);
+    }
     return short_digest(text->str);
 }
 
-static bool insert_verdict(struct history *history, const char *run, const char *kb, const struct value *entry)
+static bool insert_verdict(struct history *history, const char *run, const char *kb, const struct entry_result *entry)
 {
-    const char *id = value_get_string(entry, "id");
-    const char *verdict = value_get_string(entry, "verdict");
-
-    if (!verdict || value_get_bool(entry, "partial") || !value_get_string(entry, "fixture"))
+    if (entry->verdict == VERDICT_NONE || entry->partial || !entry->fixture)
         return true;
     g_autofree char *fixture = digest_of_claims(entry, "digest");
     g_autofree char *baseline = digest_of_claims(entry, "before");
     return execute(history, "INSERT OR REPLACE INTO verdict VALUES (?, ?, ?, ?, ?, ?)",
-                   (const char *[]){run, id, verdict, value_get_string(entry, "digest"), fixture, baseline}) &&
+                   (const char *[]){run, entry->id, verdict_names[entry->verdict], entry->digest, fixture, baseline}) &&
            execute(history, "INSERT OR REPLACE INTO last_verdict VALUES (?, ?, ?)",
-                   (const char *[]){kb ? kb : "", id, run});
+                   (const char *[]){kb ? kb : "", entry->id, run});
 }
 
-static bool insert_run(struct history *history, const struct value *report)
+static bool insert_run(struct history *history, const struct run_result *report, enum result_kind command)
 {
-    g_autoptr(Value) about = value_pick(report, (const char *[]){"started", "command", "mode", "versions", NULL});
-    g_autofree char *kb = value_get_string(report, "kb") ? resolved(value_get_string(report, "kb")) : NULL;
+    g_autoptr(Value) about = value_new_map();
+    g_autofree char *kb = report->kb ? resolved(report->kb) : NULL;
 
+    value_set_string(about, "started", report->started);
+    value_set_string(about, "command", result_kind_names[command]);
+    value_set_string(about, "mode", report->mode);
+    value_set(about, "versions", report->versions);
     value_set_string(about, "kb", kb);
     value_set_string(about, "stilltrue", STILLTRUE_VERSION);
     g_autofree char *json = json_print(about, JSON_COMPACT);
@@ -185,17 +186,17 @@ static bool insert_run(struct history *history, const struct value *report)
         return false;
 
     g_autofree char *run = g_strdup_printf("%lld", sqlite3_last_insert_rowid(history->database));
-    VALUE_EACH (entry, value_get(report, "entries")) {
-        if (!value_get_bool(report, "interrupted") && !insert_verdict(history, run, kb, entry))
+    EACH (const struct entry_result, entry, report->entries) {
+        if (!report->interrupted && !insert_verdict(history, run, kb, entry))
             return false;
-        VALUE_EACH (claim, value_get(entry, "claims"))
-            if (!insert_result(history, run, value_get_string(entry, "id"), claim))
+        EACH (const struct claim_result, claim, entry->claims)
+            if (!insert_result(history, run, entry->id, claim))
                 return false;
     }
     return true;
 }
 
-bool history_record(const struct value *report, const char *home, GError **error)
+bool history_record(const struct run_result *run, enum result_kind command, const char *home, GError **error)
 {
     g_autoptr(History) history = history_new(home);
     g_autofree char *folder = g_path_get_dirname(history->path);
@@ -206,7 +207,7 @@ bool history_record(const struct value *report, const char *home, GError **error
     if (!begin(history, true, &empty, error))
         return false;
     if ((empty && sqlite3_exec(history->database, schema, NULL, NULL, NULL) != SQLITE_OK) ||
-        !insert_run(history, report) || sqlite3_exec(history->database, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
+        !insert_run(history, run, command) || sqlite3_exec(history->database, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
         return fail_database(history, error);
     return true;
 }

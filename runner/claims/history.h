@@ -1,13 +1,14 @@
 /* The ledger of runs: a SQLite file for each project, under folders_state().
  *
- * A project is a suite's home. With the installed fixtures, which every project shares, it is the current folder. */
+ * A project is the home of a set of fixtures. With the installed fixtures, which every project shares, it is the
+ * current folder. */
 #pragma once
 
-#include "core/value.h"
+#include "results/result.h"
 
-/* Adds a report of `check`, or anything with its members command, started, mode, versions and entries. Runs may
- * do so at the same time. The verdict of a partly selected entry is not kept, nor any of an interrupted run. */
-bool history_record(const struct value *report, const char *home, GError **error);
+/* Adds a run of check or matrix. Several may do so at the same time. The verdict of a partly selected entry is not
+ * kept, nor any of an interrupted run. */
+bool history_record(const struct run_result *run, enum result_kind command, const char *home, GError **error);
 
 typedef struct history History;
 

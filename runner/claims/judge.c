@@ -53,19 +53,18 @@ static char *describe_component(const struct value *component)
 }
 
 /* Addresses and the gateway's URL differ from run to run, and would churn the baseline. */
-static struct value *without_accidents(const GString *text)
+static char *without_accidents(const GString *text)
 {
     g_autofree char *line = text_one_line(text->str, text->len, OBSERVED_COLUMNS);
 
     if (!strstr(line, " at 0x") && !strstr(line, "127.0.0.1:"))
-        return value_new_string(line);
+        return g_steal_pointer(&line);
     g_autoptr(GRegex) accident = g_regex_new("(?<= at 0x)[0-9a-f]+|(?<=127\\.0\\.0\\.1:)\\d+(/t/\\w*)?", 0, 0, NULL);
-    g_autofree char *steady = g_regex_replace_literal(accident, line, -1, 0, "…", 0, NULL);
-    return value_new_string(steady);
+    return g_regex_replace_literal(accident, line, -1, 0, "…", 0, NULL);
 }
 
 /* The exception, then what each assertion saw. */
-static struct value *observe(const struct trial *trial)
+static char *observe(const struct trial *trial)
 {
     const struct value *raised = value_get(trial->evidence, "raised");
     g_autoptr(GString) text = g_string_new(NULL);
@@ -111,7 +110,7 @@ static void append_assertion(GString *reason, const struct value *assertion)
 }
 
 /* Returns whether the claim fails. */
-static bool list_failures(const struct trial *trial, struct value *result)
+static bool list_failures(const struct trial *trial, struct claim_result *result)
 {
     const struct value *raised = value_get(trial->evidence, "raised");
     g_autoptr(GString) reason = g_string_new(NULL);
@@ -137,8 +136,8 @@ static bool list_failures(const struct trial *trial, struct value *result)
         g_autofree char *type = g_strconcat("raised ", value_get_string(raised, "type"), NULL);
         append_part(reason, type);
     }
-    value_set_string(result, "reason", reason->str);
-    value_set(result, "failures", failures);
+    result->reason = g_strdup(reason->str);
+    result->failures = value_ref(failures);
     return true;
 }
 
@@ -164,28 +163,29 @@ static char *find_problem(const struct trial *trial)
     return value_get_bool(trial->grade, "error") ? g_strdup(value_get_string(trial->grade, "reason")) : NULL;
 }
 
-struct value *claim_judge(const struct trial *trial)
+void claim_set_problem(struct claim_result *result, const char *problem)
 {
-    struct value *result = value_new_map();
-    g_autofree char *problem = find_problem(trial);
-    const struct value *raised = value_get(trial->evidence, "raised");
+    g_free(result->observed);
+    result->outcome = OUTCOME_ERROR;
+    result->observed = g_strndup(problem, strcspn(problem, "\n"));
+    result->problem = g_strdup(problem);
+}
 
-    value_set_string(result, "outcome", "error");
-    value_set_string(result, "evidence", trial->log.evidence ? trial->log.evidence : "none");
+struct claim_result *claim_judge(const struct trial *trial)
+{
+    struct claim_result *result = RECORD_NEW(claim_result);
+    g_autofree char *problem = find_problem(trial);
+
     if (problem) {
-        value_set_take(result, "observed", value_new_bytes(problem, strcspn(problem, "\n")));
-        value_set_string(result, "problem", problem);
+        claim_set_problem(result, problem);
     } else {
-        value_set_take(result, "observed", observe(trial));
-        value_set_string(result, "outcome", list_failures(trial, result) ? "fails" : "holds");
+        result->observed = observe(trial);
+        result->outcome = list_failures(trial, result) ? OUTCOME_FAILS : OUTCOME_HOLDS;
+        result->raised = g_strdup(value_get_string(value_get(trial->evidence, "raised"), "type"));
     }
-    if (raised && !problem)
-        value_set(result, "raised", value_get(raised, "type"));
-    if (trial->log.overrun)
-        value_set_bool(result, "overrun", true);
-    if (trial->log.model)
-        value_set(result, "model", trial->log.model);
-    if (trial->evidence)
-        value_set(result, "details", trial->evidence);
+    result->evidence = trial->log.evidence;
+    result->overrun = trial->log.overrun;
+    result->model = trial->log.model ? record_read(&model_identity_shape, trial->log.model, NULL) : NULL;
+    result->details = value_ref(trial->evidence);
     return result;
 }

@@ -36,7 +36,7 @@ struct claim_run {
     char *model;
     char *record_command;
     size_t trials_left; /* of those that the progress line counts */
-    struct value *result;
+    struct claim_result *result;
 };
 
 static void claim_run_clear(void *data)
@@ -45,7 +45,7 @@ static void claim_run_clear(void *data)
 
     g_free(claim_run->model);
     g_free(claim_run->record_command);
-    value_unref(claim_run->result);
+    record_unref(claim_run->result);
 }
 
 const struct claim *claim_run_claim(const struct claim_run *run)
@@ -159,14 +159,15 @@ void probe_trial_clear(struct probe_trial *probe)
     g_clear_pointer(&probe->job, value_unref);
 }
 
-static struct value *short_digest(const GString *text)
+static char *short_digest(const GString *text)
 {
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
+    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
 
-    return value_new_bytes(digest, DIGEST_DIGITS);
+    digest[DIGEST_DIGITS] = '\0';
+    return digest;
 }
 
-static struct value *digest_of(const struct claim *claim)
+static char *digest_of(const struct claim *claim)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -177,7 +178,7 @@ static struct value *digest_of(const struct claim *claim)
 }
 
 /* What it takes for the claim to hold, and whether that counts. */
-static struct value *terms_of(const struct claim *claim)
+static char *terms_of(const struct claim *claim)
 {
     g_autoptr(GString) text = g_string_new(value_get_bool(claim->test, "watch") ? "watch" : "");
 
@@ -186,29 +187,25 @@ static struct value *terms_of(const struct claim *claim)
     return short_digest(text);
 }
 
-void claim_run_finish_take(struct claim_run *run, struct value *result)
+void claim_run_finish_take(struct claim_run *run, struct claim_result *result)
 {
     const struct claim *claim = run->claim;
-    g_autoptr(Value) judged = result;
 
     count_trials(run, run->trials_left);
-    if (!judged)
+    if (!result)
         return;
-    g_autofree char *rerun = claim_command(run, run->run->options->mode == MODE_LIVE && !claim->script ? "live" : NULL);
-    run->result = value_new_map();
-    value_set_string(run->result, "id", claim->id);
-    value_set_string(run->result, "provider", claim->provider);
-    value_set(run->result, "description", value_get(claim->test, "description"));
-    value_merge(run->result, judged);
-    value_set_bool(run->result, "quirk", value_get_bool(claim->test, "quirk"));
-    value_set_bool(run->result, "watch", value_get_bool(claim->test, "watch"));
-    value_set_take(run->result, "source",
-                   value_new_format("%s:%u", claim->fixture->path, value_place(claim->test).line));
-    value_set_take(run->result, "digest", digest_of(claim));
-    value_set_take(run->result, "terms", terms_of(claim));
-    if (!value_get(judged, "probe"))
-        value_set(run->result, "probe", value_get(claim->test, "probe"));
-    value_set_string(run->result, "rerun", rerun);
+    result->id = g_strdup(claim->id);
+    result->provider = g_strdup(claim->provider);
+    result->description = g_strdup(value_get_string(claim->test, "description"));
+    result->quirk = value_get_bool(claim->test, "quirk");
+    result->watch = value_get_bool(claim->test, "watch");
+    result->source = g_strdup_printf("%s:%u", claim->fixture->path, value_place(claim->test).line);
+    result->digest = digest_of(claim);
+    result->terms = terms_of(claim);
+    if (!result->probe)
+        result->probe = g_strdup(value_get_string(claim->test, "probe"));
+    result->rerun = claim_command(run, run->run->options->mode == MODE_LIVE && !claim->script ? "live" : NULL);
+    run->result = result;
 }
 
 static void on_plain_claim_done(struct trial *trial)
@@ -229,11 +226,9 @@ static bool start_next_claim(void *data)
     struct claim_run *claim_run = &g_array_index(run->claims, struct claim_run, run->started++);
 
     if (!is_in_range(run, claim_run->claim)) {
-        struct value *skipped = value_new_map();
-        value_set_string(skipped, "outcome", "skipped");
-        value_set_string(skipped, "evidence", "none");
-        value_set_take(skipped, "observed",
-                       value_new_format("only for mellea %s", value_get_string(claim_run->claim->test, "mellea")));
+        struct claim_result *skipped = RECORD_NEW(claim_result);
+        skipped->outcome = OUTCOME_SKIPPED;
+        skipped->observed = g_strconcat("only for mellea ", value_get_string(claim_run->claim->test, "mellea"), NULL);
         claim_run_finish_take(claim_run, skipped);
     } else if (claim_run->claim->experiment) {
         experiment_start(claim_run->claim->experiment, claim_run);
@@ -312,26 +307,27 @@ static void warm_up(struct run *run, const char *provider)
     mellea_worker_warm_up(run->worker, provider, trials);
 }
 
-static struct value *collect(const struct run *run, const struct value *versions, bool interrupted)
+static struct run_result *collect(const struct run *run, const struct value *versions, bool interrupted)
 {
-    struct value *results = value_new_map();
+    struct run_result *results = RECORD_NEW(run_result);
 
-    value_set(results, "mellea", value_get(versions, "mellea"));
-    value_set(results, "versions", versions);
-    value_set_bool(results, "interrupted", interrupted);
-    struct value *entries = value_ensure(results, "entries", VALUE_MAP);
+    results->mellea = g_strdup(run->version);
+    results->versions = value_ref(versions);
+    results->mode = g_strdup(run->options->mode_name ? run->options->mode_name : "replay");
+    results->interrupted = interrupted;
     for (size_t i = 0; i < run->claims->len; i++) {
         const struct claim_run *claim_run = &g_array_index(run->claims, struct claim_run, i);
         if (!claim_run->result)
             continue;
-        struct value *entry = value_ensure(entries, claim_run->claim->fixture->entry, VALUE_MAP);
-        value_set_string(entry, "fixture", claim_run->claim->fixture->name);
-        value_set(value_ensure(entry, "claims", VALUE_MAP), claim_run->claim->key, claim_run->result);
+        struct entry_result *entry = run_ensure_entry(results, claim_run->claim->fixture->entry);
+        if (!entry->fixture)
+            entry->fixture = g_strdup(claim_run->claim->fixture->name);
+        g_ptr_array_add(entry->claims, record_ref(claim_run->result));
     }
     return results;
 }
 
-static struct value *execute(struct run *run, const struct fixture_set *set, GError **error)
+static struct run_result *execute(struct run *run, const struct fixture_set *set, GError **error)
 {
     size_t trials = 0;
 
@@ -364,8 +360,8 @@ static char *usual_ollama_upstream(void)
     return strstr(host, "://") ? g_strdup(host) : g_strconcat("http://", host, strchr(host, ':') ? "" : ":11434", NULL);
 }
 
-struct value *run_fixtures(struct loop *loop, const struct fixture_set *set, const struct run_options *options,
-                           const char *python, GError **error)
+struct run_result *run_fixtures(struct loop *loop, const struct fixture_set *set, const struct run_options *options,
+                                const char *python, GError **error)
 {
     g_autoptr(GArray) claims = g_array_new(false, false, sizeof(struct claim_run));
     g_autoptr(GPtrArray) cassettes = g_ptr_array_new_with_free_func((GDestroyNotify)cassette_free);
@@ -382,7 +378,7 @@ struct value *run_fixtures(struct loop *loop, const struct fixture_set *set, con
     };
 
     g_array_set_clear_func(claims, claim_run_clear);
-    struct value *results = execute(&run, set, error);
+    struct run_result *results = execute(&run, set, error);
     mellea_worker_free(run.worker);
     return results;
 }

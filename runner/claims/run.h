@@ -1,6 +1,7 @@
 /* Runs a suite's claims on one mellea. `check`, `matrix` and `bisect` all start here. */
 #pragma once
 
+#include "results/run.h"
 #include "runner/claims/fixture_set.h"
 #include "runner/gateway/gateway.h"
 
@@ -37,12 +38,8 @@ bool run_filters_match(const struct run_options *options, const char *entry, con
 typedef bool (*run_selection_test)(const struct run_options *options, const void *data);
 bool run_check_filters(const struct run_options *options, run_selection_test selects, const void *data, GError **error);
 
-/* Runs the selected claims with the interpreter `python`, showing progress on a terminal. Returns
- *
- *   {mellea: "0.7.0", versions: {mellea, python, pydantic, ollama, openai}, interrupted: false,
- *    entries: {KB3: {fixture: "kb_03.yaml", claims: {"ID@PROVIDER": result}}}}
- *
- * in the suite's order. A result is a claim of the JSON report, before any comparison. A claim outside its version
- * range has the outcome "skipped", and one that was interrupted is left out. The baseline has the same shape. */
-struct value *run_fixtures(struct loop *loop, const struct fixture_set *set, const struct run_options *options,
-                           const char *python, GError **error);
+/* Runs the selected claims with the interpreter `python`, showing progress on a terminal. The results are in the
+ * fixtures' order and not judged yet, and an entry's `fixture` is relative to the home. A claim outside its version
+ * range is skipped, and one that was interrupted is left out. */
+struct run_result *run_fixtures(struct loop *loop, const struct fixture_set *set, const struct run_options *options,
+                                const char *python, GError **error);

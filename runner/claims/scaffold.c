@@ -106,13 +106,13 @@ static bool copy_fixture(const struct copy *copy, const struct fixture *fixture,
 static bool copy_baseline(const struct copy *copy, const struct value *copied, bool with_documents, GError **error)
 {
     g_autofree char *path = fixture_set_file(copy->shipped, "baseline.json");
-    g_autoptr(Value) shipped = baseline_load(path, error);
+    g_autoptr(Baseline) shipped = baseline_load(path, error);
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (!value_count(shipped))
+    if (!shipped || !shipped->run)
         return shipped != NULL;
-    g_autoptr(Value) baseline = value_copy(shipped);
-    const struct value *all = value_get(shipped, "entries");
+    g_autoptr(Value) baseline = value_copy(shipped->json);
+    const struct value *all = value_get(shipped->json, "entries");
     struct value *entries = value_set_take(baseline, "entries", value_new_map());
     VALUE_EACH (entry, all)
         if (value_get(copied, value_key_at(all, entry_index)))

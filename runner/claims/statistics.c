@@ -36,23 +36,23 @@ struct interval statistics_newcombe(struct proportion treatment, struct proporti
     };
 }
 
-enum decision statistics_decide_comparison(struct proportion treatment, struct proportion control)
+enum outcome statistics_decide_comparison(struct proportion treatment, struct proportion control)
 {
     struct interval difference = statistics_newcombe(treatment, control);
 
     /* The inputs never brought the behaviour out, so they cannot show what changes it. */
     if (treatment.successes == 0 && control.successes == 0)
-        return DECISION_INCONCLUSIVE;
+        return OUTCOME_INCONCLUSIVE;
     if (difference.low > 0)
-        return DECISION_HOLDS;
-    return difference.high < SMALLEST_EFFECT ? DECISION_FAILS : DECISION_INCONCLUSIVE;
+        return OUTCOME_HOLDS;
+    return difference.high < SMALLEST_EFFECT ? OUTCOME_FAILS : OUTCOME_INCONCLUSIVE;
 }
 
-enum decision statistics_decide_rate(struct proportion proportion, double min, double max)
+enum outcome statistics_decide_rate(struct proportion proportion, double min, double max)
 {
     struct interval rate = statistics_wilson(proportion);
 
     if (rate.low >= min && rate.high <= max)
-        return DECISION_HOLDS;
-    return rate.high < min || rate.low > max ? DECISION_FAILS : DECISION_INCONCLUSIVE;
+        return OUTCOME_HOLDS;
+    return rate.high < min || rate.low > max ? OUTCOME_FAILS : OUTCOME_INCONCLUSIVE;
 }

@@ -1,7 +1,7 @@
 /* 95% intervals for proportions, and the rules that turn them into outcomes. docs/experiments.md explains them. */
 #pragma once
 
-#include <stddef.h>
+#include "results/claim.h"
 
 /* A difference in rates below this is too small to be worth a workaround. */
 #define SMALLEST_EFFECT 0.20
@@ -11,14 +11,6 @@ struct proportion {
     size_t samples;
 };
 
-struct interval {
-    double estimate;
-    double low;
-    double high;
-};
-
-enum decision { DECISION_HOLDS, DECISION_FAILS, DECISION_INCONCLUSIVE };
-
 /* Wilson's score interval. With no samples it runs from 0 to 1. */
 struct interval statistics_wilson(struct proportion proportion);
 
@@ -26,7 +18,7 @@ struct interval statistics_wilson(struct proportion proportion);
 struct interval statistics_newcombe(struct proportion treatment, struct proportion control);
 
 /* Whether the treatment raises the rate. */
-enum decision statistics_decide_comparison(struct proportion treatment, struct proportion control);
+enum outcome statistics_decide_comparison(struct proportion treatment, struct proportion control);
 
 /* Whether the rate lies between `min` and `max`. */
-enum decision statistics_decide_rate(struct proportion proportion, double min, double max);
+enum outcome statistics_decide_rate(struct proportion proportion, double min, double max);

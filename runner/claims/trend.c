@@ -1,8 +1,6 @@
 #include "runner/claims/trend.h"
 
 #include "core/json.h"
-#include "results/change.h"
-#include "results/outcome.h"
 
 enum { TREND_FORMAT = 1 };
 
@@ -124,20 +122,29 @@ static struct value *describe_change(const struct value *before, const struct va
     return change;
 }
 
-static bool has_turned(const struct value *before, const struct value *now)
+/* NULL for no row, or one that is damaged. */
+static struct claim_result *result_of(const struct value *row)
 {
-    return before && change_counts(change_between(value_get(before, "result"), value_get(now, "result")));
+    return row ? record_read(&claim_outcome_shape, value_get(row, "result"), NULL) : NULL;
 }
 
-static void note_flip(struct trend *trend, const char *claim, const struct value *row)
+static bool has_turned(const struct value *before, const struct claim_result *now)
+{
+    auto_record struct claim_result *earlier = result_of(before);
+
+    return change_counts(change_between(earlier, now));
+}
+
+static void note_flip(struct trend *trend, const char *claim, const struct value *row,
+                      const struct claim_result *result)
 {
     const struct value *run = value_get(row, "run");
     g_autoptr(GString) key = g_string_new(claim);
 
     json_append(key, value_get(run, "versions"), JSON_COMPACT);
-    json_append(key, value_get(value_get(row, "result"), "digest"), JSON_COMPACT);
+    g_string_append(key, or_none(result->digest));
     const struct value *alike = value_get(trend->last_alike, key->str);
-    g_autoptr(Value) causes = has_turned(alike, row) ? claim_causes(alike, row) : NULL;
+    g_autoptr(Value) causes = has_turned(alike, result) ? claim_causes(alike, row) : NULL;
 
     if (causes && !value_count(causes)) {
         double earlier = value_get_number(value_get(trend->flips, claim), "flips", 0);
@@ -154,14 +161,15 @@ static void visit_result(const struct value *row, void *data)
         g_strjoin("\n", or_none(value_get_string(row, "entry")), or_none(value_get_string(row, "id")),
                   or_none(value_get_string(row, "provider")), NULL);
     const struct value *last = value_get(trend->last_of_claim, claim);
+    auto_record struct claim_result *result = result_of(row);
 
-    if (!outcome_is_known(value_get(row, "result")))
+    if (!claim_is_known(result))
         return;
-    note_flip(trend, claim, row);
+    note_flip(trend, claim, row, result);
     /* A matrix or a bisection goes back and forth between versions, which is no story of the project. */
-    if (!value_get_is(value_get(row, "run"), "command", "check"))
+    if (!value_get_is(value_get(row, "run"), "command", result_kind_names[RESULT_CHECK]))
         return;
-    if (has_turned(last, row)) {
+    if (has_turned(last, result)) {
         struct value *change = value_append_take(trend->changes, describe_change(last, row));
         const struct value *old_versions = value_get(value_get(last, "run"), "versions");
         const struct value *versions = value_get(change, "versions");

@@ -8,22 +8,17 @@ static bool may_use_recordings(const struct claim *claim, void *set)
 }
 
 /* `ran` tells, for each claim, whether any run so far had it in its version range. */
-static bool note_outcomes(const struct value *run, struct value *ran, GError **error)
+static bool note_outcomes(const struct run_result *run, struct value *ran, GError **error)
 {
-    const struct value *entries = value_get(run, "entries");
-
-    if (value_get_bool(run, "interrupted"))
+    if (run->interrupted)
         return fail(error, "nothing was pruned: the replay was interrupted");
-    VALUE_EACH (entry, entries) {
-        const struct value *claims = value_get(entry, "claims");
-        VALUE_EACH (result, claims) {
-            g_autofree char *name =
-                g_strconcat(value_key_at(entries, entry_index), "/", value_key_at(claims, result_index), NULL);
-            const char *problem = value_get_string(result, "problem");
+    EACH (const struct entry_result, entry, run->entries) {
+        EACH (const struct claim_result, claim, entry->claims) {
+            g_autofree char *name = g_strconcat(entry->id, "/", claim->id, "@", claim->provider, NULL);
 
-            if (value_get_is(result, "outcome", "error"))
-                return fail(error, "nothing was pruned: %s could not be replayed: %s", name, problem ? problem : "");
-            value_set_bool(ran, name, value_get_bool(ran, name) || !value_get_is(result, "outcome", "skipped"));
+            if (claim->outcome == OUTCOME_ERROR)
+                return fail(error, "nothing was pruned: %s could not be replayed: %s", name, claim->problem);
+            value_set_bool(ran, name, value_get_bool(ran, name) || claim->outcome != OUTCOME_SKIPPED);
         }
     }
     return true;
@@ -41,7 +36,7 @@ GHashTable *usage_replay(struct loop *loop, const struct fixture_set *set, const
     replay.wanted_data = (void *)set;
     replay.used_recordings = used;
     for (; *pythons; pythons++) {
-        g_autoptr(Value) run = run_fixtures(loop, set, &replay, *pythons, error);
+        auto_record struct run_result *run = run_fixtures(loop, set, &replay, *pythons, error);
         if (!run || !note_outcomes(run, ran, error))
             return NULL;
     }

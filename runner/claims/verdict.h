@@ -8,9 +8,9 @@
 struct verdict_inputs {
     const struct fixture_set *set;
     const struct run_options *options; /* for the filters */
-    const struct value *run;           /* from run_fixtures() */
-    const struct value *before;        /* the baseline, or another run */
-    const struct value *baseline;      /* the file, whatever `before` is */
+    const struct run_result *run;      /* from run_fixtures() */
+    const struct run_result *before;   /* the baseline's, or another run; NULL if there is neither */
+    const struct run_result *accepted; /* the baseline's, whatever `before` is */
     const struct document *document;   /* may be NULL */
     const struct value *digests;       /* from baseline_digests(); may be NULL */
     bool strict;
@@ -20,8 +20,5 @@ struct verdict_inputs {
  * baseline whose fixture is gone, and those of the document that have none. `run` is not looked at. */
 GPtrArray *verdict_selected_entries(const struct verdict_inputs *inputs);
 
-/* The named entries as the JSON report has them. `ids` may have gaps (NULL), for those of other shards. */
-struct value *verdict_judge(const struct verdict_inputs *inputs, const GPtrArray *ids);
-
-/* The exit code of a run with these entries. */
-int verdict_exit_code(const struct value *entries);
+/* Appends the named entries to `report`. `ids` may have gaps (NULL), for those of other shards. */
+void verdict_judge(const struct verdict_inputs *inputs, const GPtrArray *ids, struct run_result *report);

@@ -38,12 +38,12 @@ typedef struct check {
     struct fixture_set *set;
     struct document *document;
     char *baseline_path;
-    struct value *baseline;
+    struct baseline *baseline;
     GPtrArray *selected;  /* entry ids, with gaps for those of other shards */
     GHashTable *in_shard; /* the same, as a set */
-    struct value *run;
-    struct value *other_run; /* from --against */
-    struct sources *sources; /* from --project */
+    struct run_result *run;
+    struct run_result *other_run; /* from --against */
+    struct sources *sources;      /* from --project */
     struct value *lint;
 } Check;
 
@@ -66,9 +66,9 @@ static void check_clear(struct check *check)
     g_clear_pointer(&check->set, fixture_set_free);
     g_clear_pointer(&check->sources, sources_free);
     g_clear_pointer(&check->loop, loop_free);
-    value_unref(check->baseline);
-    value_unref(check->run);
-    value_unref(check->other_run);
+    g_clear_pointer(&check->baseline, baseline_free);
+    record_unref(check->run);
+    record_unref(check->other_run);
     value_unref(check->lint);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
@@ -136,14 +136,14 @@ static bool load_inputs(struct check *check, GError **error)
     return check->baseline && check_writes(check, error);
 }
 
-static struct verdict_inputs verdict_inputs_of(const struct check *check, const struct value *before)
+static struct verdict_inputs verdict_inputs_of(const struct check *check, const struct run_result *before)
 {
     return (struct verdict_inputs){
         .set = check->set,
         .options = &check->options,
         .run = check->run,
         .before = before,
-        .baseline = check->baseline,
+        .accepted = check->baseline->run,
         .document = check->document,
         .digests = check->document ? baseline_digests(check->baseline, check->document) : NULL,
         .strict = check->strict,
@@ -166,7 +166,7 @@ static bool selects_an_entry(const struct run_options *options, const void *data
 
 static bool select_entries(struct check *check, GError **error)
 {
-    struct verdict_inputs inputs = verdict_inputs_of(check, check->baseline);
+    struct verdict_inputs inputs = verdict_inputs_of(check, check->baseline->run);
 
     if (!run_check_filters(&check->options, selects_an_entry, &inputs, error))
         return false;
@@ -226,7 +226,7 @@ static bool run_claims(struct check *check, GError **error)
 }
 
 /* All that must be the same for shards to be parts of one run. */
-static struct value *describe_shard(const struct check *check, const struct value *before)
+static struct shard_result *describe_shard(const struct check *check, const struct run_result *before)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     const struct document_entry *prose;
@@ -239,81 +239,63 @@ static struct value *describe_shard(const struct check *check, const struct valu
         g_string_append(text, prose->digest);
     for (char **filter = check->options.filters; filter && *filter; filter++)
         g_string_append_printf(text, "%s\n", *filter);
-    json_append(text, check->baseline, JSON_COMPACT);
-    json_append(text, value_get(value_get(check->run, "versions"), "source"), JSON_COMPACT);
-    json_append(text, value_get(value_get(before, "versions"), "source"), JSON_COMPACT);
+    json_append(text, check->baseline->json, JSON_COMPACT);
+    json_append(text, value_get(check->run->versions, "source"), JSON_COMPACT);
+    json_append(text, value_get(before ? before->versions : NULL, "source"), JSON_COMPACT);
     g_string_append_printf(text, "%d %d %d %s", check->strict, check->project != NULL, check->options.mode,
                            check->options.model ? check->options.model : "");
 
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
-    struct value *shard = value_new_map();
-    value_set_number(shard, "index", check->shard.index);
-    value_set_number(shard, "count", check->shard.count);
-    value_set_take(shard, "run", value_new_bytes(digest, RUN_DIGEST_DIGITS));
+    struct shard_result *shard = RECORD_NEW(shard_result);
+    shard->index = check->shard.index;
+    shard->count = check->shard.count;
+    shard->run = g_strndup(digest, RUN_DIGEST_DIGITS);
     return shard;
 }
 
-static struct value *describe_before(const struct check *check, const struct value *before)
+static struct reference *describe_before(const struct check *check, const struct run_result *before)
 {
-    if (!value_count(before))
-        return NULL;
-    struct value *against = value_new_map();
+    struct reference *against = RECORD_NEW(reference);
 
-    value_set(against, "mellea", value_get(before, "mellea"));
-    value_set(against, "versions", value_get(before, "versions"));
-    value_set_string(against, "source", before == check->baseline ? check->baseline_path : "--against");
+    against->mellea = g_strdup(before->mellea);
+    against->versions = value_ref(before->versions);
+    against->source = g_strdup(before == check->baseline->run ? check->baseline_path : "--against");
     return against;
 }
 
-static struct value *make_report(const struct check *check, const struct value *before)
+static struct run_result *make_report(const struct check *check, const struct run_result *before)
 {
     struct verdict_inputs inputs = verdict_inputs_of(check, before);
-    g_autoptr(Value) entries = verdict_judge(&inputs, check->selected);
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    g_autofree char *started = g_date_time_format(check->started, "%Y-%m-%dT%H:%M:%SZ");
-    bool interrupted = loop_interrupted(check->loop);
-    GTimeSpan elapsed_ms = g_date_time_difference(now, check->started) / G_TIME_SPAN_MILLISECOND;
-    struct value *report = value_new_map();
+    struct run_result *report = RECORD_NEW(run_result);
 
-    value_set_number(report, "format", REPORT_VERSION);
-    value_set_string(report, "command", "check");
-    value_set(report, "mellea", value_get(check->run, "mellea"));
-    value_set(report, "versions", value_get(check->run, "versions"));
-    value_set_string(report, "started", started);
-    value_set_number(report, "seconds", elapsed_ms / 1000.0);
-    value_set_string(report, "mode", check->options.mode_name ? check->options.mode_name : "replay");
-    value_set_take(report, "against", describe_before(check, before));
-    value_set_string(report, "kb", check->document ? document_path(check->document) : NULL);
-    value_set_bool(report, "strict", check->strict);
-    value_set_bool(report, "whole", fixture_set_covers(check->set, "") && !check->options.filters);
-    value_set_bool(report, "accepted", false);
-    value_set_bool(report, "interrupted", interrupted);
-    value_set_number(report, "exit", interrupted ? EXIT_INTERRUPTED : verdict_exit_code(entries));
-    value_set_take(report, "shard", describe_shard(check, before));
-    value_set(report, "entries", entries);
+    verdict_judge(&inputs, check->selected, report);
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    GTimeSpan elapsed_ms = g_date_time_difference(now, check->started) / G_TIME_SPAN_MILLISECOND;
+    report->mellea = g_strdup(check->run->mellea);
+    report->versions = value_ref(check->run->versions);
+    report->started = g_date_time_format(check->started, RUN_TIME_FORMAT);
+    report->seconds = elapsed_ms / 1000.0;
+    report->mode = g_strdup(check->run->mode);
+    report->against = before ? describe_before(check, before) : NULL;
+    report->kb = check->document ? g_strdup(document_path(check->document)) : NULL;
+    report->strict = check->strict;
+    report->whole = fixture_set_covers(check->set, "") && !check->options.filters;
+    report->interrupted = loop_interrupted(check->loop);
+    report->exit = report->interrupted ? EXIT_INTERRUPTED : entries_exit_code(report->entries);
+    report->shard = describe_shard(check, before);
     if (check->lint)
         lint_attach(report, check->lint, check->project);
     return report;
 }
 
-static size_t count_errors(const struct value *run)
+static void accept_run(const struct check *check, struct run_result *report, GError **error)
 {
-    size_t count = 0;
-
-    VALUE_EACH (entry, value_get(run, "entries"))
-        VALUE_EACH (claim, value_get(entry, "claims"))
-            count += value_get_is(claim, "outcome", "error");
-    return count;
-}
-
-static void accept_run(const struct check *check, struct value *report, GError **error)
-{
-    g_autoptr(Value) against_file = make_report(check, check->baseline);
+    auto_record struct run_result *against_file = make_report(check, check->baseline->run);
 
     if (!baseline_accept(check->baseline_path, check->run, against_file, check->document, error))
         return;
-    value_set_bool(report, "accepted", true);
-    value_set_number(report, "exit", EXIT_OK);
+    report->accepted = true;
+    report->exit = EXIT_OK;
 }
 
 /* Keeps the first error and prints any other, since each step is tried whatever became of the last. */
@@ -328,25 +310,29 @@ static void gather(GError **first, GError **latest)
 
 static int conclude(const struct check *check, GError **error)
 {
-    g_autoptr(Value) report = make_report(check, check->other_run ? check->other_run : check->baseline);
+    auto_record struct run_result *report =
+        make_report(check, check->other_run ? check->other_run : check->baseline->run);
+    const struct result result = {RESULT_CHECK, .run = report};
     g_autoptr(GError) latest = NULL;
     bool finished = !loop_interrupted(check->loop);
-    bool has_errors = count_errors(check->run) > 0;
+    bool has_errors = false;
 
+    EACH (const struct entry_result, entry, report->entries)
+        has_errors |= entry_count_outcome(entry, OUTCOME_ERROR) > 0;
     if (check->accept && finished && !has_errors)
         accept_run(check, report, error);
-    report_print(report, true);
+    report_print(&result, true);
     fflush(stdout);
     if (check->accept && finished && has_errors)
         problem_print("error", "not accepted: a baseline cannot hold claims that could not be run");
-    report_write_outputs(report, (const char *const *)check->outputs, &latest);
+    report_write_outputs(&result, (const char *const *)check->outputs, &latest);
     gather(error, &latest);
     if (check->stamp && finished)
         stamp_document(check->document, report, check->dry_run, &latest);
     gather(error, &latest);
-    if (finished && !history_record(report, check->set->home, &latest))
+    if (finished && !history_record(report, RESULT_CHECK, check->set->home, &latest))
         problem_print("warning", latest->message);
-    return (int)value_get_number(report, "exit", EXIT_UNDECIDED);
+    return report->exit;
 }
 
 static int run_check(const struct command *command, int argc, char **argv, GError **error)

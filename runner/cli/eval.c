@@ -141,8 +141,9 @@ static int run_and_report(struct evaluation *evaluation, GError **error)
         return EXIT_USAGE;
     if (evaluation->earlier)
         add_regressions(evaluation, report);
-    bool written = report_write_outputs(report, (const char *const *)evaluation->outputs->pdata, error);
-    report_print(report, prints_table);
+    const struct result result = {RESULT_EVAL, .json = report};
+    bool written = report_write_outputs(&result, (const char *const *)evaluation->outputs->pdata, error);
+    report_print(&result, prints_table);
     return written ? (int)value_get_number(report, "exit", EXIT_USAGE) : EXIT_USAGE;
 }
 

@@ -15,22 +15,23 @@ static bool names_fixtures(const char *operand)
 
 static int run_columns(struct version_runs *runs, const GPtrArray *specs, GError **error)
 {
-    g_autoptr(Value) columns = value_new_list();
-    int code = EXIT_OK;
+    auto_record struct matrix_result *matrix = RECORD_NEW(matrix_result);
+    g_autoptr(GPtrArray) claims = version_runs_claims(runs);
+    const struct result result = {RESULT_MATRIX, .matrix = matrix};
 
-    for (size_t i = 0; i < specs->len; i++) {
-        struct value *column = version_runs_run(runs, specs->pdata[i], error);
+    EACH (const char, spec, specs) {
+        struct matrix_column *column = version_runs_run(runs, spec, error);
 
         if (!column)
             return EXIT_INTERRUPTED;
-        if (value_get_string(value_append_take(columns, column), "problem"))
-            code = EXIT_UNDECIDED;
+        g_ptr_array_add(matrix->columns, column);
+        if (column->problem)
+            matrix->exit = EXIT_UNDECIDED;
     }
-    g_autoptr(GPtrArray) claims = version_runs_claims(runs);
-    g_autoptr(Value) report = version_runs_report(columns, claims, code);
-    report_print(report, true);
-    report_write_outputs(report, (const char *const *)runs->outputs, error);
-    return code;
+    version_runs_add_rows(matrix, claims);
+    report_print(&result, true);
+    report_write_outputs(&result, (const char *const *)runs->outputs, error);
+    return matrix->exit;
 }
 
 static int run_matrix(const struct command *command, int argc, char **argv, GError **error)

@@ -1,39 +1,25 @@
 #include "reports/report.h"
-#include "results/load.h"
 #include "results/merge.h"
 #include "runner/cli/command.h"
 #include "runner/document/stamp.h"
 
-static struct value *load_run(char **paths, GError **error)
+static struct document *load_document(const struct result *report, const char *kb, GError **error)
 {
-    g_autoptr(Value) reports = value_new_list();
-
-    for (; *paths; paths++) {
-        struct value *report = load_report(*paths, error);
-        if (!report)
-            return NULL;
-        value_append_take(reports, report);
-    }
-    return merge_reports(reports, error);
-}
-
-static struct document *load_document(const struct value *report, const char *kb, GError **error)
-{
-    const char *path = kb ? kb : value_get_string(report, "kb");
     g_autoptr(Value) headings = value_new_map();
 
-    if (!value_get_is(report, "command", "check")) {
-        fail(error, "--stamp needs a report of check, not of %s", value_get_string(report, "command"));
+    if (!report->run) {
+        fail(error, "--stamp needs a report of check, not of %s", result_kind_names[report->kind]);
         return NULL;
     }
+    const char *path = kb ? kb : report->run->kb;
     if (!path) {
         fail(error, "--stamp needs a KB document, and this run had none");
         fail_hint(error, "run check with --kb FILE");
         return NULL;
     }
-    VALUE_EACH (entry, value_get(report, "entries"))
-        if (value_get_string(entry, "heading"))
-            value_set(headings, value_get_string(entry, "id"), value_get(entry, "heading"));
+    EACH (const struct entry_result, entry, report->run->entries)
+        if (entry->heading)
+            value_set_string(headings, entry->id, entry->heading);
     return document_load(path, headings, error);
 }
 
@@ -65,7 +51,7 @@ static int run_report(const struct command *command, int argc, char **argv, GErr
 
     if (!paths || !check_usage(paths, kb, stamp, dry_run, error))
         return EXIT_USAGE;
-    g_autoptr(Value) report = load_run(paths, error);
+    g_autoptr(Result) report = merge_reports((const char *const *)paths, error);
     if (!report || !report_check_outputs((const char *const *)outputs, error))
         return EXIT_USAGE;
     g_autoptr(Document) document = stamp ? load_document(report, kb, error) : NULL;
@@ -74,9 +60,9 @@ static int run_report(const struct command *command, int argc, char **argv, GErr
 
     report_print(report, !no_table);
     if (!report_write_outputs(report, (const char *const *)outputs, error) ||
-        (stamp && !stamp_document(document, report, dry_run, error)))
+        (stamp && !stamp_document(document, report->run, dry_run, error)))
         return EXIT_USAGE;
-    return (int)value_get_number(report, "exit", EXIT_UNDECIDED);
+    return result_exit_code(report);
 }
 
 const struct command report_command = {

@@ -47,49 +47,50 @@ bool stamp_check_writable(const struct document *document, GError **error)
     return file_check_writable(path, error);
 }
 
-static void append_model(GString *out, const struct value *model)
+static void append_model(GString *out, const struct model_identity *model)
 {
-    const char *name = value_get_string(model, "name");
-    const char *recorded = value_get_string(model, "recorded");
     /* A name comes from a server or a cassette, and must not become markup. */
-    g_autofree char *safe = g_strcanon(g_strdup(name ? name : "unknown"), MODEL_CHARACTERS, '?');
+    g_autofree char *safe = g_strcanon(g_strdup(model->name), MODEL_CHARACTERS, '?');
     GDate date;
 
     g_string_append(out, safe);
-    if (recorded && field_parse_date(recorded, strlen(recorded), &date))
+    if (model->recorded && field_parse_date(model->recorded, strlen(model->recorded), &date))
         g_string_append_printf(out, ", recorded %04d-%02d-%02d", date.year, date.month, date.day);
 }
 
 /* Of each model that gave evidence, the oldest recording. */
-static struct value *models_of(const struct value *judged)
+static GPtrArray *models_of(const struct entry_result *judged)
 {
-    struct value *models = value_new_map();
+    GPtrArray *models = g_ptr_array_new();
 
-    VALUE_EACH (claim, value_get(judged, "claims")) {
-        const struct value *model = value_get(claim, "model");
-        const char *name = value_get_string(model, "name");
-        const char *recorded = value_get_string(model, "recorded");
-        const struct value *known = name ? value_get(models, name) : NULL;
-        const char *oldest = value_get_string(known, "recorded");
+    EACH (const struct claim_result, claim, judged->claims) {
+        struct model_identity *model = claim->model;
+        bool is_new = model && model->name;
 
-        if (name && (!known || (recorded && (!oldest || strcmp(recorded, oldest) < 0))))
-            value_set(models, name, model);
+        EACH (const struct model_identity, known, models) {
+            if (!is_new || !g_str_equal(known->name, model->name))
+                continue;
+            is_new = false;
+            if (model->recorded && (!known->recorded || strcmp(model->recorded, known->recorded) < 0))
+                models->pdata[known_index] = model;
+        }
+        if (is_new)
+            g_ptr_array_add(models, model);
     }
     return models;
 }
 
-static char *verdict_text(const struct stamper *stamper, const struct value *judged)
+static char *verdict_text(const struct stamper *stamper, const struct entry_result *judged)
 {
-    g_autoptr(Value) models = models_of(judged);
-    const char *verdict = value_get_string(judged, "verdict");
+    g_autoptr(GPtrArray) models = models_of(judged);
     GString *text = g_string_new(NULL);
 
-    g_string_printf(text, "%s on mellea %s", verdict ? verdict : "", stamper->mellea);
-    VALUE_EACH (model, models) {
-        g_string_append(text, model_index ? "; " : value_count(models) > 1 ? " (models " : " (model ");
+    g_string_printf(text, "%s on mellea %s", verdict_names[judged->verdict], stamper->mellea);
+    EACH (const struct model_identity, model, models) {
+        g_string_append(text, model_index ? "; " : models->len > 1 ? " (models " : " (model ");
         append_model(text, model);
     }
-    if (value_count(models))
+    if (models->len)
         g_string_append_c(text, ')');
     return g_string_free(text, false);
 }
@@ -205,12 +206,12 @@ static bool was_validated_later(const struct stamper *stamper, const struct docu
            g_date_compare(&date, &stamper->date) > 0 && g_date_compare(&date, &stamper->today) <= 0;
 }
 
-static bool plan_entry(struct stamper *stamper, const struct document_entry *entry, const struct value *judged,
+static bool plan_entry(struct stamper *stamper, const struct document_entry *entry, const struct entry_result *judged,
                        GError **error)
 {
     g_autofree char *verdict = verdict_text(stamper, judged);
 
-    if (!value_get_is(judged, "digest", entry->digest)) {
+    if (g_strcmp0(judged->digest, entry->digest) != 0) {
         fail_at(error, (struct place){g_intern_string(document_path(stamper->document)), entry->line, 1},
                 "%s was not judged with the text that it has now, so nothing was stamped", entry->id);
         return fail_hint(error, "run 'stilltrue check' again with this document");
@@ -220,28 +221,31 @@ static bool plan_entry(struct stamper *stamper, const struct document_entry *ent
     if (was_validated_later(stamper, entry))
         stamper->newer++;
     else
-        stamp_entry(stamper, entry, value_get_is(judged, "verdict", "verified"), verdict);
+        stamp_entry(stamper, entry, judged->verdict == VERDICT_VERIFIED, verdict);
     return true;
 }
 
-static bool plan(struct stamper *stamper, const struct value *report, GError **error)
+static bool ran_whole(const struct entry_result *judged)
+{
+    return judged && judged->fixture && !judged->partial;
+}
+
+static bool plan(struct stamper *stamper, const struct run_result *report, GError **error)
 {
     const struct document *document = stamper->document;
-    g_autoptr(Value) by_id = value_new_map();
     const struct document_entry *entry;
     size_t count = 0;
 
-    VALUE_EACH (judged, value_get(report, "entries"))
-        if (value_get_string(judged, "id") && value_get_string(judged, "fixture") && !value_get_bool(judged, "partial"))
-            value_set(by_id, value_get_string(judged, "id"), judged);
-    VALUE_EACH (judged, by_id)
-        if (!document_find(document, value_get_string(judged, "id")))
-            value_append(stamper->absent, value_get(judged, "id"));
+    EACH (const struct entry_result, judged, report->entries)
+        if (ran_whole(judged) && !document_find(document, judged->id))
+            value_append_take(stamper->absent, value_new_string(judged->id));
     for (size_t i = 0; !stamper->example.present && (entry = document_entry_at(document, i)); i++)
         stamper->example = entry->fields.date;
-    for (; (entry = document_entry_at(document, count)); count++)
-        if (value_get(by_id, entry->id) && !plan_entry(stamper, entry, value_get(by_id, entry->id), error))
+    for (; (entry = document_entry_at(document, count)); count++) {
+        const struct entry_result *judged = run_find_entry(report, entry->id);
+        if (ran_whole(judged) && !plan_entry(stamper, entry, judged, error))
             return false;
+    }
 
     struct span header = document_tested_against(document);
     stamper->moved_header = header.end && stamper->dates == count && !document_has_unknown_entry(document);
@@ -285,25 +289,23 @@ static bool check_stamped(const struct stamper *stamper, const struct document *
 }
 
 /* A patched mellea keeps its version, and must not pass for the release. */
-static char *name_build(const struct value *report)
+static char *name_build(const struct run_result *report)
 {
-    const char *version = value_get_string(report, "mellea");
-    const struct value *against = value_get(report, "against");
-    const char *source = value_get_string(value_get(report, "versions"), "source");
-    const char *other_source = value_get_string(value_get(against, "versions"), "source");
+    const char *version = report->mellea;
+    const char *source = value_get_string(report->versions, "source");
+    const char *other_source = report->against ? value_get_string(report->against->versions, "source") : NULL;
 
-    if (!version || !value_get_is(against, "mellea", version) || !source || !other_source ||
+    if (!source || !other_source || g_strcmp0(report->against->mellea, version) != 0 ||
         g_str_equal(source, other_source))
         return g_strdup(version);
     return g_strdup_printf("%s%csource.%.8s", version, strchr(version, '+') ? '.' : '+', source);
 }
 
-static bool read_run(struct stamper *stamper, const struct value *report, GError **error)
+static bool read_run(struct stamper *stamper, const struct run_result *report, GError **error)
 {
-    const char *started = value_get_string(report, "started");
-    g_autoptr(GDateTime) local = started ? g_date_time_new_from_iso8601(started, NULL) : NULL;
+    g_autoptr(GDateTime) local = report->started ? g_date_time_new_from_iso8601(report->started, NULL) : NULL;
 
-    if (value_get_bool(report, "interrupted"))
+    if (report->interrupted)
         return fail(error, "the run was interrupted, so nothing was stamped");
     if (!local || !stamper->mellea)
         return fail(error, "cannot stamp from a report that does not say when it started and on which mellea");
@@ -383,7 +385,7 @@ static void print_diff(const struct document *document, const struct document *s
     fputs(printable, stdout);
 }
 
-bool stamp_document(const struct document *document, const struct value *report, bool dry_run, GError **error)
+bool stamp_document(const struct document *document, const struct run_result *report, bool dry_run, GError **error)
 {
     g_autoptr(GArray) edits = edits_new();
     g_autoptr(Value) stamps = value_new_map();

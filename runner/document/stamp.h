@@ -1,12 +1,13 @@
 /* Writes verdicts and Last-validated dates into the KB document, and changes no other byte. */
 #pragma once
 
+#include "results/run.h"
 #include "runner/document/document.h"
 
 /* Call it before the run. Refuses the installed copy, and a file that cannot be written. */
 bool stamp_check_writable(const struct document *document, GError **error);
 
-/* Stamps from the JSON report of `check` alone. The date is the day on which the run started.
+/* Stamps from the report of `check` alone. The date is the day on which the run started.
  *
  * Left alone are entries that the report lacks, that have no fixture, that were only partly selected, and that were
  * validated on a later day than the report's. Nothing is written if the run was interrupted, if an entry's `digest`
@@ -14,4 +15,4 @@ bool stamp_check_writable(const struct document *document, GError **error);
  * loaded.
  *
  * Prints a line on what it wrote or, with `dry_run`, only the diff. */
-bool stamp_document(const struct document *document, const struct value *report, bool dry_run, GError **error);
+bool stamp_document(const struct document *document, const struct run_result *report, bool dry_run, GError **error);

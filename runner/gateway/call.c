@@ -390,7 +390,7 @@ static void receive_reply(const struct http_reply *received, void *data)
         note_fault(call, fault);
     if (fault ||
         (is_recording(call) && call->request.worth_keeping && !call->request.worth_keeping(&reply, call->data))) {
-        call->route->log.evidence = "live";
+        call->route->log.evidence = EVIDENCE_LIVE;
         finish_failed(call, &reply);
     } else {
         call->answered = true;

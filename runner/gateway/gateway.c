@@ -52,7 +52,6 @@ struct route *route_open(struct gateway *gateway, const struct route_options *op
     route->occurrences = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_byte_array_unref);
     route->digests = value_new_map();
     route->log.calls = value_new_list();
-    route->log.evidence = "none";
     return route;
 }
 
@@ -77,7 +76,7 @@ static void answer_from_script(struct route *route, struct client *client, const
     struct scripted_answer answer = scripted_answer(route->options.script, route->script_uses, endpoint, request);
     g_autoptr(GString) body = answer.body;
 
-    route->log.evidence = "scripted";
+    route->log.evidence = EVIDENCE_SCRIPTED;
     route->log.overrun |= answer.overrun;
     route_note_problem(route, answer.problem);
     route_log_reply(route_log_request(route, endpoint->path, request), answer.status, answer.content_type, body->str,

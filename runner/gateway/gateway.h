@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/secrets.h"
+#include "results/claim.h"
 #include "runner/process/loop.h"
 
 enum gateway_mode {
@@ -80,11 +81,11 @@ void route_send(struct route *route, const struct http_request *request,
 
 /* What went through a route, whatever its client made of it. */
 struct route_log {
-    struct value *calls;  /* generation calls that came by route_url(): [{path, request, status, response, text}] */
-    const char *evidence; /* "none", "scripted", "replayed", or "live" if any reply came from the upstream just now */
-    char *problem;        /* the first miss, dead or failing upstream, or reply that could not be stored; or NULL */
-    bool overrun;         /* a call came after the scripted replies ran out */
-    struct value *model;  /* for replies from a model: {name, digest, server, recorded: "YYYY-MM-DD"}; or NULL */
+    struct value *calls;    /* generation calls that came by route_url(): [{path, request, status, response, text}] */
+    enum evidence evidence; /* live if any reply came from the upstream just now */
+    char *problem;          /* the first miss, dead or failing upstream, or reply that could not be stored; or NULL */
+    bool overrun;           /* a call came after the scripted replies ran out */
+    struct value *model;    /* for replies from a model: {name, digest, server, recorded: "YYYY-MM-DD"}; or NULL */
 };
 
 /* Frees the route and fills `log`, which may be NULL. A call still under way is dropped, and a later one refused. */

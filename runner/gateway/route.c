@@ -52,8 +52,8 @@ void route_log_source(struct route *route, const struct value *recording, bool l
 {
     const char *name = value_get_string(recording, "model");
 
-    if (strcmp(route->log.evidence, "live") != 0)
-        route->log.evidence = live ? "live" : "replayed";
+    if (route->log.evidence != EVIDENCE_LIVE)
+        route->log.evidence = live ? EVIDENCE_LIVE : EVIDENCE_REPLAYED;
     if (!recording_is_served(recording))
         return;
     const char *digest = value_get_string(route->digests, name);

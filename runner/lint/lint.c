@@ -100,14 +100,6 @@ struct value *lint_sources(struct loop *loop, struct sources *sources, const cha
     return report;
 }
 
-static bool has_changed(const struct value *entry)
-{
-    VALUE_EACH (claim, value_get(entry, "claims"))
-        if (claim_has_changed(claim))
-            return true;
-    return false;
-}
-
 /* The findings of one entry, or of none if it is "", and then its uses on other lines. */
 static struct value *places_of(const struct value *lint, const char *entry)
 {
@@ -128,20 +120,15 @@ static struct value *places_of(const struct value *lint, const char *entry)
     return places;
 }
 
-void lint_attach(struct value *check, const struct value *lint, const char *folder)
+void lint_attach(struct run_result *check, const struct value *lint, const char *folder)
 {
-    struct value *project = value_set_take(check, "project", value_new_map());
-    struct value *entries = value_new_list();
-
-    value_set_string(project, "folder", folder);
-    value_set(project, "files", value_get(lint, "files"));
-    value_set(project, "problems", value_get(lint, "problems"));
-    value_set_take(project, "imports", places_of(lint, ""));
-    VALUE_EACH (entry, value_get(check, "entries")) {
-        struct value *copy = value_append_take(entries, value_copy(entry));
-
-        if (has_changed(entry))
-            value_set_take(copy, "places", places_of(lint, text_of(entry, "id")));
-    }
-    value_set_take(check, "entries", entries);
+    check->project = value_new_map();
+    value_set_string(check->project, "folder", folder);
+    value_set(check->project, "files", value_get(lint, "files"));
+    value_set(check->project, "problems", value_get(lint, "problems"));
+    value_set_take(check->project, "imports", places_of(lint, ""));
+    EACH (struct entry_result, entry, check->entries)
+        EACH (const struct claim_result, claim, entry->claims)
+            if (!entry->places && claim_has_changed(claim))
+                entry->places = places_of(lint, entry->id);
 }

@@ -1,6 +1,7 @@
 /* Lints a project's Python files against one mellea, without running or importing any of them. */
 #pragma once
 
+#include "results/run.h"
 #include "runner/lint/sources.h"
 
 enum { LINT_VERSION = 1 };
@@ -10,4 +11,4 @@ enum { LINT_VERSION = 1 };
 struct value *lint_sources(struct loop *loop, struct sources *sources, const char *python, bool uses, GError **error);
 
 /* Gives each changed entry of a check's report its `places`, and the report its `project` (docs/reports.md). */
-void lint_attach(struct value *check, const struct value *lint, const char *folder);
+void lint_attach(struct run_result *check, const struct value *lint, const char *folder);

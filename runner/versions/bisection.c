@@ -1,14 +1,11 @@
 #include "runner/versions/bisection.h"
 
-#include "results/change.h"
-#include "results/outcome.h"
-
-bool bisection_find_turn(const struct value *const *trail, size_t count, size_t from, struct turn *turn)
+bool bisection_find_turn(const struct claim_result *const *trail, size_t count, size_t from, struct turn *turn)
 {
-    const struct value *last = NULL;
+    const struct claim_result *last = NULL;
 
     for (size_t i = from; i < count; i++) {
-        if (!outcome_is_known(trail[i]))
+        if (!claim_is_known(trail[i]))
             continue;
         turn->after = i;
         if (change_counts(change_between(last, trail[i])))
@@ -36,7 +33,7 @@ static size_t middle_of_untried(const bool *tried, struct turn turn)
     return middle;
 }
 
-size_t bisection_next(const struct value *const *trail, const bool *tried, size_t count)
+size_t bisection_next(const struct claim_result *const *trail, const bool *tried, size_t count)
 {
     struct turn turn = {0};
     size_t next = 0;

@@ -4,7 +4,7 @@
  * claim has not run. A result may be an error, or skipped; such a version is stepped around. */
 #pragma once
 
-#include "core/value.h"
+#include "results/claim.h"
 
 /* A change happened after `before`, and no later than `after`. Both have an outcome, and nothing between them has. */
 struct turn {
@@ -13,8 +13,8 @@ struct turn {
 };
 
 /* Finds the first change that starts at or after `from`. */
-bool bisection_find_turn(const struct value *const *trail, size_t count, size_t from, struct turn *turn);
+bool bisection_find_turn(const struct claim_result *const *trail, size_t count, size_t from, struct turn *turn);
 
 /* The version that would best narrow the trail's first change that can be narrowed, or 0 if none can. `tried` says
  * which versions have been run, or have failed to install. */
-size_t bisection_next(const struct value *const *trail, const bool *tried, size_t count);
+size_t bisection_next(const struct claim_result *const *trail, const bool *tried, size_t count);

@@ -4,8 +4,6 @@
 #include "core/text.h"
 #include "reports/report.h"
 #include "reports/terminal/problem.h"
-#include "results/change.h"
-#include "results/outcome.h"
 #include "runner/claims/history.h"
 #include "runner/mellea/environment.h"
 
@@ -56,33 +54,13 @@ GPtrArray *version_runs_claims(const struct version_runs *runs)
     return claims;
 }
 
-static void record(const struct version_runs *runs, const struct value *run, GDateTime *started)
-{
-    g_autoptr(Value) report = value_pick(run, (const char *[]){"versions", NULL});
-    g_autofree char *time = g_date_time_format(started, "%Y-%m-%dT%H:%M:%SZ");
-    g_autoptr(GError) error = NULL;
-    struct value *entries = value_ensure(report, "entries", VALUE_LIST);
-
-    value_set_string(report, "command", "matrix");
-    value_set_string(report, "started", time);
-    value_set_string(report, "mode", runs->options.mode_name ? runs->options.mode_name : "replay");
-    VALUE_EACH (ran, value_get(run, "entries")) {
-        struct value *entry = value_append_take(entries, value_new_map());
-
-        value_set_string(entry, "id", value_key_at(value_get(run, "entries"), ran_index));
-        value_set(entry, "claims", value_get(ran, "claims"));
-    }
-    if (!history_record(report, runs->set->home, &error))
-        problem_print("warning", error->message);
-}
-
 static bool is_interpreter(const char *spec)
 {
     return strchr(spec, '/') && !g_str_has_suffix(spec, ".whl") && !g_str_has_suffix(spec, ".tar.gz") &&
            g_file_test(spec, G_FILE_TEST_IS_REGULAR) && g_file_test(spec, G_FILE_TEST_IS_EXECUTABLE);
 }
 
-static struct value *run_on(struct version_runs *runs, const char *spec, GError **error)
+static struct run_result *run_on(struct version_runs *runs, const char *spec, GError **error)
 {
     g_autofree char *baseline = fixture_set_file(runs->set, "baseline.json");
     g_autofree char *python =
@@ -96,79 +74,71 @@ static struct value *run_on(struct version_runs *runs, const char *spec, GError 
     return python ? run_fixtures(runs->loop, runs->set, &options, python, error) : NULL;
 }
 
-struct value *version_runs_run(struct version_runs *runs, const char *spec, GError **error)
+struct matrix_column *version_runs_run(struct version_runs *runs, const char *spec, GError **error)
 {
     g_autoptr(GDateTime) started = g_date_time_new_now_utc();
     g_autoptr(GError) problem = NULL;
-    g_autoptr(Value) run = run_on(runs, spec, &problem);
-    g_autofree char *shown = secrets_public_url(spec);
+    auto_record struct run_result *run = run_on(runs, spec, &problem);
 
     if (loop_interrupted(runs->loop)) {
         fail(error, "interrupted");
         return NULL;
     }
-    struct value *column = value_new_map();
-    value_set_string(column, "spec", shown);
-    value_set(column, "mellea", value_get(run, "mellea"));
-    value_set(column, "versions", value_get(run, "versions"));
-    value_set_string(column, "problem", problem ? problem->message : NULL);
-    value_set(column, "entries", value_get(run, "entries"));
-    if (run)
-        record(runs, run, started);
+    struct matrix_column *column = RECORD_NEW(matrix_column);
+    column->spec = secrets_public_url(spec);
+    if (!run) {
+        column->problem = g_strdup(problem->message);
+        return column;
+    }
+    column->mellea = g_strdup(run->mellea);
+    column->versions = value_ref(run->versions);
+    column->run = record_ref(run);
+    run->started = g_date_time_format(started, RUN_TIME_FORMAT);
+    if (!history_record(run, RESULT_MATRIX, runs->set->home, &problem))
+        problem_print("warning", problem->message);
     return column;
 }
 
-const struct value *version_runs_result(const struct value *column, const struct claim *claim)
+const struct claim_result *version_runs_result(const struct matrix_column *column, const struct claim *claim)
 {
-    return value_get(value_get(value_get(value_get(column, "entries"), claim->fixture->entry), "claims"), claim->key);
+    return entry_find_claim(run_find_entry(column ? column->run : NULL, claim->fixture->entry), claim->id,
+                            claim->provider);
 }
 
-static struct value *make_row(const struct value *columns, const struct claim *claim)
+static struct matrix_cell *make_cell(const struct claim_result *last, const struct claim_result *result)
 {
-    static const char *const shown[] = {"outcome", "observed", "reason", "problem", "evidence", "rerun", NULL};
-    struct value *row = value_new_map();
-    const struct value *last = NULL;
+    struct matrix_cell *cell = RECORD_NEW(matrix_cell);
 
-    value_set_string(row, "entry", claim->fixture->entry);
-    value_set_string(row, "id", claim->id);
-    value_set_string(row, "provider", claim->provider);
-    value_set(row, "description", value_get(claim->test, "description"));
-    value_set_bool(row, "changed", false);
-    struct value *cells = value_ensure(row, "cells", VALUE_LIST);
-    VALUE_EACH (column, columns) {
-        const struct value *result = version_runs_result(column, claim);
-        struct value *cell = value_append_take(cells, result ? value_pick(result, shown) : NULL);
-        bool changed = result && change_counts(change_between(last, result));
-
-        if (result)
-            value_set_bool(cell, "changed", changed);
-        if (changed)
-            value_set_bool(row, "changed", true);
-        if (outcome_is_known(result))
-            last = result;
-    }
-    return row;
+    cell->outcome = result->outcome;
+    cell->observed = g_strdup(result->observed);
+    cell->reason = g_strdup(result->reason);
+    cell->problem = g_strdup(result->problem);
+    cell->evidence = result->evidence;
+    cell->rerun = g_strdup(result->rerun);
+    cell->changed = change_counts(change_between(last, result));
+    return cell;
 }
 
-struct value *version_runs_report(const struct value *columns, const GPtrArray *claims, int exit_code)
+void version_runs_add_rows(struct matrix_result *matrix, const GPtrArray *claims)
 {
-    struct value *report = value_new_map();
-    g_autoptr(Value) unchanged = value_new_list();
+    int changed_rows = 0;
 
-    value_set_number(report, "format", REPORT_VERSION);
-    value_set_string(report, "command", "matrix");
-    value_set_number(report, "exit", exit_code);
-    struct value *heads = value_ensure(report, "columns", VALUE_LIST);
-    VALUE_EACH (column, columns)
-        value_remove(value_append_take(heads, value_copy(column)), "entries");
+    EACH (const struct claim, claim, claims) {
+        struct matrix_row *row = RECORD_NEW(matrix_row);
+        const struct claim_result *last = NULL;
 
-    struct value *rows = value_ensure(report, "rows", VALUE_LIST);
-    for (size_t i = 0; i < claims->len; i++) {
-        struct value *row = make_row(columns, claims->pdata[i]);
+        row->entry = g_strdup(claim->fixture->entry);
+        row->id = g_strdup(claim->id);
+        row->provider = g_strdup(claim->provider);
+        row->description = g_strdup(value_get_string(claim->test, "description"));
+        EACH (const struct matrix_column, column, matrix->columns) {
+            const struct claim_result *result = version_runs_result(column, claim);
+            struct matrix_cell *cell = result ? make_cell(last, result) : NULL;
 
-        value_append_take(value_get_bool(row, "changed") ? rows : unchanged, row);
+            g_ptr_array_add(row->cells, cell);
+            row->changed |= cell && cell->changed;
+            last = claim_is_known(result) ? result : last;
+        }
+        g_ptr_array_insert(matrix->rows, row->changed ? changed_rows++ : -1, row);
     }
-    VALUE_EACH (row, unchanged)
-        value_append(rows, row);
-    return report;
 }

@@ -27,19 +27,17 @@ static bool is_verified(size_t index, size_t choices)
 
 static bool stamp(const struct document *document, size_t choices, bool dry_run)
 {
-    g_autoptr(Value) report = value_new_map();
-    struct value *entries = value_ensure(report, "entries", VALUE_LIST);
+    auto_record struct run_result *report = RECORD_NEW(run_result);
     const struct document_entry *entry;
 
-    value_set_string(report, "mellea", "0.7.0");
-    value_set_string(report, "started", DAY "T12:00:00Z");
+    report->mellea = g_strdup("0.7.0");
+    report->started = g_strdup(DAY "T12:00:00Z");
     for (size_t i = 0; (entry = document_entry_at(document, i)); i++) {
-        struct value *judged = value_append_take(entries, value_new_map());
+        struct entry_result *judged = run_ensure_entry(report, entry->id);
 
-        value_set_string(judged, "id", entry->id);
-        value_set_string(judged, "digest", entry->digest);
-        value_set_string(judged, "fixture", "fixture.yaml");
-        value_set_string(judged, "verdict", is_verified(i, choices) ? "verified" : "disputed");
+        judged->digest = g_strdup(entry->digest);
+        judged->fixture = g_strdup("fixture.yaml");
+        judged->verdict = is_verified(i, choices) ? VERDICT_VERIFIED : VERDICT_DISPUTED;
     }
     return stamp_document(document, report, dry_run, NULL);
 }

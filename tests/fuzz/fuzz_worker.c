@@ -32,10 +32,10 @@ static void keep_grade(struct value *grade, void *data)
 
 static void check_outcome(const struct trial *trial)
 {
-    g_autoptr(Value) result = claim_judge(trial);
+    auto_record struct claim_result *result = claim_judge(trial);
 
-    PROMISE(value_get_string(result, "observed") != NULL);
-    if (!value_get_is(result, "outcome", "holds"))
+    PROMISE(result->observed != NULL);
+    if (result->outcome != OUTCOME_HOLDS)
         return;
     PROMISE(value_get_bool(trial->grade, "pass"));
     PROMISE(!value_get(trial->evidence, "raised") || checklist_expects_exception(trial->checklist));

@@ -127,7 +127,7 @@ static void answer_close(struct route *route)
 
     route_close(route, &log);
     value_set(answer, "calls", log.calls);
-    value_set_string(answer, "evidence", log.evidence);
+    value_set_string(answer, "evidence", evidence_names[log.evidence]);
     value_set_string(answer, "problem", log.problem);
     value_set_bool(answer, "overrun", log.overrun);
     value_set(answer, "model", log.model);

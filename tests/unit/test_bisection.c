@@ -5,17 +5,16 @@
 enum { VERSIONS_MAX = 1024 };
 
 /* h holds, f fails, g fails another way, e is an error, s is skipped, x will not install. */
-static struct value *result_for(char letter)
+static struct claim_result *result_for(char letter)
 {
-    struct value *result = letter == 'x' ? NULL : value_new_map();
+    struct claim_result *result = letter == 'x' ? NULL : RECORD_NEW(claim_result);
 
     if (result) {
-        value_set_string(result, "outcome",
-                         letter == 'h'   ? "holds"
-                         : letter == 'e' ? "error"
-                         : letter == 's' ? "skipped"
-                                         : "fails");
-        value_set_string(result, "reason", (char[]){letter, '\0'});
+        result->outcome = letter == 'h'   ? OUTCOME_HOLDS
+                          : letter == 'e' ? OUTCOME_ERROR
+                          : letter == 's' ? OUTCOME_SKIPPED
+                                          : OUTCOME_FAILS;
+        result->reason = g_strndup(&letter, 1);
     }
     return result;
 }
@@ -24,8 +23,8 @@ static struct value *result_for(char letter)
 static char *bisect(const char *truth, unsigned *runs)
 {
     size_t count = strlen(truth);
-    struct value *results[VERSIONS_MAX] = {result_for(truth[0])};
-    const struct value *const *trail = (const struct value *const *)results;
+    struct claim_result *results[VERSIONS_MAX] = {result_for(truth[0])};
+    const struct claim_result *const *trail = (const struct claim_result *const *)results;
     bool tried[VERSIONS_MAX] = {true};
     GString *found = g_string_new(NULL);
 
@@ -39,7 +38,7 @@ static char *bisect(const char *truth, unsigned *runs)
     for (struct turn turn = {0}; bisection_find_turn(trail, count, turn.after, &turn);)
         g_string_append_printf(found, "%zu-%zu ", turn.before, turn.after);
     for (size_t i = 0; i < count; i++)
-        value_unref(results[i]);
+        record_unref(results[i]);
     return g_string_free(found, false);
 }
 

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "core/version.h"
-#include "results/change.h"
+#include "results/claim.h"
 
 #include "core/json.h"
 
@@ -33,8 +33,10 @@ static enum change change_of(const char *before, const char *now)
 {
     g_autofree char *text = g_strdelimit(g_strdup_printf("[{%s}, {%s}]", before, now), "'", '"');
     g_autoptr(Value) pair = json_parse(text, strlen(text), NULL);
+    auto_record struct claim_result *first = record_read(&claim_outcome_shape, value_at(pair, 0), NULL);
+    auto_record struct claim_result *second = record_read(&claim_outcome_shape, value_at(pair, 1), NULL);
 
-    return change_between(value_at(pair, 0), value_at(pair, 1));
+    return change_between(first, second);
 }
 
 #define MODEL(digest) ", 'model': {'name': 'm', 'digest': '" digest "'}"

@@ -32,22 +32,20 @@ static struct document *load(const char *text)
 }
 
 /* Each letter of `verdicts` is for one entry: verified, disputed, partly selected, no fixture, or absent (-). */
-static struct value *report_on(const struct document *document, const char *verdicts)
+static struct run_result *report_on(const struct document *document, const char *verdicts)
 {
-    struct value *report = value_new_map();
+    struct run_result *report = RECORD_NEW(run_result);
     const struct document_entry *entry;
 
-    value_set_string(report, "mellea", "0.7.0");
-    value_set_string(report, "started", DAY "T23:59:59Z");
-    struct value *entries = value_ensure(report, "entries", VALUE_LIST);
+    report->mellea = g_strdup("0.7.0");
+    report->started = g_strdup(DAY "T23:59:59Z");
     for (size_t i = 0; (entry = document_entry_at(document, i)) && verdicts[i]; i++) {
-        struct value *judged = value_append_take(entries, value_new_map());
+        struct entry_result *judged = run_ensure_entry(report, verdicts[i] == '-' ? "KB999" : entry->id);
 
-        value_set_string(judged, "id", verdicts[i] == '-' ? "KB999" : entry->id);
-        value_set_string(judged, "digest", entry->digest);
-        value_set_string(judged, "verdict", verdicts[i] == 'd' ? "disputed" : "verified");
-        value_set_string(judged, "fixture", verdicts[i] == 'n' ? NULL : "kb.yaml");
-        value_set_bool(judged, "partial", verdicts[i] == 'p');
+        judged->digest = g_strdup(entry->digest);
+        judged->verdict = verdicts[i] == 'd' ? VERDICT_DISPUTED : VERDICT_VERIFIED;
+        judged->fixture = g_strdup(verdicts[i] == 'n' ? NULL : "kb.yaml");
+        judged->partial = verdicts[i] == 'p';
     }
     return report;
 }
@@ -70,7 +68,7 @@ static char *digests_of(const char *text)
 static char *stamp(const char *text, const char *verdicts)
 {
     g_autoptr(Document) document = load(text);
-    g_autoptr(Value) report = report_on(document, verdicts);
+    auto_record struct run_result *report = report_on(document, verdicts);
 
     assert_true(stamp_document(document, report, false, NULL));
     return contents();
@@ -345,7 +343,7 @@ TEST(utf16_stays_utf16)
     g_autofree char *expected = g_convert(BOM "KB1: é\r\nLast-validated: " DAY " | Verdict: " VERIFIED "\r\n", -1,
                                           "UTF-16BE", "UTF-8", NULL, &expected_length, NULL);
     g_autoptr(Document) document = load_bytes(bytes, length, NULL);
-    g_autoptr(Value) report = report_on(document, "v");
+    auto_record struct run_result *report = report_on(document, "v");
 
     assert_true(stamp_document(document, report, false, NULL));
     g_autoptr(GString) stamped = file_read(path, NULL);
@@ -353,20 +351,20 @@ TEST(utf16_stays_utf16)
     assert_memory_equal(stamped->str, expected, expected_length);
 }
 
-static void add_claim_on_model(struct value *report, const char *name, const char *recorded)
+static void add_claim_on_model(struct run_result *report, const char *name, const char *recorded)
 {
-    struct value *entry = (struct value *)value_at(value_get(report, "entries"), 0);
-    struct value *claim = value_append_take(value_ensure(entry, "claims", VALUE_LIST), value_new_map());
-    struct value *model = value_ensure(claim, "model", VALUE_MAP);
+    struct claim_result *claim = RECORD_NEW(claim_result);
 
-    value_set_string(model, "name", name);
-    value_set_string(model, "recorded", recorded);
+    claim->model = RECORD_NEW(model_identity);
+    claim->model->name = g_strdup(name);
+    claim->model->recorded = g_strdup(recorded);
+    g_ptr_array_add(run_find_entry(report, "KB1")->claims, claim);
 }
 
 TEST(a_verdict_names_each_model_and_its_oldest_recording)
 {
     g_autoptr(Document) document = load("KB1: a\nLast-validated: never\n");
-    g_autoptr(Value) report = report_on(document, "d");
+    auto_record struct run_result *report = report_on(document, "d");
 
     add_claim_on_model(report, "small:q8_0", "2026-05-02T10:00:00Z");
     add_claim_on_model(report, "small:q8_0", "2026-05-01T10:00:00Z");
@@ -378,7 +376,7 @@ TEST(a_verdict_names_each_model_and_its_oldest_recording)
     assert_stamps(stamped, "v", "KB1: a\nLast-validated: " DAY " | Verdict: " VERIFIED "\n");
 }
 
-static void assert_refused(const struct document *document, const struct value *report, const char *message)
+static void assert_refused(const struct document *document, const struct run_result *report, const char *message)
 {
     g_autofree char *before = contents();
     g_autoptr(GError) error = NULL;
@@ -392,21 +390,23 @@ static void assert_refused(const struct document *document, const struct value *
 TEST(a_report_that_does_not_fit_stamps_nothing)
 {
     g_autoptr(Document) judged = load("KB1: a\nKB2: b\n");
-    g_autoptr(Value) report = report_on(judged, "vv");
+    auto_record struct run_result *report = report_on(judged, "vv");
     g_autoptr(Document) edited = load("KB1: a\nKB2: not b\n");
 
     assert_refused(edited, report, "KB2 was not judged with the text that it has now");
     assert_refused(judged, report, "changed during the run");
-    value_set_string(report, "mellea", "1\n## KB3: new");
+    g_free(report->mellea);
+    report->mellea = g_strdup("1\n## KB3: new");
     assert_refused(judged, report, "is not a verdict on a version");
-    value_set_string(report, "started", "yesterday");
+    g_free(report->started);
+    report->started = g_strdup("yesterday");
     assert_refused(judged, report, "does not say when it started");
-    value_set_bool(report, "interrupted", true);
+    report->interrupted = true;
     assert_refused(judged, report, "interrupted");
 
     g_autoptr(Document) odd =
         load("KB1: a\nKB2: b\nLast-validated: 2026-01-01 | Verdict: error on mellea 0.8 (model a)01)\n");
-    g_autoptr(Value) on_odd = report_on(odd, "vv");
+    auto_record struct run_result *on_odd = report_on(odd, "vv");
     assert_refused(odd, on_odd, "a stamp would run into the text of KB2");
 }
 

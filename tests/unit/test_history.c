@@ -16,7 +16,7 @@ struct run {
     const char *source;
     const char *fixture;
     const char *recorded;
-    const char *command;
+    enum result_kind command;
 };
 
 static const char *or_else(const char *text, const char *usual)
@@ -26,17 +26,19 @@ static const char *or_else(const char *text, const char *usual)
 
 static bool record(const char *home, struct run run, GError **error)
 {
-    g_autofree char *json = g_strdup_printf(
-        "{'command': '%s', 'started': '2026-06-01T10:00:00Z', 'mode': 'replay',"
-        " 'versions': {'mellea': '%s', 'pydantic': '%s', 'source': '%s'},"
-        " 'entries': [{'id': 'KB1', 'fixture': 'kb.yaml', 'verdict': '%s', 'claims': [{'id': 'c', 'provider': 'p',"
-        "  'outcome': '%s', 'digest': '%s', 'model': {'name': 'm', 'recorded': '%s'}}]}]}",
-        or_else(run.command, "check"), or_else(run.mellea, "0.7.0"), or_else(run.pydantic, "2.1"),
-        or_else(run.source, "a"), g_str_equal(run.outcome, "holds") ? "verified" : "regressed", run.outcome,
-        or_else(run.fixture, "a"), or_else(run.recorded, "May"));
+    g_autofree char *json =
+        g_strdup_printf("{'mellea': '', 'exit': 0, 'started': '2026-06-01T10:00:00Z', 'mode': 'replay',"
+                        " 'versions': {'mellea': '%s', 'pydantic': '%s', 'source': '%s'},"
+                        " 'entries': [{'id': 'KB1', 'fixture': 'kb.yaml', 'exit': 0,"
+                        " 'verdict': '%s', 'claims': [{'id': 'c', 'provider': 'p',"
+                        "  'outcome': '%s', 'digest': '%s', 'model': {'name': 'm', 'recorded': '%s'}}]}]}",
+                        or_else(run.mellea, "0.7.0"), or_else(run.pydantic, "2.1"), or_else(run.source, "a"),
+                        g_str_equal(run.outcome, "holds") ? "verified" : "regressed", run.outcome,
+                        or_else(run.fixture, "a"), or_else(run.recorded, "May"));
     g_autoptr(Value) report = json_parse(g_strdelimit(json, "'", '"'), strlen(json), NULL);
+    auto_record struct run_result *result = record_read(&run_result_shape, report, NULL);
 
-    return history_record(report, home, error);
+    return history_record(result, run.command, home, error);
 }
 
 static struct value *describe(const char *home)
@@ -80,9 +82,12 @@ TEST(a_change_is_laid_to_what_differed_and_else_is_a_flip)
 TEST(a_flip_is_seen_across_other_versions_and_errors_are_none)
 {
     static const struct run runs[] = {
-        {.outcome = "holds"},           {.outcome = "error"},
-        {.outcome = "holds"},           {"fails", .mellea = "0.8.0", .command = "matrix"},
-        {"fails", .command = "matrix"}, {.outcome = "holds"},
+        {.outcome = "holds"},
+        {.outcome = "error"},
+        {.outcome = "holds"},
+        {"fails", .mellea = "0.8.0", .command = RESULT_MATRIX},
+        {"fails", .command = RESULT_MATRIX},
+        {.outcome = "holds"},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++)

@@ -29,15 +29,12 @@ TEST(comparisons_match_reference_values)
     static const struct {
         struct proportion treatment, control;
         double low, high;
-        enum decision decision;
+        enum outcome decision;
     } examples[] = {
-        {{56, 70}, {48, 80}, 0.0524, 0.3339, DECISION_HOLDS},
-        {{9, 10}, {3, 10}, 0.1705, 0.8090, DECISION_HOLDS},
-        {{3, 10}, {9, 10}, -0.8090, -0.1705, DECISION_FAILS},
-        {{8, 10}, {5, 10}, -0.1067, 0.5999, DECISION_INCONCLUSIVE},
-        {{20, 20}, {20, 20}, -0.1611, 0.1611, DECISION_FAILS},
-        {{0, 20}, {0, 20}, -0.1611, 0.1611, DECISION_INCONCLUSIVE},
-        {{0, 0}, {0, 0}, -1, 1, DECISION_INCONCLUSIVE},
+        {{56, 70}, {48, 80}, 0.0524, 0.3339, OUTCOME_HOLDS},  {{9, 10}, {3, 10}, 0.1705, 0.8090, OUTCOME_HOLDS},
+        {{3, 10}, {9, 10}, -0.8090, -0.1705, OUTCOME_FAILS},  {{8, 10}, {5, 10}, -0.1067, 0.5999, OUTCOME_INCONCLUSIVE},
+        {{20, 20}, {20, 20}, -0.1611, 0.1611, OUTCOME_FAILS}, {{0, 20}, {0, 20}, -0.1611, 0.1611, OUTCOME_INCONCLUSIVE},
+        {{0, 0}, {0, 0}, -1, 1, OUTCOME_INCONCLUSIVE},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
@@ -54,12 +51,12 @@ TEST(a_rate_is_decided_by_its_whole_interval)
     static const struct {
         struct proportion input;
         double min, max;
-        enum decision decision;
+        enum outcome decision;
     } examples[] = {
-        {{18, 20}, 0.69, 1, DECISION_HOLDS},      {{18, 20}, 0.8, 1, DECISION_INCONCLUSIVE},
-        {{18, 20}, 0.98, 1, DECISION_FAILS},      {{0, 10}, 0, 0.3, DECISION_HOLDS},
-        {{0, 10}, 0, 0.2, DECISION_INCONCLUSIVE}, {{18, 20}, 0, 0.5, DECISION_FAILS},
-        {{50, 100}, 0.4, 0.6, DECISION_HOLDS},    {{0, 0}, 0, 0.5, DECISION_INCONCLUSIVE},
+        {{18, 20}, 0.69, 1, OUTCOME_HOLDS},      {{18, 20}, 0.8, 1, OUTCOME_INCONCLUSIVE},
+        {{18, 20}, 0.98, 1, OUTCOME_FAILS},      {{0, 10}, 0, 0.3, OUTCOME_HOLDS},
+        {{0, 10}, 0, 0.2, OUTCOME_INCONCLUSIVE}, {{18, 20}, 0, 0.5, OUTCOME_FAILS},
+        {{50, 100}, 0.4, 0.6, OUTCOME_HOLDS},    {{0, 0}, 0, 0.5, OUTCOME_INCONCLUSIVE},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++)
@@ -77,7 +74,7 @@ static double binomial(size_t successes, size_t samples, double rate)
 }
 
 /* The exact chance of a decision, over every pair of counts. */
-static double chance_of(enum decision decision, size_t samples, double treatment_rate, double control_rate)
+static double chance_of(enum outcome decision, size_t samples, double treatment_rate, double control_rate)
 {
     double chance = 0;
 
@@ -94,11 +91,11 @@ TEST(error_rates_are_as_documented)
     for (size_t samples = 40; samples <= 50; samples += 10) {
         for (int tenths = 0; tenths <= 8; tenths++) {
             double rate = tenths / 10.0;
-            assert_true(chance_of(DECISION_HOLDS, samples, rate, rate) < 0.04);
-            assert_true(chance_of(DECISION_FAILS, samples, rate + SMALLEST_EFFECT, rate) < 0.04);
+            assert_true(chance_of(OUTCOME_HOLDS, samples, rate, rate) < 0.04);
+            assert_true(chance_of(OUTCOME_FAILS, samples, rate + SMALLEST_EFFECT, rate) < 0.04);
         }
     }
-    assert_float_equal(chance_of(DECISION_HOLDS, 50, 0.8, 0.5), 0.89, 0.01);
+    assert_float_equal(chance_of(OUTCOME_HOLDS, 50, 0.8, 0.5), 0.89, 0.01);
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "runner/document/statement.h"
+#include "runner/claims/statement.h"
 
 /* `says` is a text or a list of them. */
 static const char *words_at(const struct value *says, size_t index)
@@ -16,12 +16,10 @@ static int compare_lines(const void *a, const void *b)
     return (int)*(const unsigned *)a - (int)*(const unsigned *)b;
 }
 
-/* Returns the first line, or 0. */
-static unsigned note_places(const struct document *document, const struct document_entry *entry,
-                            const struct value *says, struct value *result)
+static void note_places(const struct document *document, const struct document_entry *entry, const struct value *says,
+                        struct claim_result *result)
 {
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(unsigned));
-    unsigned first = 0;
     const char *words;
 
     for (size_t i = 0; (words = words_at(says, i)); i++) {
@@ -29,18 +27,17 @@ static unsigned note_places(const struct document *document, const struct docume
         if (!line)
             continue;
         g_array_append_val(found, line);
-        if (!first || line < first) {
-            first = line;
-            value_set_number(result, "line", line);
-            value_set_string(result, "says", words);
+        if (!result->line || line < result->line) {
+            g_free(result->says);
+            result->line = line;
+            result->says = g_strdup(words);
         }
     }
     g_array_sort(found, compare_lines);
+    result->lines = found->len ? value_new_list() : NULL;
     for (size_t i = 0; i < found->len; i++)
         if (i == 0 || g_array_index(found, unsigned, i) != g_array_index(found, unsigned, i - 1))
-            value_append_take(value_ensure(result, "lines", VALUE_LIST),
-                              value_new_number(g_array_index(found, unsigned, i)));
-    return first;
+            value_append_take(result->lines, value_new_number(g_array_index(found, unsigned, i)));
 }
 
 static const char *first_lacking(const struct document *document, const struct document_entry *entry,
@@ -54,23 +51,19 @@ static const char *first_lacking(const struct document *document, const struct d
 }
 
 void statement_locate(const struct document *document, const struct document_entry *entry, const struct value *test,
-                      struct value *result)
+                      struct claim_result *result)
 {
     const struct value *says = value_get(test, "says");
 
-    value_set(result, "line", NULL);
-    unsigned line = entry ? note_places(document, entry, says, result) : 0;
-    if (!value_get_is(result, "outcome", "fails"))
+    if (entry)
+        note_places(document, entry, says, result);
+    if (result->outcome != OUTCOME_FAILS)
         return;
-    value_set_bool(result, "corrected", false);
-    if (line) {
-        g_autofree char *quote = document_line(document, line);
-        value_set_string(result, "quote", quote);
+    if (result->line) {
+        result->quote = document_line(document, result->line);
     } else if (entry && says && corrected_says(test)) {
-        const char *lacking = first_lacking(document, entry, corrected_says(test));
-        if (lacking)
-            value_set_string(result, "lacks", lacking);
-        value_set_bool(result, "corrected", !lacking);
+        result->lacks = g_strdup(first_lacking(document, entry, corrected_says(test)));
+        result->corrected = !result->lacks;
     }
 }
 
