@@ -29,9 +29,9 @@
 
 /* curl_NAME() is the member NAME. */
 struct libcurl {
-#define MEMBER(name) __typeof__(curl_##name) *(name);
-    LIBCURL_FUNCTIONS(MEMBER)
-#undef MEMBER
+#define LIBCURL_MEMBER(name) __typeof__(curl_##name) *(name);
+    LIBCURL_FUNCTIONS(LIBCURL_MEMBER)
+#undef LIBCURL_MEMBER
 };
 
 /* Returns NULL, or else why it cannot be loaded, which the caller frees. It stays loaded. */
