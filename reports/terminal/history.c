@@ -23,11 +23,6 @@ static void add_time(struct table *table, const struct value *map, const char *k
     table_add(table, STYLE_PLAIN, time);
 }
 
-static void add_word(struct table *table, const struct value *map, const char *key)
-{
-    table_add(table, style_of(value_get_string(map, key)), value_get_string(map, key));
-}
-
 static void add_differences(struct table *table, const struct value *map)
 {
     const struct value *differences = value_get(map, "differences");
@@ -42,7 +37,7 @@ static void add_differences(struct table *table, const struct value *map)
 static void add_period(struct table *table, const char *entry, const struct value *period, const struct value *before)
 {
     table_add(table, STYLE_STRONG, entry);
-    add_word(table, period, "verdict");
+    table_add(table, style_of(value_get_string(period, "verdict")), value_get_string(period, "verdict"));
     add_time(table, period, "since");
     table_add(table, STYLE_PLAIN, text_of(value_get(period, "versions"), "mellea"));
     table_add_format(table, STYLE_PLAIN, "%.0f", value_get_number(period, "runs", 0));

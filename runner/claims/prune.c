@@ -17,33 +17,25 @@ void pruning_clear(struct pruning *pruning)
     g_clear_pointer(&pruning->used, g_hash_table_unref);
 }
 
-/* A replay says nothing about the recordings of a model that it was not run on. Returns the others' names as keys. */
-static struct value *replayed_models(const struct pruning *pruning, struct cassette *cassette,
-                                     const struct value *recordings)
-{
-    struct value *models = value_new_map();
-    const char *chosen = pruning->run.model ? pruning->run.model : cassette_model(cassette);
-
-    value_set(models, chosen ? chosen : "", NULL);
-    VALUE_EACH (recording, recordings)
-        if (cassette_was_used(cassette, recording, pruning->used))
-            value_set(models, value_get_string(recording, "model"), NULL);
-    return models;
-}
-
 static struct value *select_doomed(const struct pruning *pruning, struct cassette *cassette,
                                    const struct value *recordings)
 {
-    g_autoptr(Value) models = pruning->used ? replayed_models(pruning, cassette, recordings) : NULL;
+    GHashTable *used = pruning->used;
+    const char *chosen = pruning->run.model ? pruning->run.model : cassette_model(cassette);
     gint64 newest_s = g_get_real_time() / G_USEC_PER_SEC - (gint64)pruning->days * DAY_S;
+    g_autoptr(Value) replayed = value_new_map();
     struct value *doomed = value_new_list();
 
+    /* A replay says nothing about the recordings of a model that it was not run on. */
+    value_set(replayed, chosen ? chosen : "", NULL);
+    VALUE_EACH (recording, recordings)
+        if (used && cassette_was_used(cassette, recording, used))
+            value_set(replayed, value_get_string(recording, "model"), NULL);
     VALUE_EACH (recording, recordings) {
         const char *model = value_get_string(recording, "model");
         bool is_model = !pruning->run.model || strcmp(model, pruning->run.model) == 0;
         bool is_old = pruning->days < 0 || recording_integer(recording, "recorded") <= newest_s;
-        bool is_unused =
-            !models || (value_get(models, model) && !cassette_was_used(cassette, recording, pruning->used));
+        bool is_unused = !used || (value_get(replayed, model) && !cassette_was_used(cassette, recording, used));
 
         if (is_model && is_old && is_unused)
             value_append(doomed, recording);

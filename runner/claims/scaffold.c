@@ -123,13 +123,6 @@ static bool copy_baseline(const struct copy *copy, const struct value *copied, b
     return place(copy, "baseline.json", g_string_append_c(text, '\n'), error);
 }
 
-static bool add_git_attributes(const struct copy *copy, GError **error)
-{
-    g_autoptr(GString) text = g_string_new("*.sqlite -text diff=stilltrue merge=stilltrue\n");
-
-    return place(copy, "cassettes/.gitattributes", text, error);
-}
-
 static struct fixture_set *load_shipped(GError **error)
 {
     g_autofree char *home = folders_shipped_fixtures();
@@ -146,6 +139,7 @@ bool scaffold_copy(const char *folder, const char *kb, bool all, struct scaffold
     g_autoptr(FixtureSet) shipped = load_shipped(error);
     g_autoptr(Document) document = NULL;
     g_autoptr(Value) copied = value_new_map();
+    g_autoptr(GString) attributes = g_string_new("*.sqlite -text diff=stilltrue merge=stilltrue\n");
     struct copy copy = {shipped, folder, counts};
 
     if (!shipped || (kb && !fixture_set_load_document(shipped, kb, &document, error)))
@@ -158,8 +152,8 @@ bool scaffold_copy(const char *folder, const char *kb, bool all, struct scaffold
             return false;
     }
     return copy_shipped(&copy, "samples", error) && copy_shipped(&copy, SCHEMA, error) &&
-           add_git_attributes(&copy, error) && (!all || copy_shipped(&copy, "known-behaviours.md", error)) &&
-           copy_baseline(&copy, copied, all, error);
+           place(&copy, "cassettes/.gitattributes", attributes, error) &&
+           (!all || copy_shipped(&copy, "known-behaviours.md", error)) && copy_baseline(&copy, copied, all, error);
 }
 
 static char *quoted_title(const char *entry, const char *kb, GError **error)

@@ -20,8 +20,9 @@ static int run_list(const struct command *command, int argc, char **argv, GError
     g_auto(GStrv) operands = command_parse(command, NULL, NULL, argc, argv, error);
     g_autoptr(Value) cassettes = operands ? inventory_find(operands, error) : NULL;
 
-    if (cassettes && inventory_builds(cassettes, error))
-        listing_builds(cassettes);
+    if (!cassettes || !inventory_builds(cassettes, error))
+        return EXIT_USAGE;
+    listing_builds(cassettes);
     return EXIT_OK;
 }
 
@@ -36,7 +37,7 @@ static int run_show(const struct command *command, int argc, char **argv, GError
         listing_recordings(index);
     else if (recordings && inventory_export(recordings, operands[1], stdout) == 0)
         fail(error, "no recording in %s matches '%s'", operands[0], operands[1]);
-    return EXIT_OK;
+    return *error ? EXIT_USAGE : EXIT_OK;
 }
 
 static int run_export(const struct command *command, int argc, char **argv, GError **error)
@@ -131,7 +132,7 @@ static int run_prune(const struct command *command, int argc, char **argv, GErro
             return EXIT_USAGE;
         listing_pruned(path, value_count(dropped), value_count(recordings), pruning.dry_run);
     }
-    return EXIT_OK;
+    return files ? EXIT_OK : EXIT_USAGE;
 }
 
 static const struct command actions[] = {

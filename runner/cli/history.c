@@ -44,7 +44,7 @@ static int run_history(const struct command *command, int argc, char **argv, GEr
         {0},
     };
     g_auto(GStrv) operands = command_parse(command, entries, NULL, argc, argv, error);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, NULL, true);
     const char *entry = NULL;
 
     if (!operands)
@@ -55,7 +55,6 @@ static int run_history(const struct command *command, int argc, char **argv, GEr
         else
             entry = *operand;
     }
-    g_ptr_array_add(paths, NULL);
     g_autoptr(FixtureSet) set =
         fixture_set_load((const char *const *)paths->pdata, (const char *const *)plugins, error);
     return set && show(set, spell_entry(set, entry), json, error) ? EXIT_OK : EXIT_USAGE;

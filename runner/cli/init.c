@@ -40,7 +40,7 @@ static int run_init(const struct command *command, int argc, char **argv, GError
         listing_started(path, kb);
     else if (!entry && scaffold_copy(folder, kb, all, &counts, error))
         listing_copied(&counts, folder, kb, all);
-    return EXIT_OK;
+    return *error ? EXIT_USAGE : EXIT_OK;
 }
 
 const struct command init_command = {

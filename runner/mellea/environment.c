@@ -212,13 +212,6 @@ static char *from_release(struct loop *loop, const char *version, GError **error
     return ensure(loop, name, install_mellea, requirement, LAUNCHER, error);
 }
 
-static char *from_latest(struct loop *loop, GError **error)
-{
-    g_autofree char *version = environment_newest_release(loop, NULL, error);
-
-    return version ? from_release(loop, version, error) : NULL;
-}
-
 /* The environment is named for the content, so that an edited source is never tested through a stale copy. */
 static char *from_path(struct loop *loop, const char *path, GError **error)
 {
@@ -250,7 +243,8 @@ char *environment_python(struct loop *loop, const char *spec, GError **error)
     if (version_is_valid(version)) {
         python = from_release(loop, version, error);
     } else if (g_str_equal(spec, "latest")) {
-        python = from_latest(loop, error);
+        g_autofree char *newest = environment_newest_release(loop, NULL, error);
+        python = newest ? from_release(loop, newest, error) : NULL;
     } else if (strstr(spec, "://")) {
         python = from_git(loop, spec, error);
     } else if (g_file_test(spec, G_FILE_TEST_EXISTS)) {
