@@ -220,7 +220,7 @@ static void collect_eval(struct collector *collector)
                                 met ? "meets" : "is under", 100 * value_get_number(rate, "required", 0));
     }
     VALUE_EACH (row, eval_rows(collector->report)) {
-        if (strcmp(eval_row_outcome(row), "error") != 0)
+        if (eval_row_outcome(row) != TEST_ERROR)
             continue;
         g_autofree char *subject = g_strdup_printf("test %.0f in column %.0f", value_get_number(row, "testIdx", 0) + 1,
                                                    value_get_number(row, "promptIdx", 0) + 1);

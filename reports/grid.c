@@ -79,9 +79,9 @@ static void fill_eval(struct grid *grid, const struct value *report)
         if (!row || row->cells[(size_t)column].outcome ||
             value_get_number(row->source, "testIdx", 0) != value_get_number(result, "testIdx", 0))
             row = add_row_take(grid, "", eval_row_title(result), result);
-        row->cells[(size_t)column] =
-            (struct grid_cell){eval_row_outcome(result), value_get(value_get(result, "response"), "output"),
-                               eval_row_reason(result), false, result};
+        row->cells[(size_t)column] = (struct grid_cell){test_outcome_names[eval_row_outcome(result)],
+                                                        value_get(value_get(result, "response"), "output"),
+                                                        eval_row_reason(result), false, result};
     }
 }
 

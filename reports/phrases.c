@@ -4,39 +4,6 @@
 
 #include <string.h>
 
-enum { FAILURE_REASON_ERROR = 2 }; /* promptfoo's number */
-
-const char *text_of(const struct value *map, const char *key)
-{
-    const char *text = value_get_string(map, key);
-
-    return text ? text : "";
-}
-
-const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
-void append_phrase(GString *list, const char *format, ...)
-{
-    va_list arguments;
-
-    if (list->len)
-        g_string_append(list, ", ");
-    va_start(arguments, format);
-    g_string_append_vprintf(list, format, arguments);
-    va_end(arguments);
-}
-
-void append_value_text(GString *out, const struct value *item)
-{
-    if (value_is(item, VALUE_STRING))
-        g_string_append_len(out, value_string(item), value_string_length(item));
-    else if (value_kind(item) != VALUE_NULL)
-        json_append(out, item, JSON_COMPACT);
-}
-
 const char *report_started(const struct value *report)
 {
     return *text_of(report, "started") ? text_of(report, "started")
@@ -128,51 +95,6 @@ struct value *entries_by_urgency(const struct value *report)
             if (urgency(entry) == level)
                 value_append(entries, entry);
     return entries;
-}
-
-const struct value *eval_rows(const struct value *report)
-{
-    return value_get(value_get(report, "results"), "results");
-}
-
-const char *eval_row_outcome(const struct value *row)
-{
-    if (value_get_bool(row, "success"))
-        return "pass";
-    return value_get_number(row, "failureReason", 0) == FAILURE_REASON_ERROR ? "error" : "fail";
-}
-
-const struct value *eval_row_reason(const struct value *row)
-{
-    const struct value *error = value_get(row, "error");
-
-    if (value_get_bool(row, "success"))
-        return NULL;
-    return value_string_length(error) ? error : value_get(value_get(row, "gradingResult"), "reason");
-}
-
-char *eval_row_title(const struct value *row)
-{
-    GString *title = g_string_new(text_of(value_get(row, "testCase"), "description"));
-    const struct value *vars = title->len ? NULL : value_get(row, "vars");
-
-    VALUE_EACH (var, value_is(vars, VALUE_MAP) ? vars : NULL) {
-        append_phrase(title, "%s=", value_key_at(vars, var_index));
-        append_value_text(title, var);
-    }
-    if (!title->len)
-        g_string_printf(title, "test %.0f", value_get_number(row, "testIdx", 0) + 1);
-    return g_string_free(title, false);
-}
-
-struct value *eval_row_brief(const struct value *row)
-{
-    static const char *const kept[] = {"testIdx", "promptIdx", "success", "failureReason", "vars", "testCase", NULL};
-    struct value *brief = value_pick(row, kept);
-
-    value_set(brief, "error", eval_row_reason(row));
-    value_set_take(brief, "response", value_pick(value_get(row, "response"), (const char *const[]){"output", NULL}));
-    return brief;
 }
 
 char *eval_prompt_title(const struct value *prompt)

@@ -1,7 +1,7 @@
 #include "results/merge.h"
 
-#include "reports/phrases.h"
-#include "runner/promptfoo/totals.h"
+#include "core/phrase.h"
+#include "results/totals.h"
 
 #include <string.h>
 

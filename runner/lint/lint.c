@@ -1,6 +1,6 @@
 #include "runner/lint/lint.h"
 
-#include "reports/phrases.h"
+#include "core/phrase.h"
 #include "runner/lint/rules/rules.h"
 #include "runner/mellea/api_index.h"
 

@@ -1,12 +1,11 @@
 #include "runner/promptfoo/evaluation.h"
 
-#include "reports/phrases.h"
 #include "reports/report.h"
 #include "reports/terminal/progress.h"
+#include "results/totals.h"
 #include "runner/promptfoo/cell.h"
 #include "runner/promptfoo/config/fill.h"
 #include "runner/promptfoo/config/targets.h"
-#include "runner/promptfoo/totals.h"
 
 #include <math.h>
 
@@ -37,13 +36,24 @@ static void on_cell_ended(struct stage *stage)
         progress_advance(evaluation->progress, 1, NULL);
 }
 
+/* As much of the row as report_print() shows, in a third of the memory. */
+static struct value *new_brief(const struct value *row)
+{
+    static const char *const kept[] = {"testIdx", "promptIdx", "success", "failureReason", "vars", "testCase", NULL};
+    struct value *brief = value_pick(row, kept);
+
+    value_set(brief, "error", eval_row_reason(row));
+    value_set_take(brief, "response", value_pick(value_get(row, "response"), (const char *const[]){"output", NULL}));
+    return brief;
+}
+
 static void collect_row(struct evaluation *evaluation, const struct value *row)
 {
     totals_add(evaluation->totals, row);
-    if (evaluation->options->keeps_rows || value_get_number(row, "failureReason", 0) == FAILURE_ERROR)
+    if (evaluation->options->keeps_rows || eval_row_outcome(row) == TEST_ERROR)
         value_append(evaluation->rows, row);
     else if (evaluation->options->keeps_briefs)
-        value_append_take(evaluation->rows, eval_row_brief(row));
+        value_append_take(evaluation->rows, new_brief(row));
 }
 
 /* With `all`, cells that have not ended are dropped. */

@@ -6,7 +6,7 @@
 struct evaluation_options {
     struct route_options route;
     bool keeps_rows;   /* otherwise the report has only the rows of errors, */
-    bool keeps_briefs; /* and with this, eval_row_brief() of the others */
+    bool keeps_briefs; /* and with this, what the table shows of the others */
     bool shows_progress;
 };
 

@@ -1,7 +1,8 @@
 #include "runner/promptfoo/regressions.h"
 
 #include "core/json.h"
-#include "reports/phrases.h"
+#include "core/phrase.h"
+#include "results/eval.h"
 #include "runner/promptfoo/config/sheet.h"
 
 #include <string.h>
@@ -132,7 +133,7 @@ static int column_of(const struct value *row)
 static struct value *describe(const struct outcomes *outcomes)
 {
     if (outcomes->runs == 1)
-        return value_new_string(eval_row_outcome(outcomes->row));
+        return value_new_string(test_outcome_names[eval_row_outcome(outcomes->row)]);
     return value_new_format("%u of %u passed", outcomes->passed, outcomes->runs);
 }
 

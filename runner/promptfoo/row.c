@@ -1,6 +1,6 @@
 #include "runner/promptfoo/row.h"
 
-#include "runner/promptfoo/totals.h"
+#include "results/eval.h"
 
 #include <math.h>
 
@@ -59,7 +59,7 @@ static void add_outcome(struct value *row, const struct trial *trial)
 
     value_set_bool(row, "success", passed);
     value_set_number(row, "score", is_error ? 0 : value_get_number(grade, "score", 0));
-    value_set_number(row, "failureReason", passed ? FAILURE_NONE : is_error ? FAILURE_ERROR : FAILURE_ASSERTION);
+    value_set_number(row, "failureReason", passed ? TEST_PASS : is_error ? TEST_ERROR : TEST_FAIL);
     if (!passed)
         value_set_take(row, "error", grade ? value_ref(value_get(grade, "reason")) : value_new_string(trial->problem));
     set_or_empty(row, "namedScores", is_error ? NULL : value_get(grade, "namedScores"));

@@ -1,7 +1,7 @@
 #include "runner/promptfoo/selection.h"
 
 #include "core/regex.h"
-#include "reports/phrases.h"
+#include "results/eval.h"
 #include "runner/promptfoo/config/sheet.h"
 #include "runner/promptfoo/config/tests.h"
 #include "runner/promptfoo/regressions.h"
@@ -112,14 +112,14 @@ static struct value *by_earlier_outcome(const struct selector *selector, const s
 {
     g_autoptr(Value) earlier = regressions_load_results(value_get_string(selector->settings, key), selector->error);
     g_autoptr(GHashTable) cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const char *unwanted = strcmp(key, "filterFailingOnly") == 0  ? "error"
-                           : strcmp(key, "filterErrorsOnly") == 0 ? "fail"
-                                                                  : "";
+    enum test_outcome unwanted = strcmp(key, "filterFailingOnly") == 0  ? TEST_ERROR
+                                 : strcmp(key, "filterErrorsOnly") == 0 ? TEST_FAIL
+                                                                        : TEST_PASS;
 
     if (!earlier)
         return NULL;
     VALUE_EACH (row, value_get(earlier, "results"))
-        if (!value_get_bool(row, "success") && strcmp(eval_row_outcome(row), unwanted) != 0)
+        if (!value_get_bool(row, "success") && eval_row_outcome(row) != unwanted)
             g_hash_table_add(cases, regressions_case_key(value_get(value_get(row, "testCase"), "description"),
                                                          value_get(row, "vars")));
     struct value *kept = value_new_list();

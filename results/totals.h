@@ -1,10 +1,7 @@
 /* What follows from an eval's rows: its stats, each prompt's metrics, the pass rates and the exit code. */
 #pragma once
 
-#include "core/value.h"
-
-/* promptfoo's `failureReason`. */
-enum failure_reason { FAILURE_NONE, FAILURE_ASSERTION, FAILURE_ERROR };
+#include "results/eval.h"
 
 struct totals *totals_new(size_t columns);
 void totals_free(struct totals *totals);

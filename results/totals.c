@@ -1,8 +1,8 @@
-#include "runner/promptfoo/totals.h"
+#include "results/totals.h"
 
 #include "core/exit_code.h"
-#include "reports/phrases.h"
-#include "runner/promptfoo/formula.h"
+#include "core/phrase.h"
+#include "results/formula.h"
 
 static const char *const usage_keys[] = {"prompt", "completion", "cached", "total", "numRequests"};
 
@@ -15,7 +15,7 @@ struct usage {
 
 struct column_totals {
     double score;
-    double outcomes[FAILURE_ERROR + 1];
+    double outcomes[TEST_ERROR + 1];
     double cache_hits;
     double assertions_passed;
     double assertions_failed;
@@ -137,9 +137,8 @@ void totals_add(struct totals *totals, const struct value *row)
     struct column_totals *column = &totals->columns[index];
     const struct value *grade = value_get(row, "gradingResult");
     bool passed = value_get_bool(row, "success");
-    bool is_error = value_get_number(row, "failureReason", 0) == FAILURE_ERROR;
 
-    column->outcomes[passed ? FAILURE_NONE : is_error ? FAILURE_ERROR : FAILURE_ASSERTION]++;
+    column->outcomes[eval_row_outcome(row)]++;
     column->score += value_get_number(row, "score", 0);
     column->latency_ms += value_get_number(row, "latencyMs", 0);
     column->cost += value_get_number(row, "cost", 0);
@@ -175,8 +174,7 @@ static struct value *with_derived_metrics(const struct column_totals *column, co
     struct value *scores = value_copy(column->named_scores);
 
     value_set_number(scores, "__count",
-                     column->outcomes[FAILURE_NONE] + column->outcomes[FAILURE_ASSERTION] +
-                         column->outcomes[FAILURE_ERROR]);
+                     column->outcomes[TEST_PASS] + column->outcomes[TEST_FAIL] + column->outcomes[TEST_ERROR]);
     VALUE_EACH (metric, formulas)
         value_set_number(scores, text_of(metric, "name"), formula_evaluate(value_get(metric, "value"), scores));
     value_remove(scores, "__count");
@@ -188,9 +186,9 @@ static struct value *new_metrics(const struct column_totals *column, const struc
     struct value *metrics = value_new_map();
 
     value_set_number(metrics, "score", column->score);
-    value_set_number(metrics, "testPassCount", column->outcomes[FAILURE_NONE]);
-    value_set_number(metrics, "testFailCount", column->outcomes[FAILURE_ASSERTION]);
-    value_set_number(metrics, "testErrorCount", column->outcomes[FAILURE_ERROR]);
+    value_set_number(metrics, "testPassCount", column->outcomes[TEST_PASS]);
+    value_set_number(metrics, "testFailCount", column->outcomes[TEST_FAIL]);
+    value_set_number(metrics, "testErrorCount", column->outcomes[TEST_ERROR]);
     value_set_number(metrics, "testCacheHitCount", column->cache_hits);
     value_set_number(metrics, "assertPassCount", column->assertions_passed);
     value_set_number(metrics, "assertFailCount", column->assertions_failed);

@@ -1,4 +1,4 @@
-#include "runner/promptfoo/formula.h"
+#include "results/formula.h"
 
 #include <math.h>
 #include <string.h>
