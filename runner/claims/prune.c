@@ -1,6 +1,5 @@
 #include "runner/claims/prune.h"
 
-#include "runner/claims/usage.h"
 #include "runner/gateway/inventory.h"
 #include "runner/gateway/recording.h"
 #include "runner/mellea/environment.h"
@@ -13,14 +12,14 @@ void pruning_clear(struct pruning *pruning)
 {
     g_free(pruning->python);
     g_strfreev(pruning->specs);
+    g_clear_pointer(&pruning->run.used_recordings, g_hash_table_unref);
     run_options_clear(&pruning->run);
-    g_clear_pointer(&pruning->used, g_hash_table_unref);
 }
 
 static struct value *select_doomed(const struct pruning *pruning, struct cassette *cassette,
                                    const struct value *recordings)
 {
-    GHashTable *used = pruning->used;
+    GHashTable *used = pruning->run.used_recordings;
     const char *chosen = pruning->run.model ? pruning->run.model : cassette_model(cassette);
     gint64 newest_s = g_get_real_time() / G_USEC_PER_SEC - (gint64)pruning->days * DAY_S;
     g_autoptr(Value) replayed = value_new_map();
@@ -71,32 +70,71 @@ static struct value *cassettes_of(const struct fixture_set *set, GError **error)
     return g_steal_pointer(&paths);
 }
 
+static bool may_use_recordings(const struct claim *claim, void *set)
+{
+    g_autofree char *path = claim->script ? NULL : fixture_set_cassette_path(set, claim->fixture);
+
+    return path && g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* `ran` tells, for each claim, whether any run so far had it in its version range. */
+static bool note_outcomes(const struct run_result *run, struct value *ran, GError **error)
+{
+    if (run->interrupted)
+        return fail(error, "nothing was pruned: the replay was interrupted");
+    EACH (const struct entry_result, entry, run->entries) {
+        EACH (const struct claim_result, claim, entry->claims) {
+            g_autofree char *name = g_strconcat(entry->id, "/", claim->id, "@", claim->provider, NULL);
+
+            if (claim->outcome == OUTCOME_ERROR)
+                return fail(error, "nothing was pruned: %s could not be replayed: %s", name, claim->problem);
+            value_set_bool(ran, name, value_get_bool(ran, name) || claim->outcome != OUTCOME_SKIPPED);
+        }
+    }
+    return true;
+}
+
+/* Fails unless every claim that could use a recording ran to an outcome, since one that did not may need any of them.
+ */
 static bool find_used(struct pruning *pruning, const struct fixture_set *set, GError **error)
 {
     g_autoptr(Loop) loop = loop_new();
-    g_autoptr(GPtrArray) pythons = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Value) ran = value_new_map();
     g_autofree char *baseline = fixture_set_file(set, "baseline.json");
     size_t count = pruning->specs ? g_strv_length(pruning->specs) : 1;
+    g_auto(GStrv) pythons = g_new0(char *, count + 1);
 
     for (size_t i = 0; i < count; i++) {
-        char *python =
+        pythons[i] =
             environment_choose(loop, pruning->python, pruning->specs ? pruning->specs[i] : NULL, baseline, error);
-        if (!python)
+        if (!pythons[i])
             return false;
-        g_ptr_array_add(pythons, python);
     }
-    g_ptr_array_add(pythons, NULL);
-    pruning->used = usage_replay(loop, set, &pruning->run, (const char *const *)pythons->pdata, error);
-    return pruning->used != NULL;
+    pruning->run.mode = MODE_REPLAY;
+    pruning->run.wanted = may_use_recordings;
+    pruning->run.wanted_data = (void *)set;
+    pruning->run.used_recordings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < count; i++) {
+        auto_record struct run_result *run = run_fixtures(loop, set, &pruning->run, pythons[i], error);
+        if (!run || !note_outcomes(run, ran, error))
+            return false;
+    }
+    VALUE_EACH (has_run, ran)
+        if (!value_is_true(has_run)) {
+            fail(error, "nothing was pruned: %s is for another mellea, and may need recordings",
+                 value_key_at(ran, has_run_index));
+            return fail_hint(error, "give --mellea once for each version that the recordings serve");
+        }
+    return true;
 }
 
 /* The files are read first, so that a damaged one stops everything and what is recorded meanwhile stays. */
 struct value *prune_prepare(struct pruning *pruning, char **paths, GError **error)
 {
-    g_autoptr(FixtureSet) set = NULL;
+    const char *const *plugins = (const char *const *)pruning->run.plugins;
+    g_autoptr(FixtureSet) set = pruning->unused ? fixture_set_load((const char *const *)paths, plugins, error) : NULL;
 
-    if (pruning->unused &&
-        !(set = fixture_set_load((const char *const *)paths, (const char *const *)pruning->run.plugins, error)))
+    if (pruning->unused && !set)
         return NULL;
     g_autoptr(Value) files = set ? cassettes_of(set, error) : inventory_find(paths, error);
     for (size_t i = 0; i < value_count(files); i++) {

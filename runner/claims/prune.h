@@ -11,7 +11,6 @@ typedef struct pruning {
     char *python;
     char **specs;
     struct run_options run; /* its model and plugins */
-    GHashTable *used;
 } Pruning;
 
 void pruning_clear(struct pruning *pruning);
