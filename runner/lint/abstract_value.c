@@ -89,8 +89,9 @@ AbstractValue *abstract_join(struct memory *memory, AbstractValue *a, AbstractVa
     }
     if (count == before)
         return a;
-    return ABSTRACT_NEW(memory, ABSTRACT_EITHER, .count = count,
-                        .items = memory_copy(memory, options, count * sizeof *options));
+    AbstractValue either = {ABSTRACT_EITHER, .count = count,
+                            .items = memory_copy(memory, options, count * sizeof *options)};
+    return memory_copy(memory, &either, sizeof either);
 }
 
 bool word_in(const char *word, const char *words)

@@ -1,8 +1,7 @@
 /* What an expression of the user's program may stand for, as far as reading can tell, and the memory that holds it.
  *
- * Values never change, and last as long as their memory. Whatever does change (a variable, an attribute, a session's
- * context) is a cell, named by an owner and a name. A fork follows several paths from one state and joins what each
- * left in the cells. */
+ * Values never change, and last as long as their memory. Whatever does change (a variable, an attribute) is a
+ * cell, named by an owner and a name. A fork follows several paths from one state and joins what each left there. */
 #pragma once
 
 #include "runner/lint/tree.h"
@@ -85,9 +84,6 @@ struct memory *memory_new(void);
 void memory_free(struct memory *memory);
 void *memory_copy(struct memory *memory, const void *bytes, size_t size);
 const char *memory_format(struct memory *memory, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-#define ABSTRACT_NEW(memory, ...)                                                                                      \
-    ((AbstractValue *)memory_copy(memory, &(struct abstract_value){.kind = __VA_ARGS__}, sizeof(struct abstract_value)))
 
 /* One or the other. Either may be NULL. */
 AbstractValue *abstract_join(struct memory *memory, AbstractValue *a, AbstractValue *b);

@@ -77,7 +77,7 @@ AbstractValue *function_define(struct walk *walk, const struct node *node)
     AbstractValue *scope = walk->frame->scope;
     /* A method does not see the names of its class's body. */
     AbstractValue *value =
-        ABSTRACT_NEW(walk->memory, ABSTRACT_FUNCTION, .node = node, .scope = walk->frame->class ? scope->scope : scope);
+        ABSTRACT_NEW(walk, ABSTRACT_FUNCTION, .node = node, .scope = walk->frame->class ? scope->scope : scope);
 
     if (!memory_get(walk->memory, node, "defined") && node->source->listed)
         g_ptr_array_add(walk->functions, (void *)value);
@@ -185,7 +185,7 @@ static void note_reading(struct walk *walk, const struct frame *frame, unsigned 
 
     if (!read || read->number & ~guards)
         memory_keep(walk->memory, node, "read",
-                    ABSTRACT_NEW(walk->memory, ABSTRACT_NUMBER, .number = read ? read->number & guards : guards));
+                    ABSTRACT_NEW(walk, ABSTRACT_NUMBER, .number = read ? read->number & guards : guards));
     if (!frame->skipped || !frame->call)
         memory_keep(walk->memory, node, "whole", &abstract_true);
 }
@@ -213,7 +213,7 @@ static AbstractValue *enter(struct walk *walk, AbstractValue *function, const st
                           .call = arguments->call,
                           .arguments = arguments,
                           .function = function,
-                          .scope = ABSTRACT_NEW(walk->memory, ABSTRACT_SCOPE, .scope = function->scope),
+                          .scope = ABSTRACT_NEW(walk, ABSTRACT_SCOPE, .scope = function->scope),
                           .returns = &returns,
                           .started = walk->clock,
                           .calls = caller->calls + 1};
@@ -266,7 +266,7 @@ static AbstractValue *call_partial(struct walk *walk, AbstractValue *partial, co
     return call_value(walk, partial->inner, all);
 }
 
-/* Methods of several possible sessions are called in turn, so that a reset() reaches whichever it is. */
+/* Methods of several possible owners are called in turn, so that a reset() reaches whichever it is. */
 static AbstractValue *call_either(struct walk *walk, AbstractValue *callees, const struct arguments *arguments)
 {
     bool forks = false;

@@ -20,9 +20,9 @@ AbstractValue *class_define(struct walk *walk, const struct node *node)
             ancestors += base ? base->number : 0;
         }
     }
-    AbstractValue *class = ABSTRACT_NEW(walk->memory, ABSTRACT_CLASS, .node = node, .number = ancestors, .count = count,
+    AbstractValue *class = ABSTRACT_NEW(walk, ABSTRACT_CLASS, .node = node, .number = ancestors, .count = count,
                                         .items = memory_copy(walk->memory, bases, count * sizeof *bases),
-                                        .scope = ABSTRACT_NEW(walk->memory, ABSTRACT_SCOPE, .scope = frame->scope));
+                                        .scope = ABSTRACT_NEW(walk, ABSTRACT_SCOPE, .scope = frame->scope));
 
     frame->scope = class->scope;
     frame->class = class;
@@ -70,7 +70,7 @@ static AbstractValue *bind_member(struct walk *walk, AbstractValue *member, Abst
     else if (self->kind != ABSTRACT_INSTANCE)
         return member;
     AbstractValue *bound =
-        ABSTRACT_NEW(walk->memory, ABSTRACT_FUNCTION, .node = member->node, .scope = member->scope, .inner = self);
+        ABSTRACT_NEW(walk, ABSTRACT_FUNCTION, .node = member->node, .scope = member->scope, .inner = self);
 
     if (function_is_decorated(member->node, "setter deleter abstractmethod"))
         return &abstract_unknown;
@@ -134,7 +134,7 @@ static void initialise(struct walk *walk, AbstractValue *instance, const struct 
 
 AbstractValue *class_call(struct walk *walk, AbstractValue *class, const struct arguments *arguments)
 {
-    AbstractValue *instance = ABSTRACT_NEW(walk->memory, ABSTRACT_INSTANCE, .inner = class);
+    AbstractValue *instance = ABSTRACT_NEW(walk, ABSTRACT_INSTANCE, .inner = class);
 
     if (class_extends(class, "Protocol") || !walk_may_descend(walk))
         return &abstract_unknown;
@@ -148,7 +148,7 @@ AbstractValue *class_sample(struct walk *walk, AbstractValue *class)
 
     if (instance || !walk_may_descend(walk))
         return instance ? instance : &abstract_unknown;
-    instance = ABSTRACT_NEW(walk->memory, ABSTRACT_INSTANCE, .inner = class);
+    instance = ABSTRACT_NEW(walk, ABSTRACT_INSTANCE, .inner = class);
     memory_set(walk->memory, class, "sample", instance);
     initialise(walk, instance, &(struct arguments){.open = true});
     return instance;
@@ -169,7 +169,7 @@ static AbstractValue *sample_of(struct walk *walk, AbstractValue *type)
         return sample;
     if (type->vague || abstract_is_from(type, "typing") || abstract_is_from(type, subject_package))
         return &abstract_unknown;
-    return ABSTRACT_NEW(walk->memory, ABSTRACT_FOREIGN, .text = type->text);
+    return ABSTRACT_NEW(walk, ABSTRACT_FOREIGN, .text = type->text);
 }
 
 AbstractValue *annotation_sample(struct walk *walk, AbstractValue *scope, const struct node *annotation)

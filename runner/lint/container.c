@@ -11,13 +11,13 @@ static const char replaced[] = "\1replaced";
 
 AbstractValue *sequence_new(struct walk *walk, AbstractValue *const *items, size_t count)
 {
-    return ABSTRACT_NEW(walk->memory, ABSTRACT_SEQUENCE, .count = count,
+    return ABSTRACT_NEW(walk, ABSTRACT_SEQUENCE, .count = count,
                         .items = memory_copy(walk->memory, items, count * sizeof *items));
 }
 
 AbstractValue *sequence_of(struct walk *walk, AbstractValue *element)
 {
-    AbstractValue *sequence = ABSTRACT_NEW(walk->memory, ABSTRACT_SEQUENCE, .vague = true);
+    AbstractValue *sequence = ABSTRACT_NEW(walk, ABSTRACT_SEQUENCE, .vague = true);
 
     memory_keep(walk->memory, sequence, others, element);
     return sequence;
@@ -131,7 +131,7 @@ static void dict_write(struct walk *walk, AbstractValue *dict, const char *name,
         return;
     }
     if (!key)
-        memory_keep(walk->memory, dict, keys, ABSTRACT_NEW(walk->memory, ABSTRACT_TEXT, .text = name, .inner = chain));
+        memory_keep(walk->memory, dict, keys, ABSTRACT_NEW(walk, ABSTRACT_TEXT, .text = name, .inner = chain));
     if (name == others)
         add_other(walk, dict, value);
     else
@@ -187,7 +187,7 @@ static void dict_update(struct walk *walk, AbstractValue *dict, const struct arg
 
 AbstractValue *dict_of_keywords(struct walk *walk, const struct arguments *arguments)
 {
-    AbstractValue *dict = ABSTRACT_NEW(walk->memory, ABSTRACT_DICT);
+    AbstractValue *dict = ABSTRACT_NEW(walk, ABSTRACT_DICT);
 
     dict_update(walk, dict, arguments);
     return dict;

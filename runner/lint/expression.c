@@ -20,16 +20,16 @@ AbstractValue *text_join(struct walk *walk, AbstractValue *first, AbstractValue 
 
     ABSTRACT_EACH (option, second)
         g_string_append(text, option->kind == ABSTRACT_TEXT && text->len < TEXT_BYTES_MAX ? option->text : " ");
-    return ABSTRACT_NEW(walk->memory, ABSTRACT_TEXT, .text = memory_copy(walk->memory, text->str, text->len + 1),
+    return ABSTRACT_NEW(walk, ABSTRACT_TEXT, .text = memory_copy(walk->memory, text->str, text->len + 1),
                         .vague = !is_exact);
 }
 
 static AbstractValue *read_constant(struct walk *walk, const struct node *node)
 {
     if (node->kind == NODE_TEXT)
-        return ABSTRACT_NEW(walk->memory, ABSTRACT_TEXT, .text = node->text);
+        return ABSTRACT_NEW(walk, ABSTRACT_TEXT, .text = node->text);
     if (g_ascii_isdigit(*node->text))
-        return ABSTRACT_NEW(walk->memory, ABSTRACT_NUMBER, .number = strtol(node->text, NULL, 10));
+        return ABSTRACT_NEW(walk, ABSTRACT_NUMBER, .number = strtol(node->text, NULL, 10));
     return *node->text == 'N' ? &abstract_none : abstract_bool(*node->text == 'T');
 }
 
@@ -60,7 +60,7 @@ static AbstractValue *read_sequence(struct walk *walk, const struct node *node)
 
 static AbstractValue *read_dict(struct walk *walk, const struct node *node)
 {
-    AbstractValue *dict = ABSTRACT_NEW(walk->memory, ABSTRACT_DICT);
+    AbstractValue *dict = ABSTRACT_NEW(walk, ABSTRACT_DICT);
 
     for (size_t i = 0; i < node->children->count; i++) {
         const struct node *key_node = &node->children[0].children[i];
@@ -112,12 +112,12 @@ static AbstractValue *read_comprehension(struct walk *walk, const struct node *n
 {
     AbstractValue *outer = walk->frame->scope;
 
-    walk->frame->scope = ABSTRACT_NEW(walk->memory, ABSTRACT_SCOPE, .scope = outer);
+    walk->frame->scope = ABSTRACT_NEW(walk, ABSTRACT_SCOPE, .scope = outer);
     AbstractValue *elements = read_elements(walk, &node->children[0], &node->children[1]);
     walk->frame->scope = outer;
     if (node->children[1].kind != NODE_BLOCK)
         return elements;
-    AbstractValue *dict = ABSTRACT_NEW(walk->memory, ABSTRACT_DICT);
+    AbstractValue *dict = ABSTRACT_NEW(walk, ABSTRACT_DICT);
     container_write(walk, dict, &abstract_unknown, container_element(walk, elements));
     return dict;
 }
@@ -158,14 +158,14 @@ static AbstractValue *combine(struct walk *walk, const struct node *node, Abstra
     AbstractValue *both[] = {left, right};
 
     if (g_str_equal(node->text, "BitOr") && (left->kind == ABSTRACT_DICT || right->kind == ABSTRACT_DICT)) {
-        AbstractValue *dict = ABSTRACT_NEW(walk->memory, ABSTRACT_DICT);
+        AbstractValue *dict = ABSTRACT_NEW(walk, ABSTRACT_DICT);
 
         dict_merge(walk, dict, left);
         dict_merge(walk, dict, right);
         return dict;
     }
     if (g_str_equal(node->text, "BitOr") && (is_type(left) || is_type(right)))
-        return ABSTRACT_NEW(walk->memory, ABSTRACT_TYPE, .text = "Union", .count = 2,
+        return ABSTRACT_NEW(walk, ABSTRACT_TYPE, .text = "Union", .count = 2,
                             .items = memory_copy(walk->memory, both, sizeof both));
     if (!word_in(node->text, "Add Mod"))
         return &abstract_unknown;
@@ -200,7 +200,7 @@ static AbstractValue *read_unary(struct walk *walk, const struct node *node)
     AbstractValue *operand = walk_node(walk, node->children);
 
     if (g_str_equal(node->text, "USub") && operand->kind == ABSTRACT_NUMBER && !operand->vague)
-        return ABSTRACT_NEW(walk->memory, ABSTRACT_NUMBER, .number = -operand->number);
+        return ABSTRACT_NEW(walk, ABSTRACT_NUMBER, .number = -operand->number);
     return g_str_equal(node->text, "Not") ? negate(abstract_truth(operand)) : &abstract_unknown;
 }
 
@@ -254,8 +254,7 @@ static AbstractValue *read_subscript(struct walk *walk, const struct node *node)
 
         if (owner->kind == ABSTRACT_EXTERNAL) {
             AbstractValue *list = key->kind == ABSTRACT_SEQUENCE ? key : sequence_new(walk, &key, 1);
-            item = ABSTRACT_NEW(walk->memory, ABSTRACT_TYPE, .text = owner->text, .count = list->count,
-                                .items = list->items);
+            item = ABSTRACT_NEW(walk, ABSTRACT_TYPE, .text = owner->text, .count = list->count, .items = list->items);
             item = word_in(abstract_name(owner), "environ argv modules") ? &abstract_unknown : item;
         } else if (owner->kind == ABSTRACT_SEQUENCE && node->children[1].kind == NODE_OTHER) {
             item = sequence_of(walk, container_element(walk, owner));

@@ -4,18 +4,18 @@
 
 enum { SPLITS_MAX = 3 };
 
-/* A test of the form SUBJECT or SUBJECT == CONSTANT, or its negation. */
+/* A test of the form TESTED or TESTED == CONSTANT, or its negation. */
 struct question {
-    const struct node *subject; /* a name, or attributes of one; NULL for any other test */
+    const struct node *tested; /* a name, or attributes of one; NULL for any other test */
     const struct node *constant;
     bool negated;
 };
 
-static const struct node *root_of(const struct node *subject)
+static const struct node *root_of(const struct node *tested)
 {
-    while (subject->kind == NODE_ATTRIBUTE)
-        subject = subject->children;
-    return subject;
+    while (tested->kind == NODE_ATTRIBUTE)
+        tested = tested->children;
+    return tested;
 }
 
 static struct question question_of(const struct node *test)
@@ -31,7 +31,7 @@ static struct question question_of(const struct node *test)
     }
     bool is_constant = !question.constant || question.constant->kind == NODE_TEXT ||
                        question.constant->kind == NODE_CONSTANT || question.constant->kind == NODE_ATTRIBUTE;
-    question.subject = is_constant && root_of(test)->kind == NODE_NAME ? test : NULL;
+    question.tested = is_constant && root_of(test)->kind == NODE_NAME ? test : NULL;
     return question;
 }
 
@@ -46,11 +46,11 @@ AbstractValue *facts_answer(const struct walk *walk, const struct node *test)
 {
     struct question asked = question_of(test);
 
-    for (const struct fact *fact = asked.subject ? walk->frame->facts : NULL; fact; fact = fact->outer) {
+    for (const struct fact *fact = asked.tested ? walk->frame->facts : NULL; fact; fact = fact->outer) {
         struct question known = question_of(fact->test);
         bool holds = fact->truth != known.negated;
 
-        if (!is_same(known.subject, asked.subject))
+        if (!is_same(known.tested, asked.tested))
             continue;
         if (is_same(known.constant, asked.constant))
             return abstract_bool(holds != asked.negated);
@@ -60,41 +60,41 @@ AbstractValue *facts_answer(const struct walk *walk, const struct node *test)
     return &abstract_unknown;
 }
 
-static bool names(const struct node *target, const struct node *subject)
+static bool names(const struct node *target, const struct node *tested)
 {
     NODE_EACH (part, target)
-        if (target->kind == NODE_SEQUENCE && names(part, subject))
+        if (target->kind == NODE_SEQUENCE && names(part, tested))
             return true;
-    return is_same(target, subject) || (subject->kind == NODE_ATTRIBUTE && names(target, subject->children));
+    return is_same(target, tested) || (tested->kind == NODE_ATTRIBUTE && names(target, tested->children));
 }
 
-/* Counts the tests of the subject, and notes whether it is assigned. */
-static size_t runs(struct walk *walk, const struct node *node, const struct node *subject, bool *assigned)
+/* Counts the tests of it, and notes whether it is assigned. */
+static size_t runs(struct walk *walk, const struct node *node, const struct node *tested, bool *assigned)
 {
-    size_t tests = node->kind == NODE_IF && is_same(question_of(node->children).subject, subject);
+    size_t tests = node->kind == NODE_IF && is_same(question_of(node->children).tested, tested);
     bool assigns = node->kind == NODE_ASSIGN || node->kind == NODE_ANNOTATED || node->kind == NODE_AUGMENTED;
 
     walk->clock++;
     NODE_EACH (child, node) {
         if (child == node->children ? node->kind == NODE_LOOP : assigns)
-            *assigned |= names(child, subject);
-        tests += runs(walk, child, subject, assigned);
+            *assigned |= names(child, tested);
+        tests += runs(walk, child, tested, assigned);
     }
     return tests;
 }
 
 static bool is_worth_a_split(struct walk *walk, const struct node *statement, const struct node *end)
 {
-    const struct node *subject = statement->kind == NODE_IF ? question_of(statement->children).subject : NULL;
+    const struct node *tested = statement->kind == NODE_IF ? question_of(statement->children).tested : NULL;
     bool assigned = false;
     size_t later = 0;
 
-    if (!subject || walk->splits >= SPLITS_MAX || !walk_may_descend(walk) ||
+    if (!tested || walk->splits >= SPLITS_MAX || !walk_may_descend(walk) ||
         facts_answer(walk, statement->children) != &abstract_unknown)
         return false;
-    runs(walk, statement, subject, &assigned);
+    runs(walk, statement, tested, &assigned);
     for (const struct node *next = statement + 1; next < end && !assigned; next++)
-        later += runs(walk, next, subject, &assigned);
+        later += runs(walk, next, tested, &assigned);
     return later && !assigned;
 }
 

@@ -3,31 +3,6 @@
 
 #include <string.h>
 
-static AbstractValue *give_first(const struct call *call)
-{
-    return call->first;
-}
-
-static AbstractValue *give_second(const struct call *call)
-{
-    return call->second;
-}
-
-static AbstractValue *give_gate(const struct call *)
-{
-    return &abstract_gate;
-}
-
-static AbstractValue *as_text(const struct call *call)
-{
-    return subject_as_text(call->walk, call->first);
-}
-
-static AbstractValue *as_bool(const struct call *call)
-{
-    return subject_least_length(call->walk, call->first) ? &abstract_true : abstract_truth(call->first);
-}
-
 AbstractValue *library_use_as_text(const struct call *call)
 {
     ARGUMENT_EACH (argument, call->arguments)
@@ -40,7 +15,7 @@ static AbstractValue *measure(const struct call *call)
     AbstractValue *least = memory_get(call->walk->memory, call->first, LEAST_LENGTH);
 
     library_use_as_text(call);
-    return ABSTRACT_NEW(call->walk->memory, ABSTRACT_NUMBER,
+    return ABSTRACT_NEW(call->walk, ABSTRACT_NUMBER,
                         .number = least ? least->number : subject_least_length(call->walk, call->first), .vague = true);
 }
 
@@ -66,11 +41,6 @@ static AbstractValue *as_sequence(const struct call *call)
     library_use_as_text(call);
     pick(call);
     return sequence_concatenate(call->walk, &call->first, call->arguments->count > 0);
-}
-
-static AbstractValue *as_dict(const struct call *call)
-{
-    return dict_of_keywords(call->walk, call->arguments);
 }
 
 static AbstractValue *all_true(const struct call *call)
@@ -117,10 +87,8 @@ static AbstractValue *map(const struct call *call)
 
 static AbstractValue *bind_arguments(const struct call *call)
 {
-    struct memory *memory = call->walk->memory;
-
-    return ABSTRACT_NEW(memory, ABSTRACT_PARTIAL, .inner = call->first,
-                        .arguments = memory_copy(memory, call->arguments, sizeof *call->arguments));
+    return ABSTRACT_NEW(call->walk, ABSTRACT_PARTIAL, .inner = call->first,
+                        .arguments = memory_copy(call->walk->memory, call->arguments, sizeof *call->arguments));
 }
 
 static AbstractValue *run_elsewhere(const struct call *call)
@@ -133,11 +101,9 @@ static AbstractValue *run_elsewhere(const struct call *call)
 /* What is passed stays on the result: the exceptions of suppress(), the options of a field. */
 static AbstractValue *remember(const struct call *call)
 {
-    struct memory *memory = call->walk->memory;
-
-    return ABSTRACT_NEW(memory, ABSTRACT_FOREIGN, .text = call->name,
+    return ABSTRACT_NEW(call->walk, ABSTRACT_FOREIGN, .text = call->name,
                         .inner = word_in(call->name, "suppress raises") ? gather(call) : NULL,
-                        .arguments = memory_copy(memory, call->arguments, sizeof *call->arguments));
+                        .arguments = memory_copy(call->walk->memory, call->arguments, sizeof *call->arguments));
 }
 
 static AbstractValue *get_attribute(const struct call *call)
@@ -159,7 +125,7 @@ static AbstractValue *find_super(const struct call *call)
 
     if (!class || !frame->function->inner)
         return &abstract_unknown;
-    return ABSTRACT_NEW(call->walk->memory, ABSTRACT_SUPER, .inner = frame->function->inner, .scope = class);
+    return ABSTRACT_NEW(call->walk, ABSTRACT_SUPER, .inner = frame->function->inner, .scope = class);
 }
 
 static AbstractValue *import_by_name(const struct call *call)
@@ -176,11 +142,8 @@ static const struct {
     const char *names;
     AbstractValue *(*result)(const struct call *call);
 } functions[] = {
-    {"", "str", as_text},
-    {"", "bool", as_bool},
     {"", "len", measure},
     {"", "list tuple set sorted reversed iter", as_sequence},
-    {"", "dict", as_dict},
     {"", "next max min", pick},
     {"", "all", all_true},
     {"", "zip enumerate", pair_up},
@@ -188,22 +151,34 @@ static const struct {
     {"", "any", any_true},
     {"", "getattr", get_attribute},
     {"", "super", find_super},
-    {"asyncio", "run wait_for shield ensure_future", give_first},
     {"asyncio", "gather", gather},
-    {"contextlib", "closing nullcontext", give_first},
     {"contextlib", "suppress", remember},
-    {"copy", "copy deepcopy", give_first},
     {"functools", "partial", bind_arguments},
     {"importlib", "import_module", import_by_name},
-    {"importlib", "version find_spec", give_gate},
     {"pytest", "raises", remember},
-    {"typing", "cast", give_second},
-    {NULL, "dedent cleandoc enter_context enter_async_context run_until_complete create_task", give_first},
     {NULL, "map", map},
     {NULL, "as_completed tqdm", as_sequence},
     {NULL, "submit to_thread run_in_threadpool", run_elsewhere},
     {NULL, "Field field", remember},
 };
+
+/* The functions that take a line each. NULL for any other. */
+static AbstractValue *call_simple(const struct call *call)
+{
+    if (library_call_is(call, "", "str"))
+        return subject_as_text(call->walk, call->first);
+    if (library_call_is(call, "", "bool"))
+        return subject_least_length(call->walk, call->first) ? &abstract_true : abstract_truth(call->first);
+    if (library_call_is(call, "", "dict"))
+        return dict_of_keywords(call->walk, call->arguments);
+    if (library_call_is(call, "asyncio", "run wait_for shield ensure_future") ||
+        library_call_is(call, "contextlib", "closing nullcontext") || library_call_is(call, "copy", "copy deepcopy") ||
+        library_call_is(call, NULL, "dedent cleandoc enter_context enter_async_context run_until_complete create_task"))
+        return call->first;
+    if (library_call_is(call, "typing", "cast"))
+        return call->second;
+    return library_call_is(call, "importlib", "version find_spec") ? &abstract_gate : NULL;
+}
 
 static AbstractValue *call_text_method(const struct call *call, AbstractValue *text)
 {
@@ -256,7 +231,7 @@ AbstractValue *library_call(struct walk *walk, AbstractValue *callee, const stru
     if (owner->kind == ABSTRACT_EXTERNAL && g_str_equal(owner->text, "str"))
         return library_use_as_text(&call);
     AbstractValue *result = subject_library_call(&call);
-    if (result)
+    if (result || (result = call_simple(&call)))
         return result;
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (library_call_is(&call, functions[i].package, functions[i].names))
@@ -264,5 +239,5 @@ AbstractValue *library_call(struct walk *walk, AbstractValue *callee, const stru
     subject_note_unknown_call(&call);
     if (callee->kind != ABSTRACT_EXTERNAL || callee->vague)
         return &abstract_unknown;
-    return ABSTRACT_NEW(walk->memory, ABSTRACT_FOREIGN, .text = callee->text);
+    return ABSTRACT_NEW(walk, ABSTRACT_FOREIGN, .text = callee->text);
 }

@@ -14,9 +14,7 @@ static int compare_places(const void *a, const void *b)
 
     if (!order)
         order = (int)(value_get_number(first, "line", 0) - value_get_number(second, "line", 0));
-    if (!order)
-        order = (int)(value_get_number(first, "column", 0) - value_get_number(second, "column", 0));
-    return order;
+    return order ? order : (int)(value_get_number(first, "column", 0) - value_get_number(second, "column", 0));
 }
 
 static struct value *sorted_places(const struct value *places, bool silenced)

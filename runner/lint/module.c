@@ -20,7 +20,7 @@ static bool has_file(const char *folder, const char *name)
 
 static AbstractValue *module_new(struct walk *walk, const char *path, bool bare)
 {
-    return ABSTRACT_NEW(walk->memory, ABSTRACT_MODULE, .text = memory_format(walk->memory, "%s", path), .vague = bare);
+    return ABSTRACT_NEW(walk, ABSTRACT_MODULE, .text = memory_format(walk->memory, "%s", path), .vague = bare);
 }
 
 AbstractValue *module_of(struct walk *walk, const struct source *source)
@@ -95,7 +95,7 @@ static AbstractValue *find_top_module(struct walk *walk, const struct source *fr
 
 static AbstractValue *external(struct walk *walk, const char *name)
 {
-    return ABSTRACT_NEW(walk->memory, ABSTRACT_EXTERNAL, .text = memory_format(walk->memory, "%s", name));
+    return ABSTRACT_NEW(walk, ABSTRACT_EXTERNAL, .text = memory_format(walk->memory, "%s", name));
 }
 
 static AbstractValue *top_module(struct walk *walk, const struct source *from, const char *name)
@@ -176,7 +176,7 @@ AbstractValue *module_attribute(struct walk *walk, AbstractValue *owner, const c
     }
     if (owner->kind != ABSTRACT_EXTERNAL)
         return &abstract_unknown;
-    return ABSTRACT_NEW(walk->memory, ABSTRACT_EXTERNAL, .text = subject_resolve(walk, owner->text, name, at));
+    return ABSTRACT_NEW(walk, ABSTRACT_EXTERNAL, .text = subject_resolve(walk, owner->text, name, at));
 }
 
 static void import_whole(struct walk *walk, const struct node *alias)
@@ -199,9 +199,9 @@ void module_import(struct walk *walk, const struct node *statement)
         if (!module)
             import_whole(walk, alias);
         else if (g_str_equal(alias->text, "*"))
-            memory_keep(walk->memory, scope, "*",
-                        ABSTRACT_NEW(walk->memory, ABSTRACT_OUTER, .inner = module,
-                                     .scope = memory_get(walk->memory, scope, "*")));
+            memory_keep(
+                walk->memory, scope, "*",
+                ABSTRACT_NEW(walk, ABSTRACT_OUTER, .inner = module, .scope = memory_get(walk->memory, scope, "*")));
         else if (word_in(alias->text, "__version__ version_info"))
             name_write(walk, (alias->count ? alias->children : alias)->text, &abstract_gate);
         else

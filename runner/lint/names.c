@@ -10,7 +10,7 @@ AbstractValue *name_read(struct walk *walk, AbstractValue *scope, const char *na
         if (value && !abstract_find(value, ABSTRACT_OUTER))
             return value;
     }
-    return ABSTRACT_NEW(walk->memory, ABSTRACT_EXTERNAL, .text = name, .vague = true);
+    return ABSTRACT_NEW(walk, ABSTRACT_EXTERNAL, .text = name, .vague = true);
 }
 
 /* Code that is out of sight may change a setting in a module or an object, so no branch is left out on its account. */
@@ -42,8 +42,7 @@ void name_declare_outer(struct walk *walk, const struct node *statement)
         while (home && home->scope && (is_global || !memory_get(walk->memory, home, name->text)))
             home = home->scope;
         if (home)
-            memory_set(walk->memory, walk->frame->scope, name->text,
-                       ABSTRACT_NEW(walk->memory, ABSTRACT_OUTER, .scope = home));
+            memory_set(walk->memory, walk->frame->scope, name->text, ABSTRACT_NEW(walk, ABSTRACT_OUTER, .scope = home));
     }
 }
 
@@ -53,7 +52,7 @@ static void unpack(struct walk *walk, const struct node *targets, AbstractValue 
 
     for (size_t i = 0; i < targets->count; i++) {
         const struct node *target = &targets->children[i];
-        AbstractValue *position = ABSTRACT_NEW(walk->memory, ABSTRACT_NUMBER, .number = i);
+        AbstractValue *position = ABSTRACT_NEW(walk, ABSTRACT_NUMBER, .number = i);
         AbstractValue *item = NULL;
 
         aligned &= target->kind != NODE_STARRED;
@@ -101,7 +100,7 @@ static void note_unset(struct walk *walk, AbstractValue *instance, const char *n
 
     memory_keep(walk->memory, function, "unset",
                 abstract_join(walk->memory, memory_get(walk->memory, function, "unset"),
-                              ABSTRACT_NEW(walk->memory, ABSTRACT_METHOD, .text = name, .inner = instance)));
+                              ABSTRACT_NEW(walk, ABSTRACT_METHOD, .text = name, .inner = instance)));
 }
 
 static AbstractValue *read_one(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node,
@@ -123,7 +122,7 @@ static AbstractValue *read_one(struct walk *walk, AbstractValue *owner, const ch
     if (value)
         return value;
     if (called || owner->kind == ABSTRACT_EXTERNAL || abstract_is_from(owner, "re"))
-        return ABSTRACT_NEW(walk->memory, ABSTRACT_METHOD, .text = name, .inner = owner);
+        return ABSTRACT_NEW(walk, ABSTRACT_METHOD, .text = name, .inner = owner);
     return &abstract_unknown;
 }
 

@@ -107,7 +107,7 @@ static void read_loop(struct walk *walk, const struct node *loop)
     meet_at(walk, &breaks);
 }
 
-unsigned walk_guards_of(AbstractValue *exceptions)
+static unsigned guards_of(AbstractValue *exceptions)
 {
     static const struct {
         const char *names;
@@ -123,7 +123,7 @@ unsigned walk_guards_of(AbstractValue *exceptions)
     unsigned guards = exceptions->kind == ABSTRACT_UNKNOWN ? table[0].guards : 0;
 
     for (size_t i = 0; exceptions->kind != ABSTRACT_CLASS && i < exceptions->count; i++)
-        guards |= walk_guards_of(exceptions->items[i]) & ~(exceptions->count > 1 ? GUARD_ATTRIBUTE : 0);
+        guards |= guards_of(exceptions->items[i]) & ~(exceptions->count > 1 ? GUARD_ATTRIBUTE : 0);
     for (size_t i = 0; exceptions->kind == ABSTRACT_EXTERNAL && i < G_N_ELEMENTS(table); i++)
         guards |= word_in(abstract_name(exceptions), table[i].names) ? table[i].guards : 0;
     return guards;
@@ -161,7 +161,7 @@ static unsigned guards_of_handlers(struct walk *walk, const struct node *handler
 
     NODE_EACH (handler, handlers) {
         const struct node *body = &handler->children[1];
-        unsigned guards = walk_guards_of(walk_node(walk, handler->children));
+        unsigned guards = guards_of(walk_node(walk, handler->children));
 
         if (!ends_the_run(last_of(body)) || node_any(body, is_recovery))
             survived |= guards & ~caught;
@@ -236,7 +236,7 @@ static void read_with(struct walk *walk, const struct node *node)
         if (!enter)
             enter = class_attribute(walk, manager, "__aenter__", item->children);
         if (manager->kind == ABSTRACT_FOREIGN && manager->inner)
-            suppressed |= walk_guards_of(manager->inner);
+            suppressed |= guards_of(manager->inner);
         name_assign(walk, &item->children[1], enter ? call_with(walk, enter, item->children, NULL) : manager);
     }
     struct fork fork = fork_begin(walk->memory);

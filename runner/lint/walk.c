@@ -70,7 +70,7 @@ static void start_at(struct walk *walk, AbstractValue *function, const void *pro
     walk->frame = NULL;
 }
 
-/* What one function leaves behind, the next finds: two methods may share a session though no caller is in sight. */
+/* What one function leaves behind, the next finds: two methods may share an object though no caller is in sight. */
 static void read_unread(struct walk *walk, enum rank rank)
 {
     for (size_t i = 0; i < walk->functions->len; i++) {

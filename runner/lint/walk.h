@@ -85,6 +85,9 @@ struct walk {
     struct dry_run *dry_run; /* the one under way, or NULL */
 };
 
+#define ABSTRACT_NEW(walk, ...)                                                                                        \
+    ((AbstractValue *)memory_copy((walk)->memory, &(AbstractValue){.kind = __VA_ARGS__}, sizeof(AbstractValue)))
+
 /* walk.c */
 
 /* Reads every listed file, and each function in them. */
@@ -103,7 +106,6 @@ AbstractValue *walk_node_in(struct walk *walk, AbstractValue *scope, const struc
 void walk_next_path(struct walk *walk, struct fork *fork);
 /* Whether it plainly ends in an exception or an exit, as a die() does. */
 bool walk_never_returns(AbstractValue *callee);
-unsigned walk_guards_of(AbstractValue *exceptions);
 
 /* facts.c */
 

@@ -7,7 +7,7 @@
 /* Each with the members of an abstract value that it uses. */
 enum subject_role : unsigned char {
     MELLEA_NOTHING,
-    MELLEA_SESSION,     /* text: its backend, if known; inner: its model options */
+    MELLEA_SESSION,     /* inner: its model options */
     MELLEA_CONTEXT,     /* one that keeps history. request: its last turn, if any; inner: the context before that */
     MELLEA_STRATEGY,    /* inner: its requirements */
     MELLEA_REQUIREMENT, /* inner: its validator, if any; node: where that is given */
@@ -21,7 +21,7 @@ enum subject_role : unsigned char {
     MELLEA_ARGUMENT,    /* request. The context that a raw validator is handed */
 };
 
-#define MELLEA_NEW(walk, ...) ABSTRACT_NEW((walk)->memory, ABSTRACT_SUBJECT, .role = __VA_ARGS__)
+#define MELLEA_NEW(walk, ...) ABSTRACT_NEW(walk, ABSTRACT_SUBJECT, .role = __VA_ARGS__)
 
 /* A call that asks the model. */
 struct request {

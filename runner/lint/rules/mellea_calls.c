@@ -38,17 +38,17 @@ void subject_note_unfilled(struct walk *walk, const struct node *parameter)
 static bool try_validator(struct walk *walk, AbstractValue *function, bool is_raw, const struct node *given,
                           const struct request *request)
 {
-    struct request subject = {.call = given, .verb = "instruct", .is_dry_run = true};
+    struct request tried = {.call = given, .verb = "instruct", .is_dry_run = true};
     struct dry_run dry_run = {.function = function, .is_raw = is_raw, .given = given, .request = request};
     struct fork apart = fork_begin(walk->memory);
     unsigned guards = walk->guards;
 
-    subject.schema = request && !g_str_equal(request->verb, "stub") ? request->schema : NULL;
+    tried.schema = request && !g_str_equal(request->verb, "stub") ? request->schema : NULL;
     walk->dry_run = &dry_run;
     walk->guards = 0;
     dry_run.result = call_with(walk, function, given,
                                MELLEA_NEW(walk, is_raw ? MELLEA_ARGUMENT : MELLEA_REPLY,
-                                          .request = memory_copy(walk->memory, &subject, sizeof subject)));
+                                          .request = memory_copy(walk->memory, &tried, sizeof tried)));
     walk->guards = guards;
     walk->dry_run = NULL;
     RULES_TELL(on_validator, walk, &dry_run);
@@ -118,7 +118,7 @@ static bool try_requirements(struct walk *walk, AbstractValue *list, struct requ
     bool parses = false;
 
     ABSTRACT_EACH (each, list) {
-        size_t count = each->kind == ABSTRACT_SEQUENCE && sequence_is_exact(walk, each) ? each->count : 0;
+        size_t count = sequence_is_exact(walk, each) ? each->count : 0;
 
         for (size_t i = 0; i < MAX(count, 1); i++) {
             AbstractValue *items = count ? each->items[i] : container_element(walk, each);
@@ -158,7 +158,7 @@ static AbstractValue *add_turn(struct walk *walk, AbstractValue *contexts, const
 
         if (context->role == MELLEA_CONTEXT && request->schema && !walk->dry_run) {
             RULES_TELL(on_turn, walk, context, request);
-            if (schema_differs(request->schema, &(struct abstract_value){.kind = ABSTRACT_TEXT, .text = ""}) &&
+            if (schema_differs(request->schema, &(AbstractValue){.kind = ABSTRACT_TEXT, .text = ""}) &&
                 !has_turn_like(context, request))
                 next = MELLEA_NEW(walk, MELLEA_CONTEXT, .request = request, .inner = context);
         }
@@ -252,15 +252,11 @@ static AbstractValue *starting_context(struct walk *walk, const struct arguments
     return given && (given->role != MELLEA_CONTEXT || given->request) ? given : fresh_context(walk, given);
 }
 
-static AbstractValue *new_session(struct walk *walk, const char *name, const struct arguments *arguments)
+static AbstractValue *new_session(struct walk *walk, const struct arguments *arguments, int context_position)
 {
-    bool is_built = g_str_equal(name, "MelleaSession");
-    AbstractValue *backend = arguments_get(arguments, is_built ? "backend" : "backend_name", 0);
-    const char *default_backend = arguments->open ? NULL : "ollama";
-    AbstractValue *session = MELLEA_NEW(walk, MELLEA_SESSION, .text = backend ? backend->text : default_backend,
-                                        .inner = arguments_get(arguments, "model_options", -1));
+    AbstractValue *session = MELLEA_NEW(walk, MELLEA_SESSION, .inner = arguments_get(arguments, "model_options", -1));
 
-    memory_keep(walk->memory, session, "ctx", starting_context(walk, arguments, is_built ? 1 : 2));
+    memory_keep(walk->memory, session, "ctx", starting_context(walk, arguments, context_position));
     return session;
 }
 
@@ -352,7 +348,7 @@ static AbstractValue *call_named(struct walk *walk, const char *name, const stru
     if (verb_of(name))
         return ask(walk, verb_of(name), NULL, arguments);
     if (word_in(name, "start_session MelleaSession"))
-        return new_session(walk, name, arguments);
+        return new_session(walk, arguments, g_str_equal(name, "MelleaSession") ? 1 : 2);
     if (word_in(name, "req check Requirement LLMaJRequirement"))
         return new_requirement(walk, name, arguments);
     if (g_str_equal(name, "generative"))
@@ -416,11 +412,9 @@ AbstractValue *subject_call(struct walk *walk, AbstractValue *callee, const stru
 
 AbstractValue *subject_sample(struct walk *walk, AbstractValue *type)
 {
-    if (g_str_equal(abstract_name(type), "MelleaSession"))
-        return MELLEA_NEW(walk, MELLEA_SESSION);
-    return g_str_equal(abstract_name(type), "ChatContext") && abstract_is_from(type, "mellea")
-               ? MELLEA_NEW(walk, MELLEA_CONTEXT)
-               : NULL;
+    if (g_str_equal(abstract_name(type), "ChatContext") && abstract_is_from(type, "mellea"))
+        return MELLEA_NEW(walk, MELLEA_CONTEXT);
+    return g_str_equal(abstract_name(type), "MelleaSession") ? MELLEA_NEW(walk, MELLEA_SESSION) : NULL;
 }
 
 bool subject_prefers_sample(AbstractValue *sample)

@@ -30,8 +30,8 @@ static AbstractValue *parse(const struct call *call)
 /* A validator that hands the reply to something like is_json() is given the benefit of the doubt. */
 void subject_note_unknown_call(const struct call *call)
 {
-    for (size_t i = 0; call->walk->dry_run && i < call->arguments->count; i++)
-        if (mellea_find(call->arguments->items[i].value, MELLEA_REPLY) &&
+    ARGUMENT_EACH (argument, call->arguments)
+        if (call->walk->dry_run && mellea_find(argument->value, MELLEA_REPLY) &&
             (!*call->name || text_mentions(call->name, "json|pars|valid|load|decod")))
             call->walk->dry_run->parses = true;
 }
@@ -39,7 +39,7 @@ void subject_note_unknown_call(const struct call *call)
 /* Code that asks what a variable is can tell its possibilities apart, and the walk cannot follow it there. */
 static AbstractValue *test_kind(const struct call *call)
 {
-    const struct argument *subject = arguments_find(call->arguments, NULL, 0);
+    const struct argument *tested = arguments_find(call->arguments, NULL, 0);
     AbstractValue *answer = &abstract_unknown;
 
     if (abstract_is_from(call->first, "mellea"))
@@ -48,10 +48,10 @@ static AbstractValue *test_kind(const struct call *call)
         answer = mellea_is_instance(call->first, call->second);
     else if (call->second->kind == ABSTRACT_TEXT)
         answer = mellea_has_attribute(call->walk, call->first, call->second->text);
-    if (subject && subject->node->kind == NODE_NAME && call->first->kind == ABSTRACT_EITHER) {
+    if (tested && tested->node->kind == NODE_NAME && call->first->kind == ABSTRACT_EITHER) {
         ABSTRACT_EACH (option, call->first)
             if (option->request && option->role != MELLEA_CONTEXT)
-                name_write(call->walk, subject->node->text, &abstract_unknown);
+                name_write(call->walk, tested->node->text, &abstract_unknown);
     }
     return answer;
 }
@@ -62,8 +62,7 @@ static AbstractValue *split_reply(const struct call *call, AbstractValue *text)
     AbstractValue *pieces = sequence_of(call->walk, edited(call, text));
 
     if (call->first->kind == ABSTRACT_TEXT)
-        memory_keep(call->walk->memory, pieces, LEAST_LENGTH,
-                    ABSTRACT_NEW(call->walk->memory, ABSTRACT_NUMBER, .number = 1));
+        memory_keep(call->walk->memory, pieces, LEAST_LENGTH, ABSTRACT_NEW(call->walk, ABSTRACT_NUMBER, .number = 1));
     return pieces;
 }
 
@@ -72,7 +71,7 @@ static AbstractValue *call_reply_method(const struct call *call, AbstractValue *
     if (word_in(call->name, "lower casefold"))
         return MELLEA_NEW(call->walk, MELLEA_REPLY, .request = text->request, .vague = text->vague, .number = true);
     if (g_str_equal(call->name, "count"))
-        return ABSTRACT_NEW(call->walk->memory, ABSTRACT_NUMBER, .vague = true);
+        return ABSTRACT_NEW(call->walk, ABSTRACT_NUMBER, .vague = true);
     if (word_in(call->name, "split rsplit partition rpartition"))
         return split_reply(call, text);
     if (word_in(call->name, "strip lstrip rstrip") && !call->arguments->count)
@@ -108,7 +107,7 @@ AbstractValue *subject_library_call(const struct call *call)
     if (library_call_is(call, "", "isinstance hasattr"))
         return test_kind(call);
     if (library_call_is(call, "", "type"))
-        return call->first->request ? ABSTRACT_NEW(walk->memory, ABSTRACT_TYPE, .text = "type", .inner = call->first)
+        return call->first->request ? ABSTRACT_NEW(walk, ABSTRACT_TYPE, .text = "type", .inner = call->first)
                                     : &abstract_unknown;
     bool takes_default = call->first->role == MELLEA_ARGUMENT && library_call_is(call, "", "getattr") &&
                          call->second->kind == ABSTRACT_TEXT && !call->second->vague &&

@@ -101,33 +101,29 @@ static AbstractValue *part_of(struct walk *walk, AbstractValue *owner, const cha
     return NULL;
 }
 
-static AbstractValue *result_attribute(struct walk *walk, AbstractValue *owner, const char *name,
-                                       const struct node *node, bool called)
+/* Notes that a name is read which is no part that we follow. */
+static void note_member(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node, bool called)
 {
-    AbstractValue *part = part_of(walk, owner, name);
+    bool is_context = owner->role == MELLEA_ARGUMENT;
+    bool is_wrapped_text = owner->role == MELLEA_REPLY && walk->dry_run && !walk->dry_run->is_raw;
 
-    if (part)
-        return part;
-    if (owner->role == MELLEA_ARGUMENT) {
-        if (word_in(name, text_methods) || word_in(name, "value content text"))
-            note_misuse(walk, node);
-    } else if (owner->role == MELLEA_REPLY && walk->dry_run && !walk->dry_run->is_raw &&
-               word_in(name, "last_output value")) {
+    if (is_context ? word_in(name, text_methods) || word_in(name, "value content text")
+                   : is_wrapped_text && word_in(name, "last_output value"))
         note_misuse(walk, node);
-    } else {
+    else if (!is_context)
         RULES_TELL(on_member, walk, owner, name, node, called);
-    }
-    return NULL;
 }
 
 AbstractValue *subject_attribute(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node,
                                  bool called)
 {
-    AbstractValue *part = class_names[owner->role] ? result_attribute(walk, owner, name, node, called) : NULL;
+    AbstractValue *part = class_names[owner->role] ? part_of(walk, owner, name) : NULL;
 
+    if (!part && class_names[owner->role])
+        note_member(walk, owner, name, node, called);
     /* These are followed even where they are passed on, and called elsewhere. */
     if (!part && word_in(name, "instruct ainstruct model_validate_json"))
-        return ABSTRACT_NEW(walk->memory, ABSTRACT_METHOD, .text = name, .inner = owner);
+        return ABSTRACT_NEW(walk, ABSTRACT_METHOD, .text = name, .inner = owner);
     return part;
 }
 
