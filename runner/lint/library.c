@@ -231,7 +231,8 @@ AbstractValue *library_call(struct walk *walk, AbstractValue *callee, const stru
     if (owner->kind == ABSTRACT_EXTERNAL && g_str_equal(owner->text, "str"))
         return library_use_as_text(&call);
     AbstractValue *result = subject_library_call(&call);
-    if (result || (result = call_simple(&call)))
+    result = result ? result : call_simple(&call);
+    if (result)
         return result;
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (library_call_is(&call, functions[i].package, functions[i].names))

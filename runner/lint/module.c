@@ -132,7 +132,9 @@ AbstractValue *module_named(struct walk *walk, const char *name, const struct no
             module = top_module(walk, at->source, parts[i]);
         else if (module->kind == ABSTRACT_EXTERNAL)
             module = external(walk, memory_format(walk->memory, "%s.%s", module->text, parts[i]));
-        else if (module->kind != ABSTRACT_MODULE || !(module = module_in(walk, module->text, parts[i], true)))
+        else
+            module = module->kind == ABSTRACT_MODULE ? module_in(walk, module->text, parts[i], true) : NULL;
+        if (!module)
             return &abstract_unknown;
     }
     if (module)

@@ -58,13 +58,14 @@ static AbstractValue *read_if(struct walk *walk, const struct node *node)
 
 static void read_round(struct walk *walk, const struct node *loop, AbstractValue *element)
 {
-    struct fork *outer = walk->frame->continues;
+    struct frame *frame = walk->frame;
+    struct fork *outer = frame->continues;
     struct fork continues = fork_begin(walk->memory);
 
-    walk->frame->continues = &continues;
+    frame->continues = &continues;
     name_assign(walk, loop->children, element ? element : &abstract_unknown);
     walk_node(walk, &loop->children[2]);
-    walk->frame->continues = outer;
+    frame->continues = outer;
     meet_at(walk, &continues);
 }
 
@@ -206,13 +207,14 @@ static void read_handlers(struct walk *walk, const struct node *node)
 static void read_try(struct walk *walk, const struct node *node)
 {
     const struct node *finally = &node->children[3];
-    struct fork *outer = walk->frame->returns;
+    struct frame *frame = walk->frame;
+    struct fork *outer = frame->returns;
     struct fork returns = fork_begin(walk->memory);
     struct fork after = fork_begin(walk->memory);
 
-    walk->frame->returns = finally->count ? &returns : outer;
+    frame->returns = finally->count ? &returns : outer;
     read_handlers(walk, node);
-    walk->frame->returns = outer;
+    frame->returns = outer;
     if (!finally->count)
         return;
     walk_next_path(walk, &after);

@@ -206,13 +206,16 @@ static AbstractValue *reply_contains(struct walk *walk, AbstractValue *reply, Ab
         bool is_known = option->kind == ABSTRACT_TEXT && !option->vague;
         bool is_found = is_known && (!*option->text || (keys->len && word_in(option->text, "{ } :")));
 
-        for (size_t i = 0; is_known && !is_found && i < keys->len; i++)
-            if ((is_found = strstr(keys->pdata[i], option->text)))
+        for (size_t i = 0; is_known && !is_found && i < keys->len; i++) {
+            is_found = strstr(keys->pdata[i], option->text);
+            if (is_found)
                 walk->dry_run->found_key = option->text;
-        if (is_known && !is_found && (is_found = is_in_every_choice(walk, reply, option->text)))
-            walk->dry_run->found_choice = option->text;
-        if (!is_found)
+        }
+        if (is_found)
+            continue;
+        if (!is_known || !is_in_every_choice(walk, reply, option->text))
             return &abstract_unknown;
+        walk->dry_run->found_choice = option->text;
     }
     return &abstract_true;
 }
