@@ -7,6 +7,11 @@ const char *or_empty(const char *text)
     return text ? text : "";
 }
 
+const char *first_text(const char *text, const char *otherwise)
+{
+    return or_empty(text && *text ? text : otherwise);
+}
+
 const char *text_of(const struct value *map, const char *key)
 {
     return or_empty(value_get_string(map, key));

@@ -5,6 +5,9 @@
 
 const char *or_empty(const char *text);
 
+/* The first that is neither NULL nor empty, or "". */
+const char *first_text(const char *text, const char *otherwise);
+
 /* The member's text, or "" if it has none. */
 const char *text_of(const struct value *map, const char *key);
 

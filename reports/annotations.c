@@ -1,8 +1,6 @@
 /* https://docs.github.com/actions/reference/workflow-commands-for-github-actions */
 #include "core/text.h"
-#include "reports/findings.h"
 #include "reports/formats.h"
-#include "reports/phrases.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,55 +36,46 @@ static char *path_in_workspace(const char *path)
     return g_strdup(root && g_str_has_prefix(absolute, root) ? absolute + strlen(root) : path);
 }
 
-/* The KB's line if there is one, and otherwise the fixture's. An error is never the document's fault. */
-static void append_place(GString *out, const struct value *report, const struct finding *finding)
+static void append_place(GString *out, const struct finding *finding)
 {
-    const char *source = text_of(finding->claim, "source");
-    const char *colon = strrchr(source, ':');
-    double line = value_get_number(finding->claim, "line", value_get_number(finding->entry, "line", 0));
-    g_autofree char *file = g_strdup(text_of(report, "kb"));
+    const char *colon = strrchr(or_empty(finding->source), ':');
+    bool in_document = finding->document && finding->line;
 
-    if (!*file || line <= 0 || finding->section == SECTION_ERRORS) {
-        if (!colon)
-            return;
-        g_free(file);
-        file = g_strndup(source, colon - source);
-        line = g_ascii_strtod(colon + 1, NULL);
-    }
+    if (!in_document && !colon)
+        return;
+    g_autofree char *file =
+        in_document ? g_strdup(finding->document) : g_strndup(finding->source, colon - finding->source);
     g_autofree char *path = path_in_workspace(file);
     append_property(out, "file", path);
-    g_string_append_printf(out, ",line=%.0f,", line);
+    g_string_append_printf(out, ",line=%.0f,", in_document ? finding->line : g_ascii_strtod(colon + 1, NULL));
 }
 
-static void append_annotation(GString *out, const char *level, const struct value *report,
-                              const struct finding *finding)
+static void append_annotation(GString *out, const char *level, const struct finding *finding)
 {
     g_autofree char *title = g_strconcat(finding->subject->str, ": ", finding->headline, NULL);
     g_autoptr(GString) message = g_string_new(finding->description);
 
     notes_append_text(message, finding->notes);
     g_string_append_printf(out, "::%s ", level);
-    append_place(out, report, finding);
+    append_place(out, finding);
     append_property(out, "title", title);
     append_escaped(g_string_append(out, "::"), message->str, MIN(message->len, MESSAGE_BYTES_MAX), "%\n");
     g_string_append_c(out, '\n');
 }
 
-void format_annotations(GString *out, const struct value *report)
+void format_annotations(GString *out, const struct result *result)
 {
     enum { ERROR, WARNING, NOTICE };
     static const char *const levels[] = {"error", "warning", "notice"};
-    g_autoptr(GPtrArray) findings = findings_collect(report);
-    bool run_failed = value_get_number(report, "exit", 0) != 0;
+    g_autoptr(View) view = view_new(result);
     size_t counts[G_N_ELEMENTS(levels)] = {0};
 
-    for (size_t i = 0; i < findings->len; i++) {
-        const struct finding *finding = findings->pdata[i];
+    EACH (const struct finding, finding, view->findings.list) {
         int level = finding->section == SECTION_UNCOUNTED ? NOTICE : WARNING;
 
-        if (run_failed && (finding->section == SECTION_CHANGES || finding->section == SECTION_ERRORS))
+        if (view->exit != EXIT_OK && (finding->section == SECTION_CHANGES || finding->section == SECTION_ERRORS))
             level = ERROR;
         if (finding->section != SECTION_EXPERIMENTS && ++counts[level] <= ANNOTATIONS_MAX)
-            append_annotation(out, levels[level], report, finding);
+            append_annotation(out, levels[level], finding);
     }
 }

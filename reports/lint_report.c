@@ -1,7 +1,7 @@
 #include "reports/lint_report.h"
 
+#include "core/phrase.h"
 #include "core/text.h"
-#include "reports/phrases.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -1,11 +1,8 @@
 /* GitHub's Markdown, within the size of a pull request comment. What does not fit is left out from the least urgent
  * end, and counted. */
 #include "core/text.h"
-#include "reports/findings.h"
 #include "reports/formats.h"
-#include "reports/grid.h"
 #include "reports/phrases.h"
-#include "reports/summary.h"
 
 #include <string.h>
 
@@ -86,48 +83,48 @@ static void append_left_out(GString *out, size_t count, const char *noun)
                                plural(count));
 }
 
-static void append_summary(GString *out, const struct summary *summary)
+static void append_summary(GString *out, const struct view *view)
 {
-    g_string_append_printf(out, "## %s ", sign(summary->style));
-    append_prose(out, summary->question->len ? summary->question->str : summary->title->str);
-    g_string_append_printf(out, "%s %s\n\n", summary->question->len ? "" : ":", summary->answer);
-    append_prose(out, summary->reason->str);
+    g_string_append_printf(out, "## %s ", sign(view->style));
+    append_prose(out, view->question->len ? view->question->str : view->title->str);
+    g_string_append_printf(out, "%s %s\n\n", view->question->len ? "" : ":", view->answer);
+    append_prose(out, view->reason->str);
     g_string_append(out, "\n\n");
-    if (summary->question->len) {
-        append_prose(g_string_append(out, "- Run: "), summary->title->str);
-        append_prose(g_string_append(out, ". "), summary->tally->str);
+    if (view->question->len) {
+        append_prose(g_string_append(out, "- Run: "), view->title->str);
+        append_prose(g_string_append(out, ". "), view->tally->str);
         g_string_append_c(out, '\n');
     }
-    VALUE_EACH (fact, summary->facts) {
-        append_prose(g_string_append(out, "- "), value_key_at(summary->facts, fact_index));
+    VALUE_EACH (fact, view->facts) {
+        append_prose(g_string_append(out, "- "), value_key_at(view->facts, fact_index));
         append_prose(g_string_append(out, ": "), value_string(fact));
         g_string_append_c(out, '\n');
     }
 }
 
-static void append_entries(GString *out, const struct value *report)
+static void append_entries(GString *out, const struct view *view)
 {
-    g_autoptr(Value) entries = entries_by_urgency(report);
+    g_autoptr(GPtrArray) entries = entries_by_urgency(view->entries);
     size_t shown = 0;
 
     g_string_append(out, "\n| Entry | Verdict | Claims | Evidence | Why |\n|---|---|---|---|---|\n");
-    VALUE_EACH (entry, entries) {
+    EACH (const struct entry_result, entry, entries) {
         g_autofree char *counts = entry_counts(entry);
         g_autofree char *evidence = entry_evidence(entry);
         size_t start = out->len;
 
-        append_prose(g_string_append(out, "| **"), text_of(entry, "id"));
-        append_prose(g_string_append(out, "** "), text_of(entry, "description"));
-        g_string_append_printf(out, " | %s&nbsp;", sign(style_of(text_of(entry, "verdict"))));
-        append_prose(out, text_of(entry, "verdict"));
+        append_prose(g_string_append(out, "| **"), entry->id);
+        append_prose(g_string_append(out, "** "), or_empty(entry->description));
+        g_string_append_printf(out, " | %s&nbsp;", sign(verdict_style(entry->verdict)));
+        append_prose(out, verdict_names[entry->verdict]);
         g_string_append_printf(out, " | %s | %s | ", counts, evidence);
-        append_prose(out, text_of(entry, "why"));
+        append_prose(out, or_empty(entry->why));
         g_string_append(out, " |\n");
         if (!keep_if_it_fits(out, start, ENTRY_TABLE_BYTES))
             break;
         shown++;
     }
-    append_left_out(out, value_count(entries) - shown, "row");
+    append_left_out(out, entries->len - shown, "row");
 }
 
 static void append_finding(GString *out, const struct finding *finding)
@@ -143,18 +140,16 @@ static void append_finding(GString *out, const struct finding *finding)
     if (*finding->description)
         append_prose(g_string_append(out, ": "), finding->description);
     g_string_append(out, "\n\n");
-    for (size_t i = 0; i < finding->notes->len; i++) {
-        const struct note *note = &g_array_index(finding->notes, struct note, i);
-
+    EACH (const struct note, note, finding->notes) {
         append_prose(g_string_append(out, "- "), note->label);
         append_code(g_string_append(out, ": "), note->text->str, note->text->len, NOTE_COLUMNS, false);
         g_string_append_c(out, '\n');
     }
 }
 
-static void append_findings(GString *out, const struct value *report)
+static void append_findings(GString *out, const struct view *view)
 {
-    g_autoptr(GPtrArray) findings = findings_collect(report);
+    const GPtrArray *findings = view->findings.list;
     bool is_folded = false;
     size_t shown = 0;
 
@@ -191,7 +186,7 @@ static void append_row(GString *out, const struct grid *grid, const struct grid_
         g_string_append(out, " | ");
         if (!cell->outcome)
             continue;
-        g_string_append_printf(out, "%s%s&nbsp;", cell->changed ? "→ " : "", sign(style_of(cell->outcome)));
+        g_string_append_printf(out, "%s%s&nbsp;", cell->changed ? "→ " : "", sign(cell->style));
         append_prose(out, cell->outcome);
         grid_append_cell_text(g_string_truncate(text, 0), row, i);
         if (text->len)
@@ -200,14 +195,14 @@ static void append_row(GString *out, const struct grid *grid, const struct grid_
     g_string_append(out, " |\n");
 }
 
-static void append_grid(GString *out, const struct value *report)
+static void append_grid(GString *out, const struct view *view)
 {
-    g_autoptr(Grid) grid = grid_new(report);
+    g_autoptr(Grid) grid = grid_new(view->result);
     size_t start = out->len;
     size_t shown = 0;
 
     grid_put_trouble_first(grid);
-    g_string_append_printf(out, "\n| %s", grid->row_noun);
+    g_string_append_printf(out, "\n| %s", view->type->row_noun);
     for (size_t i = 0; i < grid->columns->len; i++)
         append_prose(g_string_append(out, " | "), grid->columns->pdata[i]);
     g_string_append(out, " |\n|---|");
@@ -224,15 +219,14 @@ static void append_grid(GString *out, const struct value *report)
     append_left_out(out, grid->rows->len - shown, "row");
 }
 
-void format_markdown(GString *out, const struct value *report)
+void format_markdown(GString *out, const struct result *result)
 {
-    g_autoptr(Summary) summary = summary_new(report);
-    bool is_check = value_get_is(report, "command", "check");
+    g_autoptr(View) view = view_new(result);
 
-    append_summary(out, summary);
-    if (is_check)
-        append_entries(out, report);
-    append_findings(out, report);
-    if (!is_check)
-        append_grid(out, report);
+    append_summary(out, view);
+    if (view->entries)
+        append_entries(out, view);
+    append_findings(out, view);
+    if (!view->entries)
+        append_grid(out, view);
 }

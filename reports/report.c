@@ -4,61 +4,102 @@
 #include "core/json.h"
 #include "core/yaml.h"
 #include "reports/formats.h"
-#include "reports/phrases.h"
+#include "reports/lint_report.h"
 
 #include <errno.h>
 #include <string.h>
 
 struct format {
     const char *extension;
-    void (*write)(GString *out, const struct value *report);
+    void (*write)(GString *out, const struct result *result);
 };
 
-static void format_json(GString *out, const struct value *report)
+static void append_json_take(GString *out, struct value *json)
 {
-    json_append(out, report, JSON_PRETTY);
+    json_append(out, json, JSON_PRETTY);
     g_string_append_c(out, '\n');
+    value_unref(json);
 }
 
-static void append_line(GString *out, const struct value *item)
+static void format_json(GString *out, const struct result *result)
 {
-    json_append(out, item, JSON_COMPACT);
-    g_string_append_c(out, '\n');
+    append_json_take(out, result_write(result));
 }
 
-static void format_json_lines(GString *out, const struct value *report)
+static void format_sarif(GString *out, const struct result *result)
 {
-    VALUE_EACH (row, eval_rows(report) ? eval_rows(report) : value_get(report, "rows"))
-        append_line(out, row);
-    VALUE_EACH (entry, value_get(report, "entries"))
-        append_line(out, entry);
+    append_json_take(out, lint_report_as_sarif(result->json));
 }
 
-static void format_text(GString *out, const struct value *report)
+static void format_yaml(GString *out, const struct result *result)
+{
+    g_autoptr(Value) json = result_write(result);
+
+    yaml_append(out, json);
+}
+
+static void format_json_lines(GString *out, const struct result *result)
+{
+    g_autoptr(Value) json = result_write(result);
+    const struct value *list = json;
+
+    while (value_is(list, VALUE_MAP)) /* promptfoo has `results` inside `results` */
+        list = value_get(list, view_type_of(result)->list_key);
+    VALUE_EACH (item, list) {
+        json_append(out, item, JSON_COMPACT);
+        g_string_append_c(out, '\n');
+    }
+}
+
+static void format_csv(GString *out, const struct result *result)
+{
+    g_autoptr(View) view = view_new(result);
+
+    view->type->write_csv(out, view);
+}
+
+static void format_text(GString *out, const struct result *result)
 {
     g_autoptr(Terminal) log = terminal_new_for_text(out);
 
-    format_console(log, report, true);
+    format_console(log, result, true);
 }
 
-static const struct format formats[] = {
-    {".json", format_json},   {".jsonl", format_json_lines}, {".html", format_html},
-    {".md", format_markdown}, {".xml", format_junit},        {".csv", format_csv},
-    {".txt", format_text},    {".yaml", yaml_append},        {".yml", yaml_append},
+static void format_lint_text(GString *out, const struct result *result)
+{
+    g_autoptr(Terminal) log = terminal_new_for_text(out);
+
+    lint_report_print(log, result->json);
+}
+
+static const struct format view_formats[] = {
+    {".json", format_json}, {".jsonl", format_json_lines},
+    {".html", format_html}, {".md", format_markdown},
+    {".xml", format_junit}, {".csv", format_csv},
+    {".txt", format_text},  {".yaml", format_yaml},
+    {".yml", format_yaml},  {},
 };
 
-static const struct format *find_format(const char *path, GError **error)
+static const struct format lint_formats[] = {
+    {".sarif", format_sarif}, {".sarif.json", format_sarif}, {".json", format_json}, {".txt", format_lint_text}, {},
+};
+
+static const struct format *find_format(const struct format *formats, const char *path, GError **error)
 {
-    const char *extension = strrchr(path, '.');
+    g_autofree char *name = g_ascii_strdown(path, -1);
     g_autoptr(GString) known = g_string_new(NULL);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (extension && g_ascii_strcasecmp(extension, formats[i].extension) == 0)
-            return &formats[i];
-        append_phrase(known, "%s", formats[i].extension);
+    for (const struct format *format = formats; format->extension; format++) {
+        if (g_str_has_suffix(formats == lint_formats ? path : name, format->extension))
+            return format;
+        append_phrase(known, "%s", format->extension);
     }
-    fail(error, "cannot tell the format of the report '%s'", path);
-    fail_hint(error, "end its name in one of %s", known->str);
+    if (formats == lint_formats) {
+        fail(error, "cannot tell the format of %s; lint writes .json, .sarif or .txt", path);
+    } else {
+        fail(error, "cannot tell the format of the report '%s'", path);
+        fail_hint(error, "end its name in one of %s", known->str);
+    }
     return NULL;
 }
 
@@ -73,30 +114,38 @@ static bool make_folder_for(const char *path, GError **error)
 bool report_check_outputs(const char *const *paths, GError **error)
 {
     for (; paths && *paths; paths++)
-        if (!find_format(*paths, error) || !make_folder_for(*paths, error) || !file_check_writable(*paths, error))
+        if (!find_format(view_formats, *paths, error) || !make_folder_for(*paths, error) ||
+            !file_check_writable(*paths, error))
             return false;
     return true;
 }
 
-static bool write_output(const struct value *report, const char *path, GError **error)
+bool report_check_lint_outputs(const char *const *paths, GError **error)
 {
-    const struct format *format = find_format(path, error);
+    for (; paths && *paths; paths++)
+        if (!find_format(lint_formats, *paths, error) || !file_check_writable(*paths, error))
+            return false;
+    return true;
+}
+
+static bool write_output(const struct result *result, const char *path, GError **error)
+{
+    const struct format *format = find_format(result->kind == RESULT_LINT ? lint_formats : view_formats, path, error);
     g_autoptr(GString) out = g_string_new(NULL);
 
     if (!format)
         return false;
-    format->write(out, report);
+    format->write(out, result);
     return file_replace(path, out->str, out->len, error);
 }
 
 bool report_write_outputs(const struct result *result, const char *const *paths, GError **error)
 {
-    g_autoptr(Value) report = result_write(result);
     g_autoptr(GString) problems = g_string_new(NULL);
 
     for (; paths && *paths; paths++) {
         g_autoptr(GError) problem = NULL;
-        if (!write_output(report, *paths, &problem))
+        if (!write_output(result, *paths, &problem))
             g_string_append_printf(problems, "%s%s", problems->len ? "\n  " : "", problem->message);
     }
     return !problems->len || fail(error, "%s", problems->str);
@@ -104,13 +153,11 @@ bool report_write_outputs(const struct result *result, const char *const *paths,
 
 void report_print(const struct result *result, bool table)
 {
-    g_autoptr(Value) report = result_write(result);
-
     if (terminal_in_github_actions()) {
         g_autoptr(GString) annotations = g_string_new(NULL);
-        format_annotations(annotations, report);
+        format_annotations(annotations, result);
         fputs(annotations->str, stdout);
     }
     g_autoptr(Terminal) terminal = terminal_new(stdout);
-    format_console(terminal, report, table);
+    format_console(terminal, result, table);
 }

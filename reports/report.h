@@ -10,6 +10,8 @@
 /* Fails if one of the NULL-terminated paths (which may be NULL) has no known extension or cannot be written. Call it
  * before the run. It makes the folders that are missing. */
 bool report_check_outputs(const char *const *paths, GError **error);
+/* The same for lint, which has its own formats and makes no folder. */
+bool report_check_lint_outputs(const char *const *paths, GError **error);
 
 /* Writes each file, in the format of its extension. One that fails does not keep the others from being written. */
 bool report_write_outputs(const struct result *result, const char *const *paths, GError **error);

@@ -1,23 +1,41 @@
 #include "reports/style.h"
 
-#include <glib.h>
-
-enum style style_of(const char *word)
+enum style outcome_style(enum outcome outcome)
 {
-    static const struct {
-        const char *word;
-        enum style style;
-    } styles[] = {
-        {"holds", STYLE_GOOD},       {"verified", STYLE_GOOD},
-        {"pass", STYLE_GOOD},        {"fails", STYLE_BAD},
-        {"regressed", STYLE_BAD},    {"fail", STYLE_BAD},
-        {"disputed", STYLE_WARNING}, {"gone", STYLE_WARNING},
-        {"error", STYLE_ERROR},      {"inconclusive", STYLE_WARNING},
-        {"resolved", STYLE_NOTICE},
-    };
+    switch (outcome) {
+    case OUTCOME_HOLDS:
+        return STYLE_GOOD;
+    case OUTCOME_FAILS:
+        return STYLE_BAD;
+    case OUTCOME_INCONCLUSIVE:
+    case OUTCOME_GONE:
+        return STYLE_WARNING;
+    case OUTCOME_ERROR:
+        return STYLE_ERROR;
+    case OUTCOME_NONE:
+    case OUTCOME_SKIPPED:
+        return STYLE_FAINT;
+    }
+    unreachable();
+}
 
-    for (size_t i = 0; i < G_N_ELEMENTS(styles); i++)
-        if (g_strcmp0(word, styles[i].word) == 0)
-            return styles[i].style;
-    return STYLE_FAINT;
+enum style verdict_style(enum verdict verdict)
+{
+    switch (verdict) {
+    case VERDICT_VERIFIED:
+        return STYLE_GOOD;
+    case VERDICT_REGRESSED:
+        return STYLE_BAD;
+    case VERDICT_DISPUTED:
+    case VERDICT_INCONCLUSIVE:
+        return STYLE_WARNING;
+    case VERDICT_ERROR:
+        return STYLE_ERROR;
+    case VERDICT_RESOLVED:
+        return STYLE_NOTICE;
+    case VERDICT_NONE:
+    case VERDICT_UNTESTED:
+        return STYLE_FAINT;
+    }
+    unreachable();
 }

@@ -1,6 +1,8 @@
 /* What a piece of a report means to its reader. Each format shows that in its own way. */
 #pragma once
 
+#include "results/run.h"
+
 enum style {
     STYLE_PLAIN,
     STYLE_STRONG,
@@ -12,5 +14,5 @@ enum style {
     STYLE_NOTICE,  /* resolved; a command to type */
 };
 
-/* The style of a verdict or an outcome. Any other word, and NULL, is faint. */
-enum style style_of(const char *word);
+enum style outcome_style(enum outcome outcome);
+enum style verdict_style(enum verdict verdict);

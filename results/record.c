@@ -200,3 +200,11 @@ struct value *record_write(const void *record, const char *const *keys)
     }
     return keys ? value_pick(json, keys) : g_steal_pointer(&json);
 }
+
+unsigned record_find_word(const char *const *words, const char *text)
+{
+    for (unsigned i = 0; words[i]; i++)
+        if (g_strcmp0(words[i], text) == 0)
+            return i;
+    return 0;
+}

@@ -76,3 +76,6 @@ void *record_read(const struct shape *shape, const struct value *json, GError **
 
 /* NULL for NULL. With `keys`, which ends in NULL, only those members, and none that is null. */
 struct value *record_write(const void *record, const char *const *keys);
+
+/* The value of an enum that has this name among `words`, such as verdict_names; 0 for any other text, and NULL. */
+unsigned record_find_word(const char *const *words, const char *text);

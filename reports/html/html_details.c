@@ -1,9 +1,8 @@
-/* What opens below a row: for a claim its probe, calls and differences; for a test its prompts, outputs and grades. */
+/* What opens below a claim's row: its probe, calls and differences. */
 #include "reports/html/html.h"
 
 #include "core/diff.h"
 #include "core/json.h"
-#include "reports/findings.h"
 #include "reports/markup.h"
 #include "reports/phrases.h"
 
@@ -21,7 +20,7 @@ static void append_block(GString *out, const char *title, const char *text, size
     g_string_append(out, "</pre>");
 }
 
-static void append_value_block(GString *out, const char *title, const struct value *item)
+void html_value_block(GString *out, const char *title, const struct value *item)
 {
     if (value_is(item, VALUE_STRING)) {
         append_block(out, title, value_string(item), value_string_length(item));
@@ -153,105 +152,35 @@ static void append_call(GString *out, const struct value *call, size_t number)
     g_string_append(out, "<div class=\"side-by-side\"><div>");
     append_outline(out, request_title, value_get(call, "request"));
     g_string_append(out, "</div><div>");
-    append_value_block(out, reply_title, reply_of(call));
+    html_value_block(out, reply_title, reply_of(call));
     g_string_append(out, "</div></div>");
 }
 
-static void append_claim(GString *out, const struct value *report, const struct value *claim)
+void html_claim_details(GString *out, const char *kb, const struct claim_result *claim)
 {
-    const struct value *evidence = value_get(claim, "details");
-    const struct value *old_evidence = value_get(value_get(claim, "before"), "details");
-    g_autoptr(GArray) notes = notes_new();
+    const struct value *evidence = claim->details;
+    const struct value *old_evidence = claim->before ? claim->before->details : NULL;
+    g_autoptr(GPtrArray) notes = notes_new();
     g_autofree char *headline = claim_headline(claim);
 
-    notes_add_format(notes, "outcome", "%s%s%s%s", headline, value_get_bool(claim, "quirk") ? "; a quirk" : "",
-                     value_get_bool(claim, "watch") ? "; only watched" : "",
-                     value_get_bool(claim, "corrected") ? "; the document has been corrected" : "");
-    notes_add(notes, "evidence", value_get(claim, "evidence"));
-    notes_add_claim(notes, report, claim);
-    notes_add_experiment(notes, claim);
-    notes_add_rerun(notes, claim);
+    notes_add_format(notes, "outcome", "%s%s%s%s", headline, claim->quirk ? "; a quirk" : "",
+                     claim->watch ? "; only watched" : "", claim->corrected ? "; the document has been corrected" : "");
+    notes_add(notes, "evidence", evidence_names[claim->evidence]);
+    notes_add_all(notes, kb, claim);
     html_notes(out, notes);
     html_plot(out, claim);
     if (old_evidence && evidence)
         append_evidence_diff(out, old_evidence, evidence);
 
-    g_autofree char *probe_title = g_strconcat("Probe, at ", text_of(claim, "source"), NULL);
-    append_value_block(out, probe_title, value_get(claim, "probe"));
-    append_value_block(out, "Output", value_get(evidence, "output"));
-    append_value_block(out, "Raised", value_get(evidence, "raised"));
+    g_autofree char *probe_title = g_strconcat("Probe, at ", or_empty(claim->source), NULL);
+    if (claim->probe)
+        append_block(out, probe_title, claim->probe, strlen(claim->probe));
+    html_value_block(out, "Output", value_get(evidence, "output"));
+    html_value_block(out, "Raised", value_get(evidence, "raised"));
     if (value_count(value_get(evidence, "warnings")))
-        append_value_block(out, "Warnings", value_get(evidence, "warnings"));
+        html_value_block(out, "Warnings", value_get(evidence, "warnings"));
     VALUE_EACH (call, value_get(evidence, "calls"))
         append_call(out, call, call_index + 1);
-    if (value_count(value_get(claim, "samples")))
-        append_outline(out, "Samples", value_get(claim, "samples"));
-}
-
-static void append_versions(GString *out, const struct grid *grid, const struct grid_row *row)
-{
-    g_autoptr(GArray) notes = notes_new();
-
-    for (size_t i = 0; i < grid->columns->len; i++)
-        notes_add(notes, grid->columns->pdata[i], row->cells[i].text);
-    html_notes(out, notes);
-}
-
-static void add_grade(GArray *notes, const struct value *component)
-{
-    const struct value *assertion = value_get(component, "assertion");
-    g_autoptr(GString) text = g_string_new(*text_of(assertion, "type") ? text_of(assertion, "type") : "assert-set");
-    bool passed = value_get_bool(component, "pass");
-
-    append_value_text(g_string_append_c(text, ' '), value_get(assertion, "value"));
-    notes_add_format(notes, passed ? "passed" : "failed", "%s%s%s", text->str, passed ? "" : "\n",
-                     passed ? "" : text_of(component, "reason"));
-}
-
-static void append_result(GString *out, const char *column, const struct grid_cell *cell)
-{
-    const struct value *components = value_get(value_get(cell->source, "gradingResult"), "componentResults");
-    g_autoptr(GArray) notes = notes_new();
-    bool gave_reason = false;
-
-    markup_format(out, "<div><h3>%s</h3>", column);
-    append_value_block(out, "Prompt", value_get(value_get(cell->source, "prompt"), "raw"));
-    append_value_block(out, "Output", cell->text);
-    VALUE_EACH (component, components) {
-        add_grade(notes, component);
-        gave_reason |= value_equal(value_get(component, "reason"), cell->reason);
-    }
-    if (!gave_reason)
-        notes_add(notes, "reason", cell->reason);
-    notes_add_format(notes, "score", "%.2f, after %.0f ms", value_get_number(cell->source, "score", 0),
-                     value_get_number(cell->source, "latencyMs", 0));
-    if (value_count(value_get(cell->source, "namedScores")))
-        notes_add(notes, "metrics", value_get(cell->source, "namedScores"));
-    html_notes(out, notes);
-    g_string_append(out, "</div>");
-}
-
-static void append_test(GString *out, const struct grid *grid, const struct grid_row *row)
-{
-    const struct value *vars = value_get(row->source, "vars");
-    g_autoptr(GArray) notes = notes_new();
-
-    VALUE_EACH (var, value_is(vars, VALUE_MAP) ? vars : NULL)
-        notes_add(notes, value_key_at(vars, var_index), var);
-    html_notes(out, notes);
-    g_string_append(out, "<div class=\"side-by-side\">");
-    for (size_t i = 0; i < grid->columns->len; i++)
-        if (row->cells[i].outcome)
-            append_result(out, grid->columns->pdata[i], &row->cells[i]);
-    g_string_append(out, "</div>");
-}
-
-void html_row_details(GString *out, const struct value *report, const struct grid *grid, const struct grid_row *row)
-{
-    if (value_get_is(report, "command", "eval"))
-        append_test(out, grid, row);
-    else if (value_get_is(report, "command", "matrix"))
-        append_versions(out, grid, row);
-    else
-        append_claim(out, report, row->source);
+    if (value_count(claim->samples))
+        append_outline(out, "Samples", claim->samples);
 }

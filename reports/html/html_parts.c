@@ -2,8 +2,6 @@
 #include "reports/html/html.h"
 
 #include "reports/markup.h"
-#include "reports/note.h"
-#include "reports/phrases.h"
 
 const char *html_class(enum style style)
 {
@@ -15,11 +13,6 @@ const char *html_class(enum style style)
     return names[style];
 }
 
-void html_badge(GString *out, const char *word)
-{
-    markup_format(out, "<span class=\"badge %s\">%s</span>", html_class(style_of(word)), word);
-}
-
 static void write_stretch(void *out, enum style style, const char *text, size_t length)
 {
     if (style != STYLE_PLAIN)
@@ -29,12 +22,10 @@ static void write_stretch(void *out, enum style style, const char *text, size_t 
         g_string_append(out, "</mark>");
 }
 
-void html_notes(GString *out, const GArray *notes)
+void html_notes(GString *out, const GPtrArray *notes)
 {
     g_string_append(out, "<dl>");
-    for (size_t i = 0; i < notes->len; i++) {
-        const struct note *note = &g_array_index(notes, struct note, i);
-
+    EACH (const struct note, note, notes) {
         if (note->lists_marks)
             continue;
         markup_format(out, "<dt>%s</dt>", note->label);
@@ -45,35 +36,26 @@ void html_notes(GString *out, const GArray *notes)
     g_string_append(out, "</dl>");
 }
 
-/* One line of a plot, on an axis from `least` to 1. */
-struct interval {
-    const char *name;
-    double least;
-    double estimate;
-    const struct value *bounds; /* {low, high} */
-    enum style style;
-};
-
-static double position(const struct interval *interval, double number)
+static double position(double least, double number)
 {
-    return CLAMP(100 * (number - interval->least) / (1 - interval->least), 0, 100);
+    return CLAMP(100 * (number - least) / (1 - least), 0, 100);
 }
 
-static void draw_interval(GString *out, struct interval interval)
+/* One line of a plot, on an axis from `least` to 1. */
+static void draw_interval(GString *out, const char *name, double least, struct interval interval, enum style style)
 {
-    double low = value_get_number(interval.bounds, "low", interval.estimate);
-    double high = value_get_number(interval.bounds, "high", interval.estimate);
-
-    markup_format(out, "<span>%s</span><svg class=\"%s\" role=\"img\" aria-label=\"%s: ", interval.name,
-                  html_class(interval.style), interval.name);
-    g_string_append_printf(out, "%.0f%%, from %.0f%% to %.0f%%\">", 100 * interval.estimate, 100 * low, 100 * high);
+    markup_format(out, "<span>%s</span><svg class=\"%s\" role=\"img\" aria-label=\"%s: ", name, html_class(style),
+                  name);
+    g_string_append_printf(out, "%.0f%%, from %.0f%% to %.0f%%\">", 100 * interval.estimate, 100 * interval.low,
+                           100 * interval.high);
     g_string_append(out, "<line class=\"axis\" x1=\"0\" x2=\"100%\" y1=\"50%\" y2=\"50%\"/>");
-    if (interval.least < 0)
+    if (least < 0)
         g_string_append(out, "<line class=\"reference\" x1=\"50%\" x2=\"50%\" y1=\"0\" y2=\"100%\"/>");
     g_string_append_printf(out,
                            "<line class=\"interval\" x1=\"%.1f%%\" x2=\"%.1f%%\" y1=\"50%%\" y2=\"50%%\"/>"
                            "<circle cx=\"%.1f%%\" cy=\"50%%\" r=\"5\"/></svg>",
-                           position(&interval, low), position(&interval, high), position(&interval, interval.estimate));
+                           position(least, interval.low), position(least, interval.high),
+                           position(least, interval.estimate));
 }
 
 static void draw_scale(GString *out, const char *left, const char *middle, const char *right)
@@ -81,25 +63,21 @@ static void draw_scale(GString *out, const char *left, const char *middle, const
     markup_format(out, "<div class=\"scale\"><span>%s</span><span>%s</span><span>%s</span></div>", left, middle, right);
 }
 
-void html_plot(GString *out, const struct value *claim)
+void html_plot(GString *out, const struct claim_result *claim)
 {
-    const struct value *experiment = value_get(claim, "experiment");
-    const struct value *difference = value_get(experiment, "difference");
-    bool compares = value_is(difference, VALUE_MAP);
-    enum style outcome = style_of(text_of(claim, "outcome"));
+    const struct experiment_result *experiment = claim->experiment;
+    enum style style = outcome_style(claim->outcome);
 
-    if (value_get_number(value_at(value_get(experiment, "arms"), 0), "samples", 0) <= 0)
+    if (!experiment || !experiment->arms->len || !((const struct arm_result *)experiment->arms->pdata[0])->samples)
         return;
     g_string_append(out, "<div class=\"plot\">");
-    VALUE_EACH (arm, value_get(experiment, "arms")) {
-        double rate = value_get_number(arm, "successes", 0) / MAX(value_get_number(arm, "samples", 0), 1);
-        draw_interval(out, (struct interval){*text_of(arm, "name") ? text_of(arm, "name") : "rate", 0, rate, arm,
-                                             compares ? STYLE_FAINT : outcome});
+    EACH (const struct arm_result, arm, experiment->arms) {
+        struct interval rate = {(double)arm->successes / MAX(arm->samples, 1), arm->rate.low, arm->rate.high};
+        draw_interval(out, first_text(arm->name, "rate"), 0, rate, experiment->difference ? STYLE_FAINT : style);
     }
     draw_scale(out, "0%", "50%", "100%");
-    if (compares) {
-        draw_interval(
-            out, (struct interval){"difference", -1, value_get_number(difference, "estimate", 0), difference, outcome});
+    if (experiment->difference) {
+        draw_interval(out, "difference", -1, experiment->difference->interval, style);
         draw_scale(out, "−100", "0", "+100");
     }
     g_string_append(out, "</div>");

@@ -33,7 +33,7 @@ static void print_turn(struct terminal *terminal, const struct bisect_result *re
         terminal_format(terminal, STYLE_BAD, ": fails another way");
     } else {
         terminal_format(terminal, STYLE_PLAIN, ": %s -> ", outcome_names[turn->before->outcome]);
-        terminal_format(terminal, style_of(outcome_names[after->outcome]), "%s", outcome_names[after->outcome]);
+        terminal_format(terminal, outcome_style(after->outcome), "%s", outcome_names[after->outcome]);
     }
     if (*after->observed) {
         g_autofree char *line = text_one_line(after->observed, strlen(after->observed), OBSERVED_COLUMNS);

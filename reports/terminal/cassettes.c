@@ -1,5 +1,5 @@
+#include "core/phrase.h"
 #include "core/text.h"
-#include "reports/phrases.h"
 #include "reports/terminal/listings.h"
 #include "reports/terminal/table.h"
 

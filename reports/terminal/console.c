@@ -1,10 +1,7 @@
 /* The report for a terminal or a log. The answer comes last, where the eye rests when a run ends. */
 #include "core/text.h"
-#include "reports/findings.h"
 #include "reports/formats.h"
-#include "reports/grid.h"
 #include "reports/phrases.h"
-#include "reports/summary.h"
 #include "reports/terminal/table.h"
 
 #include <stdint.h>
@@ -18,19 +15,20 @@ static void end_line(struct terminal *terminal)
     terminal_indent(terminal, 0);
 }
 
-static void add_entry_in_columns(struct table *table, const struct value *entry, const char *counts,
+static void add_entry_in_columns(struct table *table, const struct entry_result *entry, const char *counts,
                                  const char *evidence)
 {
-    bool has_why = *text_of(entry, "why");
+    bool has_why = *or_empty(entry->why);
 
     table_add(table, STYLE_PLAIN, counts);
     table_add(table, STYLE_FAINT, evidence);
-    table_add(table, has_why ? STYLE_PLAIN : STYLE_FAINT, text_of(entry, has_why ? "why" : "description"));
+    table_add(table, has_why ? STYLE_PLAIN : STYLE_FAINT, first_text(entry->why, entry->description));
 }
 
-static void add_entry_in_brief(struct table *table, const struct value *entry, const char *counts, const char *evidence)
+static void add_entry_in_brief(struct table *table, const struct entry_result *entry, const char *counts,
+                               const char *evidence)
 {
-    const char *parts[] = {text_of(entry, "why"), counts, evidence};
+    const char *parts[] = {or_empty(entry->why), counts, evidence};
     g_autoptr(GString) line = g_string_new(NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -44,16 +42,16 @@ static bool is_wide(const struct terminal *terminal)
     return !terminal_columns(terminal) || terminal_columns(terminal) >= WIDE_COLUMNS;
 }
 
-static void print_entries(struct terminal *terminal, const struct value *entries)
+static void print_entries(struct terminal *terminal, const GPtrArray *entries)
 {
     g_autoptr(Table) table = table_new(is_wide(terminal) ? 5 : 3);
 
-    VALUE_EACH (entry, entries) {
+    EACH (const struct entry_result, entry, entries) {
         g_autofree char *counts = entry_counts(entry);
         g_autofree char *evidence = entry_evidence(entry);
 
-        table_add(table, STYLE_STRONG, text_of(entry, "id"));
-        table_add(table, style_of(text_of(entry, "verdict")), text_of(entry, "verdict"));
+        table_add(table, STYLE_STRONG, entry->id);
+        table_add(table, verdict_style(entry->verdict), verdict_names[entry->verdict]);
         (is_wide(terminal) ? add_entry_in_columns : add_entry_in_brief)(table, entry, counts, evidence);
     }
     table_print(table, terminal);
@@ -66,13 +64,13 @@ static void add_cell(struct table *table, const struct grid_row *row, size_t col
     const char *outcome = cell->outcome ? cell->outcome : "-";
 
     if (*row->entry) {
-        table_add_format(table, style_of(outcome), "%s%s", cell->changed ? "→ " : "", outcome);
+        table_add_format(table, cell->style, "%s%s", cell->changed ? "→ " : "", outcome);
         return;
     }
     g_autofree char *capitals = g_ascii_strup(outcome, -1);
     g_autoptr(GString) text = g_string_new(NULL);
     grid_append_cell_text(text, row, column);
-    table_add_labelled(table, style_of(outcome), capitals, text->str, text->len);
+    table_add_labelled(table, cell->style, capitals, text->str, text->len);
 }
 
 static void add_last_observed(struct table *table, const struct grid *grid, const struct grid_row *row, size_t columns)
@@ -85,20 +83,19 @@ static void add_last_observed(struct table *table, const struct grid *grid, cons
     table_add(table, STYLE_FAINT, line);
 }
 
-static void print_grid(struct terminal *terminal, const struct value *report)
+static void print_grid(struct terminal *terminal, const struct view *view)
 {
-    g_autoptr(Grid) grid = grid_new(report);
+    g_autoptr(Grid) grid = grid_new(view->result);
     size_t width = terminal_columns(terminal);
-    bool shows_observed = value_get_is(report, "command", "matrix") && is_wide(terminal);
+    bool shows_observed = view->type->shows_last_text && is_wide(terminal);
     g_autoptr(Table) table = table_new(grid->columns->len + 1 + shows_observed);
 
-    table_add(table, STYLE_STRONG, grid->row_noun);
+    table_add(table, STYLE_STRONG, view->type->row_noun);
     for (size_t i = 0; i < grid->columns->len; i++)
         table_add(table, STYLE_STRONG, grid->columns->pdata[i]);
     if (shows_observed)
         table_add(table, STYLE_STRONG, "Last observed");
-    for (size_t r = 0; r < grid->rows->len; r++) {
-        const struct grid_row *row = grid->rows->pdata[r];
+    EACH (const struct grid_row, row, grid->rows) {
         g_autofree char *name = grid_row_name(row);
 
         table_add(table, row->changed ? STYLE_STRONG : STYLE_PLAIN, name);
@@ -115,11 +112,9 @@ static void write_stretch(void *terminal, enum style style, const char *text, si
     terminal_write(terminal, style, text, length);
 }
 
-static void print_notes(struct terminal *terminal, const GArray *notes)
+static void print_notes(struct terminal *terminal, const GPtrArray *notes)
 {
-    for (size_t i = 0; i < notes->len; i++) {
-        const struct note *note = &g_array_index(notes, struct note, i);
-
+    EACH (const struct note, note, notes) {
         terminal_indent(terminal, NOTE_INDENT);
         terminal_format(terminal, STYLE_FAINT, "%s ", note->label);
         terminal_indent(terminal, NOTE_INDENT + NOTE_LABEL_COLUMNS);
@@ -154,13 +149,11 @@ static void print_section(struct terminal *terminal, const GPtrArray *findings, 
     size_t printed = 0;
     size_t left_out = 0;
 
-    for (size_t i = 0; i < findings->len; i++) {
-        const struct finding *finding = findings->pdata[i];
-
+    EACH (const struct finding, finding, findings) {
         if (finding->section != section)
             continue;
         if (!printed)
-            terminal_format(terminal, STYLE_STRONG, "%s\n", findings_heading(findings, i));
+            terminal_format(terminal, STYLE_STRONG, "%s\n", findings_heading(findings, finding_index));
         if (++printed > ERROR_CAUSES_MAX && section == SECTION_ERRORS)
             left_out += finding->count;
         else
@@ -172,44 +165,43 @@ static void print_section(struct terminal *terminal, const GPtrArray *findings, 
 }
 
 /* What is old news comes first, so that it is what scrolls away. */
-static void print_findings(struct terminal *terminal, const struct value *report)
+static void print_findings(struct terminal *terminal, const struct view *view)
 {
     static const enum section order[] = {SECTION_DISPUTES, SECTION_EXPERIMENTS, SECTION_UNCOUNTED, SECTION_PASS_RATES,
                                          SECTION_ERRORS,   SECTION_CHANGES,     SECTION_PLACES};
-    g_autoptr(GPtrArray) findings = findings_collect(report);
+    const GPtrArray *findings = view->findings.list;
 
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
         print_section(terminal, findings, order[i]);
 }
 
-static void print_summary(struct terminal *terminal, const struct summary *summary)
+static void print_summary(struct terminal *terminal, const struct view *view)
 {
-    VALUE_EACH (fact, summary->facts)
-        terminal_format(terminal, STYLE_PLAIN, "%s: %s\n", value_key_at(summary->facts, fact_index),
-                        value_string(fact));
-    if (summary->tally->len)
-        terminal_format(terminal, STYLE_PLAIN, "%s\n", summary->tally->str);
-    if (summary->question->len)
-        terminal_format(terminal, STYLE_STRONG, "%s ", summary->question->str);
-    terminal_format(terminal, summary->style, "%s.", summary->answer);
-    terminal_format(terminal, STYLE_PLAIN, " %s\n", summary->reason->str);
+    VALUE_EACH (fact, view->facts)
+        terminal_format(terminal, STYLE_PLAIN, "%s: %s\n", value_key_at(view->facts, fact_index), value_string(fact));
+    if (view->tally->len)
+        terminal_format(terminal, STYLE_PLAIN, "%s\n", view->tally->str);
+    if (view->question->len)
+        terminal_format(terminal, STYLE_STRONG, "%s ", view->question->str);
+    terminal_format(terminal, view->style, "%s.", view->answer);
+    terminal_format(terminal, STYLE_PLAIN, " %s\n", view->reason->str);
 }
 
-void format_console(struct terminal *terminal, const struct value *report, bool table)
+void format_console(struct terminal *terminal, const struct result *result, bool table)
 {
-    g_autoptr(Summary) summary = summary_new(report);
-    bool is_eval = value_get_is(report, "command", "eval");
+    g_autoptr(View) view = view_new(result);
+    bool is_brief = view->type->grid_is_optional && !table;
 
-    if (table || !is_eval)
-        terminal_format(terminal, STYLE_STRONG, "%s\n\n", summary->title->str);
-    if (value_get_is(report, "command", "matrix") || (is_eval && table)) {
-        print_grid(terminal, report);
+    if (!is_brief)
+        terminal_format(terminal, STYLE_STRONG, "%s\n\n", view->title->str);
+    if (!is_brief && !view->entries) {
+        print_grid(terminal, view);
         end_line(terminal);
     }
-    print_findings(terminal, report);
-    if (value_count(value_get(report, "entries"))) {
-        print_entries(terminal, value_get(report, "entries"));
+    print_findings(terminal, view);
+    if (view->entries && view->entries->len) {
+        print_entries(terminal, view->entries);
         end_line(terminal);
     }
-    print_summary(terminal, summary);
+    print_summary(terminal, view);
 }

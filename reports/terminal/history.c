@@ -23,6 +23,13 @@ static void add_time(struct table *table, const struct value *map, const char *k
     table_add(table, STYLE_PLAIN, time);
 }
 
+static void add_verdict(struct table *table, const struct value *period)
+{
+    const char *verdict = period ? text_of(period, "verdict") : "-";
+
+    table_add(table, verdict_style(record_find_word(verdict_names, verdict)), verdict);
+}
+
 static void add_differences(struct table *table, const struct value *map)
 {
     const struct value *differences = value_get(map, "differences");
@@ -37,11 +44,11 @@ static void add_differences(struct table *table, const struct value *map)
 static void add_period(struct table *table, const char *entry, const struct value *period, const struct value *before)
 {
     table_add(table, STYLE_STRONG, entry);
-    table_add(table, style_of(value_get_string(period, "verdict")), value_get_string(period, "verdict"));
+    add_verdict(table, period);
     add_time(table, period, "since");
     table_add(table, STYLE_PLAIN, text_of(value_get(period, "versions"), "mellea"));
     table_add_format(table, STYLE_PLAIN, "%.0f", value_get_number(period, "runs", 0));
-    table_add(table, style_of(value_get_string(before, "verdict")), before ? text_of(before, "verdict") : "-");
+    add_verdict(table, before);
     add_differences(table, period);
 }
 
@@ -70,7 +77,7 @@ static void add_change(struct table *table, const struct value *change)
     if (g_str_equal(before, outcome))
         table_add(table, STYLE_BAD, "fails another way");
     else
-        table_add_format(table, style_of(outcome), "%s -> %s", before, outcome);
+        table_add_format(table, outcome_style(record_find_word(outcome_names, outcome)), "%s -> %s", before, outcome);
 }
 
 static void print_changes(struct terminal *terminal, const struct value *changes, bool whole)

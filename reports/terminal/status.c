@@ -34,8 +34,8 @@ static void add_verdict(struct table *table, const struct value *last)
     bool edited = value_get_bool(last, "edited");
 
     if (verdict)
-        table_add_format(table, edited ? STYLE_FAINT : style_of(verdict), "%s on %s%s", verdict, mellea ? mellea : "?",
-                         edited ? ", edited since" : "");
+        table_add_format(table, edited ? STYLE_FAINT : verdict_style(record_find_word(verdict_names, verdict)),
+                         "%s on %s%s", verdict, mellea ? mellea : "?", edited ? ", edited since" : "");
     else
         table_add(table, STYLE_FAINT, "-");
 }

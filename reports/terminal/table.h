@@ -5,7 +5,7 @@
  *     g_autoptr(Table) table = table_new(2);
  *     table_add_header(table, (const char *[]){"Entry", "Verdict"});
  *     table_add(table, STYLE_STRONG, id);
- *     table_add(table, style_of(verdict), verdict);
+ *     table_add(table, verdict_style(verdict), verdict_names[verdict]);
  *     table_print(table, terminal);
  */
 #pragma once

@@ -1,41 +1,10 @@
 #include "runner/lint/lint.h"
 
-#include "core/file.h"
 #include "core/json.h"
 #include "reports/lint_report.h"
+#include "reports/report.h"
 #include "runner/cli/command.h"
 #include "runner/mellea/environment.h"
-
-static bool is_sarif(const char *path)
-{
-    return g_str_has_suffix(path, ".sarif") || g_str_has_suffix(path, ".sarif.json");
-}
-
-static bool check_outputs(char **paths, GError **error)
-{
-    for (; paths && *paths; paths++) {
-        if (!is_sarif(*paths) && !g_str_has_suffix(*paths, ".json") && !g_str_has_suffix(*paths, ".txt"))
-            return fail(error, "cannot tell the format of %s; lint writes .json, .sarif or .txt", *paths);
-        if (!file_check_writable(*paths, error))
-            return false;
-    }
-    return true;
-}
-
-static bool write_output(const struct value *report, const char *path, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    if (g_str_has_suffix(path, ".txt")) {
-        g_autoptr(Terminal) terminal = terminal_new_for_text(text);
-        lint_report_print(terminal, report);
-    } else {
-        g_autoptr(Value) shown = is_sarif(path) ? lint_report_as_sarif(report) : value_ref(report);
-        json_append(text, shown, JSON_PRETTY);
-        g_string_append_c(text, '\n');
-    }
-    return file_replace(path, text->str, text->len, error);
-}
 
 static void show(const struct value *report, bool json, bool sarif)
 {
@@ -75,7 +44,7 @@ static int run_lint(const struct command *command, int argc, char **argv, GError
 
     if (paths && json && sarif)
         fail(error, "only one of --json and --sarif can be printed; -o writes the other to a file");
-    if (!paths || (json && sarif) || !check_outputs(outputs, error))
+    if (!paths || (json && sarif) || !report_check_lint_outputs((const char *const *)outputs, error))
         return EXIT_USAGE;
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Sources) sources = sources_find(*paths ? (const char *const *)paths : (const char *[]){".", NULL}, error);
@@ -85,9 +54,8 @@ static int run_lint(const struct command *command, int argc, char **argv, GError
     if (!report)
         return loop_interrupted(loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
     value_set_number(report, "exit", exit_code_of(report));
-    bool written = true;
-    for (char **path = outputs; path && *path && written; path++)
-        written = write_output(report, *path, error);
+    bool written =
+        report_write_outputs(&(struct result){RESULT_LINT, .json = report}, (const char *const *)outputs, error);
     show(report, json, sarif);
     return written ? exit_code_of(report) : EXIT_USAGE;
 }

@@ -1,0 +1,56 @@
+/* What a result comes to: its answer, and which of its parts are red. Reports only put these into words. */
+#pragma once
+
+#include "results/eval.h"
+#include "results/matrix.h"
+
+enum answer {
+    ANSWER_YES,
+    ANSWER_YES_AS_TESTED, /* something was left out, or had no baseline */
+    ANSWER_ACCEPTED,
+    ANSWER_NOT_YET, /* claims changed, on another version */
+    ANSWER_NO,      /* claims changed, on the baseline's own version */
+    ANSWER_NOT_STRICTLY,
+    ANSWER_CANNOT_TELL,
+    ANSWER_NOTHING_COMPARED,
+    ANSWER_VERSIONS_DIFFER,
+    ANSWER_PASSED,
+    ANSWER_TOLERATED, /* tests failed, within what is allowed */
+    ANSWER_FAILED,
+};
+
+struct run_totals {
+    unsigned ran;
+    unsigned compared;
+    unsigned changed;
+    unsigned new_failures;
+    unsigned errors;
+    unsigned not_compared; /* they were errors in the earlier run */
+    unsigned unverified;   /* entries */
+};
+
+struct matrix_totals {
+    unsigned changed; /* rows */
+    unsigned errors;  /* cells */
+    unsigned missing; /* versions that could not be run */
+};
+
+unsigned run_count_verdict(const struct run_result *run, enum verdict verdict);
+bool run_is_upgrade(const struct run_result *run);
+
+/* The first two also give the counts that the answer rests on. */
+enum answer run_answer(const struct run_result *run, struct run_totals *totals);
+enum answer matrix_answer(const struct matrix_result *matrix, struct matrix_totals *totals);
+enum answer eval_answer(const struct value *report);
+
+/* How a part stands as a test case. What does not hold, but fails no run, is set aside. */
+enum standing { STANDING_PASSED, STANDING_FAILED, STANDING_ERROR, STANDING_ASIDE };
+
+enum standing outcome_standing(enum outcome outcome, bool changed);
+enum standing test_standing(enum test_outcome outcome);
+
+/* What an entry's verdict adds to its claims: it fails if the entry does and none of them is red. */
+enum standing verdict_standing(const struct run_result *run, const struct entry_result *entry);
+
+/* Whether the part is a cause of that exit code. Nothing is red in a run that passes. */
+bool standing_is_red(enum standing standing, enum exit_code exit);
