@@ -2,12 +2,12 @@
 #pragma once
 
 #include "core/value.h"
-#include "reports/terminal/terminal.h"
 
 /* FILE:LINE:COLUMN */
 char *lint_place_name(const struct value *place);
 
-void lint_report_print(struct terminal *terminal, const struct value *report);
+/* On standard output. */
+void lint_report_print(const struct value *report);
 
 /* As SARIF 2.1.0. */
 struct value *lint_report_as_sarif(const struct value *report);

@@ -58,20 +58,6 @@ static void format_csv(GString *out, const struct result *result)
     view->type->write_csv(out, view);
 }
 
-static void format_text(GString *out, const struct result *result)
-{
-    g_autoptr(Terminal) log = terminal_new_for_text(out);
-
-    format_console(log, result, true);
-}
-
-static void format_lint_text(GString *out, const struct result *result)
-{
-    g_autoptr(Terminal) log = terminal_new_for_text(out);
-
-    lint_report_print(log, result->json);
-}
-
 static const struct format view_formats[] = {
     {".json", format_json}, {".jsonl", format_json_lines},
     {".html", format_html}, {".md", format_markdown},
@@ -149,15 +135,4 @@ bool report_write_outputs(const struct result *result, const char *const *paths,
             g_string_append_printf(problems, "%s%s", problems->len ? "\n  " : "", problem->message);
     }
     return !problems->len || fail(error, "%s", problems->str);
-}
-
-void report_print(const struct result *result, bool table)
-{
-    if (terminal_in_github_actions()) {
-        g_autoptr(GString) annotations = g_string_new(NULL);
-        format_annotations(annotations, result);
-        fputs(annotations->str, stdout);
-    }
-    g_autoptr(Terminal) terminal = terminal_new(stdout);
-    format_console(terminal, result, table);
 }

@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "reports/formats.h"
 #include "reports/phrases.h"
+#include "reports/report.h"
 #include "reports/terminal/table.h"
 
 #include <stdint.h>
@@ -187,7 +188,7 @@ static void print_summary(struct terminal *terminal, const struct view *view)
     terminal_format(terminal, STYLE_PLAIN, " %s\n", view->reason->str);
 }
 
-void format_console(struct terminal *terminal, const struct result *result, bool table)
+static void format_console(struct terminal *terminal, const struct result *result, bool table)
 {
     g_autoptr(View) view = view_new(result);
     bool is_brief = view->type->grid_is_optional && !table;
@@ -204,4 +205,22 @@ void format_console(struct terminal *terminal, const struct result *result, bool
         end_line(terminal);
     }
     print_summary(terminal, view);
+}
+
+void format_text(GString *out, const struct result *result)
+{
+    g_autoptr(Terminal) log = terminal_new_for_text(out);
+
+    format_console(log, result, true);
+}
+
+void report_print(const struct result *result, bool table)
+{
+    if (terminal_in_github_actions()) {
+        g_autoptr(GString) annotations = g_string_new(NULL);
+        format_annotations(annotations, result);
+        fputs(annotations->str, stdout);
+    }
+    g_autoptr(Terminal) terminal = terminal_new(stdout);
+    format_console(terminal, result, table);
 }

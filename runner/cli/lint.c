@@ -12,8 +12,7 @@ static void show(const struct value *report, bool json, bool sarif)
         g_autoptr(Value) shown = sarif ? lint_report_as_sarif(report) : value_ref(report);
         json_show(shown);
     } else {
-        g_autoptr(Terminal) terminal = terminal_new(stdout);
-        lint_report_print(terminal, report);
+        lint_report_print(report);
     }
 }
 
