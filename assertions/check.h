@@ -3,9 +3,6 @@
 
 #include "assertions/checklist.h"
 
-/* For a row's `keys`. */
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 enum check_outcome { CHECK_UNDECIDED, CHECK_FAILED, CHECK_PASSED, CHECK_ERROR };
 
 /* Goes on with a check once the host has answered. It is not called if the host had a problem: that is an error. */

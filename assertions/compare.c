@@ -128,15 +128,6 @@ static bool same_member(struct difference *difference, const struct value *actua
     return false;
 }
 
-static struct value *keys_of(const struct value *map)
-{
-    struct value *keys = value_new_list();
-
-    for (size_t i = 0; i < value_count(map); i++)
-        value_append_take(keys, value_new_string(value_key_at(map, i)));
-    return keys;
-}
-
 static bool same_members(struct difference *difference, const struct value *actual, const struct value *expected,
                          unsigned rules)
 {
@@ -148,8 +139,8 @@ static bool same_members(struct difference *difference, const struct value *actu
             return same_member(difference, actual, expected, value_key_at(actual, i), rules);
     if (!(rules & COMPARE_KEY_ORDER))
         return true;
-    g_autoptr(Value) actual_order = keys_of(actual);
-    g_autoptr(Value) expected_order = keys_of(expected);
+    g_autoptr(Value) actual_order = value_keys(actual);
+    g_autoptr(Value) expected_order = value_keys(expected);
     return value_equal(actual_order, expected_order) || differ(difference, actual_order, expected_order);
 }
 

@@ -97,14 +97,6 @@ struct value *grader_reply(struct stilltrue_check *check, const struct value *ev
     return output ? json_as_text(output) : value_new_string("");
 }
 
-static bool is_among(const struct value *objects, const struct value *object)
-{
-    VALUE_EACH (other, objects)
-        if (value_equal(other, object))
-            return true;
-    return false;
-}
-
 static const struct value *ruling(const struct value *object, const char *key, const char *other_key)
 {
     const struct value *first = value_get(object, key);
@@ -124,7 +116,7 @@ struct value *grader_verdict(struct stilltrue_check *check, const struct value *
     const struct value *verdict = NULL;
 
     VALUE_EACH (object, quotable ? objects : NULL) {
-        if (!ruling(object, key, other_key) || is_among(quotable, object))
+        if (!ruling(object, key, other_key) || value_holds(quotable, object))
             continue;
         if (verdict && !value_equal(ruling(verdict, key, other_key), ruling(object, key, other_key)))
             return NULL;

@@ -85,14 +85,6 @@ static bool is_of_type(const struct value *type, const struct value *instance)
     return value_string_is(type, names[value_kind(instance)]);
 }
 
-static bool is_among(const struct value *list, const struct value *instance)
-{
-    VALUE_EACH (item, list)
-        if (value_equal(item, instance))
-            return true;
-    return false;
-}
-
 static bool fits_format(struct run *run, const char *name, const struct value *instance)
 {
     const struct schema_format *format = schema_format_find(name);
@@ -113,7 +105,7 @@ static bool fits_any_kind(struct run *run, const struct value *node, const struc
     bool allowed_null = value_is(instance, VALUE_NULL) && value_get_bool(node, "nullable");
 
     return meets(run, !type || allowed_null || is_of_type(type, instance), node, "type", instance) &&
-           meets(run, !choices || is_among(choices, instance), node, "enum", instance) &&
+           meets(run, !choices || value_holds(choices, instance), node, "enum", instance) &&
            meets(run, !constant || value_equal(constant, instance), node, "const", instance) &&
            meets(run, !format || fits_format(run, format, instance), node, "format", instance);
 }

@@ -27,16 +27,11 @@ static const char *normal_form(const struct stilltrue_check *check)
     return value_is_true(request) ? "NFC" : value_string(request);
 }
 
-static bool is_container(const struct value *item)
-{
-    return value_is(item, VALUE_LIST) || value_is(item, VALUE_MAP);
-}
-
 static char *difference_by_promptfoo(struct stilltrue_check *check)
 {
     const struct value *text = check_text(check);
 
-    if (is_container(check->value) || value_is(check->value, VALUE_NULL)) {
+    if (value_is_container(check->value) || value_is(check->value, VALUE_NULL)) {
         g_autoptr(Value) parsed = json_parse(value_string(text), value_string_length(text), NULL);
 
         return compare_values(parsed ? parsed : text, check->value, COMPARE_SIGNED_ZERO);
@@ -119,7 +114,7 @@ static bool haystack_init(struct haystack *haystack, struct stilltrue_check *che
         return false;
     }
     haystack->whole = prepare(check, check_text(check), lower);
-    if (fixture && is_container(check->subject)) {
+    if (fixture && value_is_container(check->subject)) {
         haystack->inner = value_new_list();
         gather_strings(check, haystack->inner, check->subject, lower);
     }

@@ -99,11 +99,7 @@ static struct value *provider_tools(struct stilltrue_check *check, const char *k
     for (size_t i = 0; i < value_count(listed) && !error; i++) {
         const struct value *tool = checklist_resolve_file(check->checklist, value_at(listed, i), &error);
 
-        if (value_is(tool, VALUE_LIST))
-            VALUE_EACH (member, tool)
-                value_append(tools, member);
-        else
-            value_append(tools, tool);
+        value_append_flat(tools, tool);
     }
     if (error)
         check_error(check, "%s", error->message);

@@ -253,9 +253,14 @@ bool value_string_is(const struct value *self, const char *text)
     return value_is(self, VALUE_STRING) && text && self->length == strlen(text) && strcmp(self->text, text) == 0;
 }
 
+bool value_is_container(const struct value *self)
+{
+    return value_is(self, VALUE_LIST) || value_is(self, VALUE_MAP);
+}
+
 size_t value_count(const struct value *self)
 {
-    return value_is(self, VALUE_LIST) || value_is(self, VALUE_MAP) ? self->count : 0;
+    return value_is_container(self) ? self->count : 0;
 }
 
 static struct member *member_at(const struct value *map, size_t index)
@@ -520,6 +525,32 @@ bool value_check_keys(const struct value *map, const char *const *known, GError 
         if (!g_strv_contains(known, member->key) && !g_str_has_prefix(member->key, "x-"))
             return fail_unknown(error, value_key_place(map, i), "key", member->key, known);
     return true;
+}
+
+struct value *value_keys(const struct value *map)
+{
+    struct value *keys = value_new_list();
+
+    for (size_t i = 0; i < value_count(map); i++)
+        value_append_take(keys, value_new_string(value_key_at(map, i)));
+    return keys;
+}
+
+bool value_holds(const struct value *list, const struct value *wanted)
+{
+    VALUE_EACH (item, list)
+        if (value_equal(item, wanted))
+            return true;
+    return false;
+}
+
+void value_append_flat(struct value *list, const struct value *item)
+{
+    if (!value_is(item, VALUE_LIST))
+        value_append(list, item);
+    else
+        VALUE_EACH (inner, item)
+            value_append(list, inner);
 }
 
 void value_update_take(struct value **container, size_t index, struct value *item)

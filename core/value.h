@@ -15,6 +15,9 @@ enum { VALUE_DEPTH_MAX = 256 };
 /* In a key, and while it passes through cJSON, NUL is this overlong form, which valid UTF-8 never holds. */
 #define HIDDEN_NUL "\xC0\x80"
 
+/* A NULL-terminated list of texts, written in place. */
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 typedef struct value Value; /* for g_autoptr(Value); write `struct value` elsewhere */
 
 struct value *value_new_null(void);
@@ -54,6 +57,7 @@ const char *value_string(const struct value *self);
 size_t value_string_length(const struct value *self);
 bool value_string_is(const struct value *self, const char *text);
 
+bool value_is_container(const struct value *self);
 /* The items of a list, or the members of a map. */
 size_t value_count(const struct value *self);
 const struct value *value_at(const struct value *self, size_t index);
@@ -76,6 +80,8 @@ double value_get_number(const struct value *map, const char *key, double otherwi
  * a reference. A NULL item is stored as a null value. Setting a key that is there replaces its value in place. */
 struct value *value_append_take(struct value *list, struct value *item);
 void value_append(struct value *list, const struct value *item);
+/* Appends the items of a list, or else the value itself. */
+void value_append_flat(struct value *list, const struct value *item);
 struct value *value_set_take(struct value *map, const char *key, struct value *item);
 void value_set(struct value *map, const char *key, const struct value *item);
 /* Like value_set_take(), with the key's position in the map's file. */
@@ -94,6 +100,8 @@ void value_remove(struct value *map, const char *key);
 struct value *value_ensure(struct value *map, const char *key, enum value_kind kind);
 /* A new map with those of the NULL-terminated `keys` that `map` has, null values aside. */
 struct value *value_pick(const struct value *map, const char *const *keys);
+/* A new list of a map's keys. */
+struct value *value_keys(const struct value *map);
 /* The strings of a list, with `separator` between them. */
 char *value_join(const struct value *list, const char *separator);
 /* Puts a map's keys in byte order. */
@@ -106,6 +114,8 @@ struct value *value_map_texts(const struct value *self, value_text_mapper mapper
 
 /* Deep equality. The order of keys and the places do not count. */
 bool value_equal(const struct value *a, const struct value *b);
+/* Whether one of the list's items equals `wanted`. */
+bool value_holds(const struct value *list, const struct value *wanted);
 
 /* Fails at the value with "WHAT must be KIND, not OTHER". A missing value passes. */
 bool value_check_kind(const struct value *self, enum value_kind kind, const char *what, GError **error);

@@ -17,7 +17,6 @@ typedef struct evaluation {
     GPtrArray *outputs; /* NULL-terminated */
     struct value *earlier;
     struct recordings recordings;
-    struct redactor *redactor;
     struct loop *loop;
     struct engine *engine;
     struct plan *plan;
@@ -28,7 +27,6 @@ static void evaluation_clear(struct evaluation *evaluation)
     plan_free(evaluation->plan);
     g_clear_pointer(&evaluation->engine, engine_free);
     g_clear_pointer(&evaluation->loop, loop_free);
-    redactor_free(evaluation->redactor);
     recordings_clear(&evaluation->recordings);
     g_clear_pointer(&evaluation->outputs, g_ptr_array_unref);
     value_unref(evaluation->earlier);
@@ -104,11 +102,9 @@ static bool make_plan(struct evaluation *evaluation, GError **error)
         .route_data = &evaluation->recordings,
     };
 
-    evaluation->redactor = redactor_new(evaluation->config);
     evaluation->loop = loop_new();
     evaluation->engine = engine_new(evaluation->loop, &options);
-    evaluation->plan =
-        plan_new(evaluation->config, evaluation->settings, evaluation->engine, evaluation->redactor, error);
+    evaluation->plan = plan_new(evaluation->config, evaluation->settings, evaluation->engine, error);
     return evaluation->plan != NULL;
 }
 

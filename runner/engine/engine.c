@@ -25,7 +25,7 @@ struct engine {
     struct engine_options options;
     struct gateway *gateway;
     struct script_pool *scripts;
-    struct host_services *services;
+    GHashTable *graders;
     GQueue queued;
     GQueue running;
     /* Trials whose stage has ended. They go on from engine_run(), so that no callback runs inside another. */
@@ -39,13 +39,13 @@ struct engine *engine_new(struct loop *loop, const struct engine_options *option
 
     engine->loop = loop;
     engine->options = *options;
-    engine->services = host_services_new(engine);
+    engine->graders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)options->graders->free);
     return engine;
 }
 
 void engine_free(struct engine *engine)
 {
-    host_services_free(engine->services);
+    g_hash_table_unref(engine->graders);
     g_clear_pointer(&engine->scripts, script_pool_free);
     g_clear_pointer(&engine->gateway, gateway_free);
     g_free(engine);
@@ -205,7 +205,7 @@ static void start_grading(struct trial *trial)
 {
     struct trial_progress *progress = trial->progress;
 
-    trial_host_init(&progress->host, trial->engine->services, trial);
+    trial_host_init(&progress->host, trial->engine->graders, trial);
     progress->grading = (struct grade_input){
         .evidence = trial->evidence,
         .test = trial->test,

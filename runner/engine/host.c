@@ -2,16 +2,10 @@
 
 #include "core/json.h"
 
-struct host_services {
-    struct engine *engine;
-    GHashTable *providers; /* by role and description */
-};
-
 /* A call to a grading or embedding model. */
 struct consultation {
     struct trial trial;
-    struct host_services *services;
-    const struct trial *parent;
+    const struct trial_host *host;
     bool embeds;
     struct value *prompt;
     struct value *candidates; /* providers, tried in order until one answers */
@@ -21,36 +15,18 @@ struct consultation {
     void *data;
 };
 
-struct host_services *host_services_new(struct engine *engine)
-{
-    struct host_services *services = g_new0(struct host_services, 1);
-
-    services->engine = engine;
-    services->providers =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)engine_options(engine)->graders->free);
-    return services;
-}
-
-void host_services_free(struct host_services *services)
-{
-    if (!services)
-        return;
-    g_hash_table_unref(services->providers);
-    g_free(services);
-}
-
-static struct provider *find_provider(struct host_services *services, const struct value *description, bool embeds,
+static struct provider *find_provider(const struct trial_host *host, const struct value *description, bool embeds,
                                       GError **error)
 {
     g_autoptr(GString) key = g_string_new(embeds ? "embedding " : "text ");
 
     json_append(key, description, JSON_COMPACT);
-    struct provider *provider = g_hash_table_lookup(services->providers, key->str);
+    struct provider *provider = g_hash_table_lookup(host->graders, key->str);
     if (provider)
         return provider;
-    provider = engine_options(services->engine)->graders->make(services->engine, description, embeds, error);
+    provider = engine_options(host->trial->engine)->graders->make(host->trial->engine, description, embeds, error);
     if (provider)
-        g_hash_table_insert(services->providers, g_strdup(key->str), provider);
+        g_hash_table_insert(host->graders, g_strdup(key->str), provider);
     return provider;
 }
 
@@ -63,11 +39,11 @@ static const struct value *provider_for_role(const struct value *provider, bool 
 }
 
 /* A grader's name may be that of one of the config's providers, whose address, key and settings it then has. */
-static const struct value *as_configured(const struct engine *engine, const struct value *provider)
+static const struct value *as_configured(const struct engine_options *options, const struct value *provider)
 {
     const struct value *found = NULL;
 
-    VALUE_EACH (description, value_string(provider) ? engine_options(engine)->providers : NULL)
+    VALUE_EACH (description, value_string(provider) ? options->providers : NULL)
         if (value_get_is(description, "id", value_string(provider)) ||
             (!found && value_get_is(description, "label", value_string(provider))))
             found = description;
@@ -76,7 +52,7 @@ static const struct value *as_configured(const struct engine *engine, const stru
 
 static struct value *choose_candidates(const struct trial_host *host, const struct value *named, bool embeds)
 {
-    const struct engine_options *options = engine_options(host->services->engine);
+    const struct engine_options *options = engine_options(host->trial->engine);
     const struct value *provider = provider_for_role(named, embeds);
     struct value *candidates = value_new_list();
 
@@ -84,7 +60,7 @@ static struct value *choose_candidates(const struct trial_host *host, const stru
     if (!provider && (!embeds || value_get(options->grader, "embedding")))
         provider = provider_for_role(options->grader, embeds);
     if (provider)
-        value_append(candidates, as_configured(host->services->engine, provider));
+        value_append(candidates, as_configured(options, provider));
     else
         options->graders->add_usual(candidates, &host->trial->route, embeds);
     return candidates;
@@ -124,11 +100,11 @@ static void consultation_done(struct trial *trial)
 static void consultation_try_next(struct consultation *consultation)
 {
     const struct value *description = value_at(consultation->candidates, consultation->tried++);
-    const struct trial *parent = consultation->parent;
+    const struct trial *parent = consultation->host->trial;
     g_autoptr(GError) error = NULL;
 
     consultation->trial = (struct trial){
-        .provider = find_provider(consultation->services, description, consultation->embeds, &error),
+        .provider = find_provider(consultation->host, description, consultation->embeds, &error),
         .vars = parent->vars,
         .prompt = consultation->prompt,
         .route = parent->route,
@@ -137,7 +113,7 @@ static void consultation_try_next(struct consultation *consultation)
     };
     consultation->trial.route.script = NULL; /* scripted replies are for what is judged, not for its judge */
     if (consultation->trial.provider)
-        engine_submit_nested(consultation->services->engine, &consultation->trial);
+        engine_submit_nested(parent->engine, &consultation->trial);
     else
         consultation_finish(consultation, NULL, error->message);
 }
@@ -147,8 +123,7 @@ static void consult(const struct trial_host *host, const struct value *provider,
 {
     struct consultation *consultation = g_new0(struct consultation, 1);
 
-    *consultation = (struct consultation){.services = host->services,
-                                          .parent = host->trial,
+    *consultation = (struct consultation){.host = host,
                                           .embeds = embeds,
                                           .prompt = json_as_text(question),
                                           .candidates = choose_candidates(host, provider, embeds),
@@ -181,25 +156,25 @@ static void run_script(const struct assertion_host *callbacks, const struct valu
 
     if (host->trial->timeout_ms && !value_get(request, "timeoutMs"))
         value_set_number(limited, "timeoutMs", (double)host->trial->timeout_ms);
-    script_call(engine_scripts(host->services->engine), limited, reply, data);
+    script_call(engine_scripts(host->trial->engine), limited, reply, data);
 }
 
 static struct value *render(const struct assertion_host *callbacks, const struct value *text, const struct value *vars,
                             GError **error)
 {
     const struct trial_host *host = callbacks->state;
-    const struct engine_options *options = engine_options(host->services->engine);
+    const struct engine_options *options = engine_options(host->trial->engine);
 
     return options->render(text, vars, options->render_data, error);
 }
 
-void trial_host_init(struct trial_host *host, struct host_services *services, const struct trial *trial)
+void trial_host_init(struct trial_host *host, GHashTable *graders, const struct trial *trial)
 {
-    host->services = services;
+    host->graders = graders;
     host->trial = trial;
     host->callbacks = (struct assertion_host){.run_script = run_script,
                                               .ask_model = ask_model,
                                               .embed = embed,
-                                              .render = engine_options(services->engine)->render ? render : NULL,
+                                              .render = engine_options(host->trial->engine)->render ? render : NULL,
                                               .state = host};
 }

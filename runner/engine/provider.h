@@ -9,8 +9,8 @@ struct provider_type {
     /* Stops work on a trial that has timed out or been interrupted, and never touches it again. NULL if the provider
      * only ever waits on the trial's route and holds nothing for it. */
     void (*cancel)(struct provider *provider, struct trial *trial);
-    /* Frees all but the members below. */
-    void (*free)(struct provider *provider);
+    /* Frees what the kind has added to struct provider; or NULL. */
+    void (*clear)(struct provider *provider);
     /* Its client calls route_url(), so the evidence gains the `calls` that the gateway saw. */
     bool reports_calls;
 };

@@ -77,15 +77,6 @@ static void compare_member(struct comparison *comparison, const struct value *re
     g_string_truncate(comparison->path, length);
 }
 
-static struct value *keys_of(const struct value *map)
-{
-    struct value *keys = value_new_list();
-
-    for (size_t i = 0; i < value_count(map); i++)
-        value_append_take(keys, value_new_string(value_key_at(map, i)));
-    return keys;
-}
-
 static void compare_maps(struct comparison *comparison, const struct value *recorded, const struct value *sent)
 {
     size_t count = comparison->count;
@@ -96,8 +87,8 @@ static void compare_maps(struct comparison *comparison, const struct value *reco
         if (!value_get(sent, value_key_at(recorded, i)))
             compare_member(comparison, recorded, sent, value_key_at(recorded, i), 0);
 
-    g_autoptr(Value) before = keys_of(recorded);
-    g_autoptr(Value) now = keys_of(sent);
+    g_autoptr(Value) before = value_keys(recorded);
+    g_autoptr(Value) now = value_keys(sent);
     if (comparison->count == count && !value_equal(before, now)) {
         g_autofree char *place = g_strconcat("the order of ", comparison->path->str, NULL);
         note_difference(comparison, place, before, now);

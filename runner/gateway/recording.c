@@ -30,7 +30,7 @@ struct value *recording_request(const struct value *recording)
     const struct value *bytes = value_get(recording, "request");
     g_autoptr(Value) parsed = json_parse(value_string(bytes), value_string_length(bytes), NULL);
 
-    return value_is(parsed, VALUE_MAP) || value_is(parsed, VALUE_LIST) ? sort_envelope(parsed) : value_ref(bytes);
+    return value_is_container(parsed) ? sort_envelope(parsed) : value_ref(bytes);
 }
 
 static void append_field(GString *subject, const char *text)

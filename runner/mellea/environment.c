@@ -235,7 +235,8 @@ static char *from_git(struct loop *loop, const char *url, GError **error)
     return ensure_by_digest(loop, digest, pinned, error);
 }
 
-char *environment_python(struct loop *loop, const char *spec, GError **error)
+/* Installs that mellea first if need be. */
+static char *environment_python(struct loop *loop, const char *spec, GError **error)
 {
     const char *version = spec + (*spec == 'v');
     char *python;

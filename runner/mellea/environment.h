@@ -3,12 +3,9 @@
 
 #include "runner/process/loop.h"
 
-/* Returns the interpreter of an environment with that mellea, installing it first if need be. `spec` is a version,
- * "latest", a wheel, a source folder or a git URL (with @REVISION if wanted). */
-char *environment_python(struct loop *loop, const char *spec, GError **error);
-
-/* The interpreter that --python and --mellea choose; either may be NULL, and python3 is the default. The spec
- * "baseline" is the version in the file `baseline_path`. */
+/* The interpreter that --python and --mellea choose; either may be NULL, and python3 is the default. `spec` is a
+ * version, "latest", a wheel, a source folder, a git URL (with @REVISION if wanted), or "baseline" for the version in
+ * the file `baseline_path`. */
 char *environment_choose(struct loop *loop, const char *python, const char *spec, const char *baseline_path,
                          GError **error);
 

@@ -165,14 +165,9 @@ static void cancel(struct provider *provider, struct trial *trial)
     g_hash_table_remove(self->jobs, trial->provider_state);
 }
 
-static void free_provider(struct provider *provider)
-{
-    g_free(provider);
-}
-
 static struct provider *make_provider(struct settings *, GError **)
 {
-    static const struct provider_type type = {start, cancel, free_provider, .reports_calls = true};
+    static const struct provider_type type = {.start = start, .cancel = cancel, .reports_calls = true};
 
     return g_memdup2(&(struct mellea_provider){.provider.type = &type}, sizeof(struct mellea_provider));
 }

@@ -299,7 +299,7 @@ static bool hides_what_is_sought(const struct cell *cell)
     value_append(inputs, cell->prompt);
     value_append(inputs, cell->trial.vars);
     value_append(inputs, expected);
-    g_autoptr(Value) shown = redactor_hide(cell->stage->plan->redactor, inputs);
+    g_autoptr(Value) shown = redactor_hide(cell->stage->plan->config, inputs);
     g_autoptr(Value) written = json_as_text(expected);
     return value_count(expected) && (shown != inputs || strstr(value_string(written), "env."));
 }

@@ -163,7 +163,7 @@ static struct value *describe_columns(const struct plan *plan)
         value_set(prompt, "id", column->prompt_id);
         value_set_string(prompt, "provider", target_name(column->target->shown));
     }
-    return redactor_hide(plan->redactor, columns);
+    return redactor_hide(plan->config, columns);
 }
 
 static struct value *describe_shard(const struct plan *plan)
@@ -213,7 +213,7 @@ static struct value *new_report(const struct evaluation *evaluation, GDateTime *
     value_set(results, "results", evaluation->rows);
     value_set_number(value_ensure(results, "stats", VALUE_MAP), "durationMs",
                      round((double)g_date_time_difference(now, started) / 1000));
-    value_set_take(report, "config", redactor_hide_config(plan->redactor, plan->config->root));
+    value_set_take(report, "config", redactor_hide_config(plan->config));
     value_set(report, "shareableUrl", NULL);
     value_set_take(report, "runtimeOptions", describe_options(plan));
     totals_store(evaluation->totals, report);

@@ -288,11 +288,11 @@ static bool load_tests(struct plan *plan, GError **error)
     if (value_get(plan->settings, "var"))
         value_set_take(plan->defaults, "vars",
                        config_overlay(value_get(defaults, "vars"), value_get(plan->settings, "var")));
-    redactor_learn_inside(plan->redactor, plan->prompts);
-    redactor_learn_inside(plan->redactor, plan->defaults);
-    redactor_learn_inside(plan->redactor, tests);
+    redactor_learn_inside(plan->config, plan->prompts);
+    redactor_learn_inside(plan->config, plan->defaults);
+    redactor_learn_inside(plan->config, tests);
     if (transform_all_vars(plan, tests, error))
-        plan->tests = selection_of_tests(tests, plan->defaults, plan->settings, plan->redactor, error);
+        plan->tests = selection_of_tests(tests, plan->defaults, plan->settings, plan->config, error);
     return plan->tests != NULL;
 }
 
@@ -397,19 +397,19 @@ static bool check_tests(struct plan *plan, GError **error)
     return rows || fail(error, "there is nothing to run: no test applies to these providers and prompts");
 }
 
-struct plan *plan_new(struct config *config, const struct value *settings, struct engine *engine,
-                      struct redactor *redactor, GError **error)
+struct plan *plan_new(struct config *config, const struct value *settings, struct engine *engine, GError **error)
 {
     g_autoptr(Plan) plan = g_new0(struct plan, 1);
     g_autofree char *folder = g_canonicalize_filename(config->folder, NULL);
 
+    secrets_add_environment(config->secrets);
+    secrets_add_config(config->secrets, value_get(config->root, "env"));
     *plan = (struct plan){
         .config = config,
         .settings = settings,
         .engine = engine,
         .folder = g_intern_string(folder),
         .types = assertion_table_new(),
-        .redactor = redactor,
         .targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, target_free),
         .columns = g_array_new(false, false, sizeof(struct column)),
     };
@@ -423,7 +423,7 @@ struct plan *plan_new(struct config *config, const struct value *settings, struc
 
 static void digest_value(const struct plan *plan, GChecksum *checksum, const struct value *item)
 {
-    g_autoptr(Value) shown = item ? redactor_hide(plan->redactor, item) : NULL;
+    g_autoptr(Value) shown = item ? redactor_hide(plan->config, item) : NULL;
     g_autofree char *json = json_print(shown, JSON_COMPACT);
 
     g_checksum_update(checksum, (const guchar *)json, (gssize)strlen(json) + 1);

@@ -31,7 +31,6 @@ struct plan {
     struct engine *engine;
     const char *folder; /* that of the config, as an absolute path */
     struct assertion_table *types;
-    struct redactor *redactor;
 
     struct value *descriptions; /* of all providers, and all prompts, whether selected or not */
     struct value *prompts;
@@ -47,8 +46,7 @@ struct plan {
 };
 
 /* The first four are borrowed for the plan's life. */
-struct plan *plan_new(struct config *config, const struct value *settings, struct engine *engine,
-                      struct redactor *redactor, GError **error);
+struct plan *plan_new(struct config *config, const struct value *settings, struct engine *engine, GError **error);
 void plan_free(struct plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 

@@ -2,23 +2,6 @@
 
 #include <string.h>
 
-struct redactor {
-    struct secrets *secrets;
-    bool tests_hold_secrets;
-};
-
-struct redactor *redactor_new(const struct config *config)
-{
-    secrets_add_config(config->secrets, value_get(config->root, "env"));
-    secrets_add_environment(config->secrets);
-    return g_memdup2(&(struct redactor){.secrets = config->secrets}, sizeof(struct redactor));
-}
-
-void redactor_free(struct redactor *redactor)
-{
-    g_free(redactor);
-}
-
 /* Variables, expected values and outputs are the user's data: a key named `password` there is no secret of ours.
  * `learnt` may be NULL. */
 static struct value *mask_inside(const struct value *item, struct secrets *learnt)
@@ -41,28 +24,28 @@ static struct value *mask_inside(const struct value *item, struct secrets *learn
     return masked;
 }
 
-void redactor_learn_inside(struct redactor *redactor, const struct value *item)
+void redactor_learn_inside(struct config *config, const struct value *item)
 {
-    g_autoptr(Value) masked = mask_inside(item, redactor->secrets);
+    g_autoptr(Value) masked = mask_inside(item, config->secrets);
 
-    redactor->tests_hold_secrets |= masked != item;
+    config->tests_hold_secrets |= masked != item;
 }
 
-struct value *redactor_hide(const struct redactor *redactor, const struct value *item)
+struct value *redactor_hide(const struct config *config, const struct value *item)
 {
-    g_autoptr(Value) masked = redactor->tests_hold_secrets ? mask_inside(item, NULL) : value_ref(item);
+    g_autoptr(Value) masked = config->tests_hold_secrets ? mask_inside(item, NULL) : value_ref(item);
 
-    return secrets_hide(redactor->secrets, masked);
+    return secrets_hide(config->secrets, masked);
 }
 
-struct value *redactor_hide_config(const struct redactor *redactor, const struct value *root)
+struct value *redactor_hide_config(const struct config *config)
 {
-    g_autoptr(Value) masked = mask_inside(root, NULL);
+    g_autoptr(Value) masked = mask_inside(config->root, NULL);
     g_autoptr(Value) shown = value_copy(masked);
-    const struct value *env = value_get(root, "env");
+    const struct value *env = value_get(config->root, "env");
     struct value *names = env ? value_set_take(shown, "env", value_new_map()) : NULL;
 
     for (size_t i = 0; i < value_count(env); i++)
         value_set_string(names, value_key_at(env, i), SECRET_MARK);
-    return secrets_hide(redactor->secrets, shown);
+    return secrets_hide(config->secrets, shown);
 }

@@ -74,5 +74,5 @@ struct value *row_new(const struct cell *cell)
     add_inputs(row, cell);
     add_response(row, cell);
     add_outcome(row, &cell->trial);
-    return redactor_hide(cell->stage->plan->redactor, row);
+    return redactor_hide(cell->stage->plan->config, row);
 }

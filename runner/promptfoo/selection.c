@@ -12,7 +12,7 @@
 struct selector {
     const struct value *defaults;
     const struct value *settings;
-    struct redactor *redactor;
+    const struct config *config;
     GError **error;
 };
 
@@ -95,7 +95,7 @@ static struct value *by_metadata(const struct selector *selector, const struct v
 static bool has_case_in(const struct selector *selector, const struct value *test, GHashTable *cases)
 {
     g_autoptr(Value) whole = tests_inherit(selector->defaults, test);
-    g_autoptr(Value) shown = redactor_hide(selector->redactor, whole);
+    g_autoptr(Value) shown = redactor_hide(selector->config, whole);
     double count = tests_count_cases(shown);
 
     /* One with too many cases is kept, for the plan to refuse. */
@@ -180,7 +180,7 @@ static struct value *by_chance(const struct selector *selector, const struct val
 }
 
 struct value *selection_of_tests(const struct value *tests, const struct value *defaults, const struct value *settings,
-                                 struct redactor *redactor, GError **error)
+                                 const struct config *config, GError **error)
 {
     static const struct {
         const char *key;
@@ -196,7 +196,7 @@ struct value *selection_of_tests(const struct value *tests, const struct value *
         {"filterFirstN", "first-n", by_count},
         {"filterSample", "sample", by_chance},
     };
-    struct selector selector = {defaults, settings, redactor, error};
+    struct selector selector = {defaults, settings, config, error};
     g_autoptr(Value) kept = value_ref(tests);
 
     for (size_t i = 0; i < G_N_ELEMENTS(filters) && kept; i++) {

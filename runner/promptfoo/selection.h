@@ -10,4 +10,4 @@ struct value *selection_by_name(const struct value *items, const struct value *s
 
 /* The tests that all the filters let through, in their order. None is an error. */
 struct value *selection_of_tests(const struct value *tests, const struct value *defaults, const struct value *settings,
-                                 struct redactor *redactor, GError **error);
+                                 const struct config *config, GError **error);

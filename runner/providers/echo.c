@@ -17,14 +17,9 @@ static void echo_start(G_GNUC_UNUSED struct provider *provider, struct trial *tr
     trial_answer_take(trial, evidence);
 }
 
-static void echo_free(struct provider *provider)
-{
-    g_free(provider);
-}
-
 struct provider *echo_new(struct settings *, GError **)
 {
-    static const struct provider_type type = {.start = echo_start, .free = echo_free};
+    static const struct provider_type type = {.start = echo_start};
     struct provider *provider = g_new0(struct provider, 1);
 
     provider->type = &type;

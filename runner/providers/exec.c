@@ -78,7 +78,7 @@ static void exec_start(struct provider *provider, struct trial *trial)
         settings_fail_trial(provider->settings, trial, error->message);
 }
 
-static void exec_free(struct provider *provider)
+static void exec_clear(struct provider *provider)
 {
     struct exec *exec = (struct exec *)provider;
 
@@ -86,12 +86,11 @@ static void exec_free(struct provider *provider)
     g_strfreev(exec->environment);
     g_free(exec->options);
     g_regex_unref(exec->terminal_codes);
-    g_free(exec);
 }
 
 struct provider *exec_new(struct settings *settings, GError **error)
 {
-    static const struct provider_type type = {.start = exec_start, .cancel = exec_cancel, .free = exec_free};
+    static const struct provider_type type = {.start = exec_start, .cancel = exec_cancel, .clear = exec_clear};
     g_autoptr(GError) cause = NULL;
     char **words = NULL;
 

@@ -242,7 +242,7 @@ static void http_start(G_GNUC_UNUSED struct provider *provider, struct trial *tr
               on_request_transformed);
 }
 
-static void http_free(struct provider *provider)
+static void http_clear(struct provider *provider)
 {
     struct http *http = (struct http *)provider;
 
@@ -252,7 +252,6 @@ static void http_free(struct provider *provider)
     value_unref(http->validate_status);
     value_unref(http->transform_response);
     g_strfreev(http->response_path);
-    g_free(http);
 }
 
 /* Inline code is an expression, a function, or statements with a `return`. */
@@ -337,7 +336,7 @@ static bool check_config(const struct settings *settings, GError **error)
 
 struct provider *http_new(struct settings *settings, GError **error)
 {
-    static const struct provider_type type = {.start = http_start, .cancel = http_cancel, .free = http_free};
+    static const struct provider_type type = {.start = http_start, .cancel = http_cancel, .clear = http_clear};
 
     if (!check_config(settings, error))
         return NULL;

@@ -37,13 +37,8 @@ static struct value *flatten(const struct value *list)
 {
     struct value *flat = value_new_list();
 
-    VALUE_EACH (item, list) {
-        if (!value_is(item, VALUE_LIST))
-            value_append(flat, item);
-        else
-            VALUE_EACH (inner, item)
-                value_append(flat, inner);
-    }
+    VALUE_EACH (item, list)
+        value_append_flat(flat, item);
     return flat;
 }
 
@@ -245,7 +240,7 @@ static void model_start(struct provider *provider, struct trial *trial)
     exchange_start(trial, &(struct exchange){request, masked, variant, model->unsendable, worth_keeping, on_reply});
 }
 
-static void model_free(struct provider *provider)
+static void model_clear(struct provider *provider)
 {
     struct model *model = (struct model *)provider;
 
@@ -256,7 +251,6 @@ static void model_free(struct provider *provider)
     g_free(model->unsendable);
     value_unref(model->config);
     value_unref(model->masked);
-    g_free(model);
 }
 
 static char *base_url(const struct settings *settings, const struct value *config, const struct vendor *vendor)
@@ -362,7 +356,7 @@ bool model_accepts(const char *id)
 
 struct provider *model_new(struct settings *settings, GError **error)
 {
-    static const struct provider_type type = {.start = model_start, .cancel = model_cancel, .free = model_free};
+    static const struct provider_type type = {.start = model_start, .cancel = model_cancel, .clear = model_clear};
     const struct vendor *vendor = vendor_find(settings->id);
     const char *name = NULL;
     const struct protocol *protocol = vendor_choose_protocol(vendor, strchr(settings->id, ':') + 1, &name);

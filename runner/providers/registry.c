@@ -65,10 +65,10 @@ void provider_free(struct provider *provider)
 {
     if (!provider)
         return;
-    struct settings *settings = provider->settings;
-
-    g_clear_pointer(&provider->id, g_free);
+    if (provider->type->clear)
+        provider->type->clear(provider);
+    g_free(provider->id);
     value_unref(provider->id_request);
-    provider->type->free(provider);
-    settings_free(settings);
+    settings_free(provider->settings);
+    g_free(provider);
 }

@@ -55,13 +55,12 @@ static void script_file_cancel(G_GNUC_UNUSED struct provider *provider, struct t
     script_cancel(engine_scripts(trial->engine), trial);
 }
 
-static void script_file_free(struct provider *provider)
+static void script_file_clear(struct provider *provider)
 {
     struct script_file *script = (struct script_file *)provider;
 
     value_unref(script->request);
     value_unref(script->options);
-    g_free(script);
 }
 
 static void prepare_python(struct script_file *script, const struct settings *settings)
@@ -103,7 +102,7 @@ bool script_file_accepts(const char *id)
 struct provider *script_file_new(struct settings *settings, GError **error)
 {
     static const struct provider_type type = {
-        .start = script_file_start, .cancel = script_file_cancel, .free = script_file_free};
+        .start = script_file_start, .cancel = script_file_cancel, .clear = script_file_clear};
     g_autoptr(Value) source = source_of(settings->id);
     g_autofree char *path = settings_path(settings, value_get_string(source, "file"));
     bool is_python = value_get_is(source, "language", "python");

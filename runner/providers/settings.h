@@ -3,8 +3,6 @@
 
 #include "runner/engine/engine.h"
 
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 struct settings {
     struct engine *engine;
     struct place place;

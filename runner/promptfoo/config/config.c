@@ -219,14 +219,6 @@ static struct value *labelled_prompts(const struct value *labels)
     return prompts;
 }
 
-static bool list_has(const struct value *list, const struct value *wanted)
-{
-    VALUE_EACH (item, list)
-        if (value_equal(item, wanted))
-            return true;
-    return false;
-}
-
 static void merge_list(struct value *root, const char *key, const struct value *member)
 {
     bool is_prompts = strcmp(key, "prompts") == 0;
@@ -237,7 +229,7 @@ static void merge_list(struct value *root, const char *key, const struct value *
     g_autoptr(Value) added = value_set_place(value_new_list(), value_place(member));
 
     VALUE_EACH (item, items)
-        if (!drops_repeats || !list_has(earlier, item))
+        if (!drops_repeats || !value_holds(earlier, item))
             value_append(added, item);
     value_set_take(root, key, config_join(earlier, added));
 }

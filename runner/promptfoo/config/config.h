@@ -15,6 +15,7 @@ struct config {
     struct templates *templates;
 
     struct secrets *secrets; /* of the variables that were filled in, and those that the redactor learns */
+    bool tests_hold_secrets; /* in the settings of their own providers */
     struct value *env;       /* what the templates see */
     struct value *warned;    /* the unknown keys that have had their warning */
 };

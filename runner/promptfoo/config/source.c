@@ -87,11 +87,8 @@ struct value *source_glob(const char *folder, const char *pattern, struct place 
         fail_at(error, place, "there is no file %s", literal);
         return NULL;
     }
-    struct value *paths = value_new_list();
     value_sort_keys(found);
-    for (size_t i = 0; i < value_count(found); i++)
-        value_append_take(paths, value_new_string(value_key_at(found, i)));
-    return paths;
+    return value_keys(found);
 }
 
 static char *folder_of(const struct value *reference)
@@ -135,11 +132,7 @@ struct value *source_load_items(const struct value *reference, GError **error)
         g_autoptr(Value) loaded = source_load(value_string(path), value_place(reference), error);
         if (!loaded)
             return NULL;
-        if (!value_is(loaded, VALUE_LIST))
-            value_append(items, loaded);
-        else
-            VALUE_EACH (item, loaded)
-                value_append(items, item);
+        value_append_flat(items, loaded);
     }
     return g_steal_pointer(&items);
 }

@@ -5,11 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_container(const struct value *item)
-{
-    return value_is(item, VALUE_LIST) || value_is(item, VALUE_MAP);
-}
-
 bool coerce_is_present(const struct value *item)
 {
     return value_kind(item) != VALUE_NULL;
@@ -19,7 +14,7 @@ bool coerce_truth(const struct value *item)
 {
     if (value_is(item, VALUE_NUMBER))
         return value_number(item) != 0 && !isnan(value_number(item));
-    return value_is_true(item) || value_string_length(item) || is_container(item);
+    return value_is_true(item) || value_string_length(item) || value_is_container(item);
 }
 
 static double parse_number(const char *text)
@@ -104,12 +99,12 @@ char *coerce_json(const struct value *item, enum json_style style)
 
 bool coerce_identical(const struct value *a, const struct value *b)
 {
-    return is_container(a) ? a == b : value_equal(a, b);
+    return value_is_container(a) ? a == b : value_equal(a, b);
 }
 
 static bool acts_as_text(const struct value *item)
 {
-    return value_is(item, VALUE_STRING) || is_container(item);
+    return value_is(item, VALUE_STRING) || value_is_container(item);
 }
 
 double coerce_compare(const struct value *a, const struct value *b)
@@ -131,7 +126,7 @@ bool coerce_equal(const struct value *a, const struct value *b)
 {
     if (!coerce_is_present(a) || !coerce_is_present(b))
         return coerce_is_present(a) == coerce_is_present(b);
-    return is_container(a) && is_container(b) ? a == b : coerce_compare(a, b) == 0;
+    return value_is_container(a) && value_is_container(b) ? a == b : coerce_compare(a, b) == 0;
 }
 
 struct value *coerce_add(const struct value *a, const struct value *b)
