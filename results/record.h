@@ -68,8 +68,8 @@ GPtrArray *record_list_new(void);
 /* Loops over a GPtrArray, which may be NULL. The position is in `ITEM_index`. */
 #define EACH(type, item, array)                                                                                        \
     for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                                       \
-        for (type * (item); (array) && item##_index < (array)->len && ((item) = (array)->pdata[item##_index], true);   \
-             item##_index++)
+        for (typeof(type) *(item);                                                                                     \
+             (array) && item##_index < (array)->len && ((item) = (array)->pdata[item##_index], true); item##_index++)
 
 /* Fails at the first member that is missing or of another kind. A NUL in a text is read as the escape \x00. */
 void *record_read(const struct shape *shape, const struct value *json, GError **error);

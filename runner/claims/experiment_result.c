@@ -3,7 +3,6 @@
 #include "runner/claims/statistics.h"
 
 #include <math.h>
-#include <string.h>
 
 /* What the observations add up to. The pointers are borrowed from them. */
 struct tally {

@@ -1,6 +1,5 @@
 #include "runner/claims/run.h"
 
-#include "core/file.h"
 #include "core/folders.h"
 #include "core/json.h"
 #include "core/secrets.h"
@@ -10,7 +9,6 @@
 #include "runner/claims/experiment.h"
 #include "runner/claims/graders.h"
 #include "runner/gateway/cassette.h"
-#include "runner/mellea/environment.h"
 #include "runner/mellea/provider.h"
 
 #include <string.h>

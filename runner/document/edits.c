@@ -2,8 +2,6 @@
 
 #include "core/file.h"
 
-#include <string.h>
-
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 struct edit {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "results/run.h"
-#include "runner/lint/sources.h"
+#include "runner/lint/walk/sources.h"
 
 enum { LINT_VERSION = 1 };
 

@@ -4,9 +4,6 @@
 #include "runner/mellea/environment.h"
 #include "runner/process/process.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { TOOL_TIMEOUT_MS = 5 * 60 * 1000 };
 
 struct value *lineage_step(const char *name, const char *spec, const char *subject)

@@ -1,8 +1,8 @@
 /* What mellea does with what it is given, as the fixtures measure it. The mellea_*.c files answer
- * runner/lint/subject.h with it, and tell the rules what they meet. */
+ * runner/lint/walk/subject.h with it, and tell the rules what they meet. */
 #pragma once
 
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/subject.h"
 
 /* Each with the members of an abstract value that it uses. */
 enum subject_role : unsigned char {

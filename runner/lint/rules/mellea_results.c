@@ -1,6 +1,6 @@
 /* What a call gives back, and what a validator is handed. */
 #include "runner/lint/rules/rules.h"
-#include "runner/lint/schema.h"
+#include "runner/lint/walk/schema.h"
 #include "runner/mellea/api_index.h"
 
 #include <string.h>

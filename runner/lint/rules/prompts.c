@@ -1,6 +1,6 @@
 /* KB7 and KB11: what the text of a prompt says. Both go by its wording. */
 #include "runner/lint/rules/rules.h"
-#include "runner/lint/schema.h"
+#include "runner/lint/walk/schema.h"
 
 #include <string.h>
 

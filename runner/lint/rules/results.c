@@ -1,6 +1,6 @@
 /* KB1 and KB2: what is done with the result of a format= call. */
 #include "runner/lint/rules/rules.h"
-#include "runner/lint/schema.h"
+#include "runner/lint/walk/schema.h"
 
 #include <string.h>
 

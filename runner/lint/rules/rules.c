@@ -1,6 +1,6 @@
 #include "runner/lint/rules/rules.h"
 
-#include "runner/lint/schema.h"
+#include "runner/lint/walk/schema.h"
 
 #include <string.h>
 

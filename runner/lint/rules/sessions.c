@@ -1,6 +1,6 @@
 /* KB5: schemas that meet in one history. */
 #include "runner/lint/rules/rules.h"
-#include "runner/lint/schema.h"
+#include "runner/lint/walk/schema.h"
 
 /* Each schema is named in one finding of a history, however often the two alternate. */
 static bool was_named(struct walk *walk, AbstractValue *root, const struct request *request)

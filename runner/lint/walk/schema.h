@@ -1,7 +1,7 @@
 /* Annotations, and the fields of a model. */
 #pragma once
 
-#include "runner/lint/walk.h"
+#include "runner/lint/walk/walk.h"
 
 struct field {
     const char *name;

@@ -1,6 +1,6 @@
 /* Classes of the project, and their instances. */
-#include "runner/lint/schema.h"
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/schema.h"
+#include "runner/lint/walk/subject.h"
 
 AbstractValue *class_define(struct walk *walk, const struct node *node)
 {

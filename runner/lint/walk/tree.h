@@ -1,4 +1,4 @@
-/* A Python file's syntax, as runner/lint/syntax_worker.py reduces it.
+/* A Python file's syntax, as runner/lint/walk/syntax_worker.py reduces it.
  *
  * The worker writes one record a line, children before their parent: the kind's number, the line, the column in
  * bytes, the number of children and the text, with spaces between. It refuses very deep nesting, so a walk may

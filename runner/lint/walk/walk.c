@@ -1,7 +1,7 @@
 /* Chooses where reading starts. A function is best read from its callers, which know its arguments and what is caught
  * around it, so those that nothing calls go first. */
-#include "runner/lint/schema.h"
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/schema.h"
+#include "runner/lint/walk/subject.h"
 
 /* For one starting point: how many nodes are read, and how deep, before calls are no longer followed. */
 enum { STEPS_MAX = 100 * 1000, CALLS_MAX = 16, DEPTH_MAX = 1500 };

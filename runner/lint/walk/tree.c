@@ -1,4 +1,4 @@
-#include "runner/lint/tree.h"
+#include "runner/lint/walk/tree.h"
 
 #include <string.h>
 

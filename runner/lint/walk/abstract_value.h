@@ -4,7 +4,7 @@
  * cell, named by an owner and a name. A fork follows several paths from one state and joins what each left there. */
 #pragma once
 
-#include "runner/lint/tree.h"
+#include "runner/lint/walk/tree.h"
 
 /* Each with the members that it uses. */
 enum abstract_kind {

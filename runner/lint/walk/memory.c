@@ -1,5 +1,5 @@
-/* The cells of runner/lint/abstract_value.h. Each write goes on a trail, so that a fork can undo it. */
-#include "runner/lint/abstract_value.h"
+/* The cells of runner/lint/walk/abstract_value.h. Each write goes on a trail, so that a fork can undo it. */
+#include "runner/lint/walk/abstract_value.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Finds a project's Python files and has them parsed, by a worker on each core. */
 #pragma once
 
-#include "runner/lint/tree.h"
+#include "runner/lint/walk/tree.h"
 #include "runner/process/loop.h"
 
 typedef struct sources Sources;

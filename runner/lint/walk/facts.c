@@ -1,6 +1,6 @@
 /* Where a block tests the same thing twice, as in `if parsed: ...` and later `x.city if parsed else x.value`, the rest
  * of the block is read once for each answer, so that the two tests agree. */
-#include "runner/lint/walk.h"
+#include "runner/lint/walk/walk.h"
 
 enum { SPLITS_MAX = 3 };
 

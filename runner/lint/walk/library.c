@@ -1,5 +1,5 @@
 /* What Python's own functions, and Pydantic's, do with abstract values. */
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/subject.h"
 
 #include <string.h>
 

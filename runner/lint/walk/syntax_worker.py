@@ -1,7 +1,7 @@
 """Parses Python files, and never runs them.
 
 Each line on descriptor 3 is {id, path}, the path in hex. The answer is {id, tree, wide, comments} or {id, problem,
-line, column}. runner/lint/tree.h describes the tree. `wide` holds the lines that are not ASCII, since ast counts
+line, column}. runner/lint/walk/tree.h describes the tree. `wide` holds the lines that are not ASCII, since ast counts
 columns in bytes. `comments` holds those that mention stilltrue, with the lines that they cover.
 """
 

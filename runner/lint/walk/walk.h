@@ -4,8 +4,8 @@
  * Functions that give a value give &abstract_unknown where they cannot tell, and NULL only where they say so. */
 #pragma once
 
-#include "runner/lint/abstract_value.h"
-#include "runner/lint/sources.h"
+#include "runner/lint/walk/abstract_value.h"
+#include "runner/lint/walk/sources.h"
 
 /* What the code around a place would survive. */
 enum guard {

@@ -1,5 +1,5 @@
 /* Imports: finds a module among the project's files, or else takes it for a library. */
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/subject.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * it. The answers, for mellea, are in rules/. Where one may be NULL, that means that Python's usual rules apply. */
 #pragma once
 
-#include "runner/lint/walk.h"
+#include "runner/lint/walk/walk.h"
 
 extern const char subject_package[];
 

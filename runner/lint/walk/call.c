@@ -1,5 +1,5 @@
 /* Functions of the project, and calls. */
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/subject.h"
 
 void arguments_add(struct arguments *arguments, const char *name, const struct node *node, AbstractValue *value)
 {

@@ -1,4 +1,4 @@
-#include "runner/lint/sources.h"
+#include "runner/lint/walk/sources.h"
 
 #include "core/folders.h"
 #include "runner/process/process.h"

@@ -1,7 +1,5 @@
 /* Lists, tuples, sets and dicts. A dict has a cell for each key that is known. */
-#include "runner/lint/walk.h"
-
-#include <string.h>
+#include "runner/lint/walk/walk.h"
 
 /* Cells: what is held under no known position or key, and a chain of the keys of a dict. */
 static const char others[] = "\1others";

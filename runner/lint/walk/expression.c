@@ -1,5 +1,5 @@
 /* Literals and operators. */
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/subject.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/subject.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "runner/lint/schema.h"
+#include "runner/lint/walk/schema.h"
 
 enum { NESTING_MAX = 4 };
 

@@ -1,5 +1,5 @@
 /* Variables and attributes. */
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/subject.h"
 
 AbstractValue *name_read(struct walk *walk, AbstractValue *scope, const char *name)
 {

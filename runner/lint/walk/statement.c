@@ -1,5 +1,5 @@
 /* Control flow. */
-#include "runner/lint/subject.h"
+#include "runner/lint/walk/subject.h"
 
 void walk_next_path(struct walk *walk, struct fork *fork)
 {
