@@ -1,5 +1,6 @@
 #include "assertions/cache.h"
 
+#include "assertions/compare.h"
 #include "core/file.h"
 #include "core/json.h"
 #include "core/text.h"
@@ -15,14 +16,9 @@ static unsigned hash_text(const void *text)
     return g_str_hash(value_string(text));
 }
 
-static gboolean equal_texts(const void *a, const void *b)
-{
-    return value_equal(a, b);
-}
-
 static GHashTable *new_compiled_table(GDestroyNotify free_compiled)
 {
-    return g_hash_table_new_full(hash_text, equal_texts, (GDestroyNotify)value_unref, free_compiled);
+    return g_hash_table_new_full(hash_text, compare_equal, (GDestroyNotify)value_unref, free_compiled);
 }
 
 static void keep_compiled(GHashTable *table, const struct value *text, void *compiled)

@@ -57,6 +57,11 @@ bool check_validate(struct stilltrue_check *check)
     return check->outcome == CHECK_UNDECIDED;
 }
 
+bool check_is_type(const struct stilltrue_check *check, const char *name)
+{
+    return strcmp(check->assertion->type->name, name) == 0;
+}
+
 const struct value *check_setting(const struct stilltrue_check *check, const char *key)
 {
     return value_get(check->assertion->source, key);
@@ -176,40 +181,16 @@ void check_decide(struct stilltrue_check *check, bool holds, const char *verb, c
     check_expected(check, "%s%s%s, but it is %s", verb, object ? " " : "", object ? expected : "", actual);
 }
 
-G_GNUC_PRINTF(3, 0)
-static void end_badly(struct stilltrue_check *check, enum check_outcome outcome, const char *format, va_list arguments)
+void check_end(struct stilltrue_check *check, enum check_outcome outcome, const char *format, ...)
 {
+    va_list arguments;
+
+    va_start(arguments, format);
     set_reason(check, format, arguments);
+    va_end(arguments);
     if (check->outcome != CHECK_ERROR)
         check->outcome = outcome;
     check->score = 0;
-}
-
-void check_fail(struct stilltrue_check *check, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    end_badly(check, CHECK_FAILED, format, arguments);
-    va_end(arguments);
-}
-
-void check_error(struct stilltrue_check *check, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    end_badly(check, CHECK_ERROR, format, arguments);
-    va_end(arguments);
-}
-
-void check_broken(struct stilltrue_check *check, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    end_badly(check, check->checklist->fixture ? CHECK_ERROR : CHECK_FAILED, format, arguments);
-    va_end(arguments);
 }
 
 bool check_is_template(const struct value *item)
@@ -256,14 +237,8 @@ static const struct assertion_host *begin_request(struct stilltrue_check *check,
     return check->input->host;
 }
 
-void check_run_script(struct stilltrue_check *check, const struct value *request, const struct value *context,
-                      check_step next)
-{
-    check_run_script_on(check, request, check->subject, context, next);
-}
-
-void check_run_script_on(struct stilltrue_check *check, const struct value *request, const struct value *subject,
-                         const struct value *context, check_step next)
+void check_run_script(struct stilltrue_check *check, const struct value *request, const struct value *subject,
+                      const struct value *context, check_step next)
 {
     g_autoptr(Value) call = value_copy(request);
     struct value *arguments = value_set_take(call, "arguments", value_new_list());

@@ -39,6 +39,7 @@ void check_clear(struct stilltrue_check *check);
 /* Checks the kind of the value, and runs the type's `validate`. Returns false if that decided the check. */
 bool check_validate(struct stilltrue_check *check);
 
+bool check_is_type(const struct stilltrue_check *check, const char *name);
 /* A key of the assertion as it was written. */
 const struct value *check_setting(const struct stilltrue_check *check, const char *key);
 double check_threshold(const struct stilltrue_check *check, double otherwise);
@@ -65,23 +66,22 @@ void check_decide(struct stilltrue_check *check, bool holds, const char *verb, c
 void check_score(struct stilltrue_check *check, double score);
 void check_reason(struct stilltrue_check *check, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+void check_end(struct stilltrue_check *check, enum check_outcome outcome, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Fails, under `not-` too. */
-void check_fail(struct stilltrue_check *check, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define check_fail(check, ...) check_end(check, CHECK_FAILED, __VA_ARGS__)
 /* We could not tell. Nothing that is recorded later changes that. */
-void check_error(struct stilltrue_check *check, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define check_error(check, ...) check_end(check, CHECK_ERROR, __VA_ARGS__)
 /* The assertion itself is at fault, as when a script throws. promptfoo calls that a failure; in a fixture it is an
  * error. */
-void check_broken(struct stilltrue_check *check, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define check_broken(check, ...) check_end(check, (check)->checklist->fixture ? CHECK_ERROR : CHECK_FAILED, __VA_ARGS__)
 
 bool check_is_template(const struct value *item);
 /* Fills in a template, where the host has them. Returns NULL after check_error(). */
 struct value *check_render(struct stilltrue_check *check, const struct value *item, const struct value *vars);
 
-/* Requests to the host, one at a time. A script is called with the subject, or another value, and `context`. */
-void check_run_script(struct stilltrue_check *check, const struct value *request, const struct value *context,
-                      check_step next);
-void check_run_script_on(struct stilltrue_check *check, const struct value *request, const struct value *subject,
-                         const struct value *context, check_step next);
+/* Requests to the host, one at a time. A script is called with `subject` and `context`. */
+void check_run_script(struct stilltrue_check *check, const struct value *request, const struct value *subject,
+                      const struct value *context, check_step next);
 void check_ask_model(struct stilltrue_check *check, const struct value *provider, const struct value *messages,
                      check_step next);
 void check_embed(struct stilltrue_check *check, const struct value *provider, const struct value *text,

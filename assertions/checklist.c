@@ -160,15 +160,6 @@ static bool load_transform(const struct loader *loader, struct assertion *assert
     return assertion->transform;
 }
 
-static bool load_path(const struct loader *loader, struct assertion *assertion)
-{
-    const struct value *written = value_get(assertion->source, "at");
-
-    if (written)
-        assertion->steps = path_parse(written, checklist_evidence_keys(loader->checklist), loader->error);
-    return !written || assertion->steps;
-}
-
 /* In a promptfoo config an unusable value is an error of that test alone, so it is left until then. */
 static bool validate_early(const struct loader *loader, const struct assertion *assertion)
 {
@@ -225,6 +216,7 @@ static bool load_assertion(const struct loader *loader, const struct value *sour
 {
     struct assertion *assertion = &loader->checklist->assertions[loader->checklist->count++];
     const struct value *type = value_get(source, "type");
+    const struct value *at = value_get(source, "at");
 
     assertion->source = source;
     if (!value_check_kind(source, VALUE_MAP, "an assertion", loader->error))
@@ -242,7 +234,10 @@ static bool load_assertion(const struct loader *loader, const struct value *sour
     assertion->type = assertion_table_find(loader->table, name, place, loader->error);
     if (!assertion->type)
         return lacking && defer_error(loader, assertion);
-    if (!check_keys(loader, assertion) || !load_path(loader, assertion))
+    if (!check_keys(loader, assertion))
+        return false;
+    assertion->steps = at ? path_parse(at, checklist_evidence_keys(loader->checklist), loader->error) : NULL;
+    if (at && !assertion->steps)
         return false;
     if (!load_value(loader, assertion) || !load_transform(loader, assertion))
         return defer_error(loader, assertion);

@@ -105,9 +105,7 @@ static bool same_items(struct difference *difference, const struct value *actual
 {
     for (size_t i = 0; i < MAX(value_count(actual), value_count(expected)); i++) {
         if (!same(difference, value_at(actual, i), value_at(expected, i), rules & ~COMPARE_KEY_ORDER)) {
-            g_autofree char *step = g_strdup_printf("[%zu]", i);
-
-            g_string_prepend(difference->path, step);
+            path_prepend_step(difference->path, NULL, i);
             return false;
         }
     }
@@ -122,9 +120,7 @@ static bool same_member(struct difference *difference, const struct value *actua
         rules |= COMPARE_KEY_ORDER;
     if (same(difference, value_get(actual, key), value_get(expected, key), rules))
         return true;
-    g_autoptr(GString) step = g_string_new("$");
-    path_append_key(step, key);
-    g_string_prepend(difference->path, step->str + 1);
+    path_prepend_step(difference->path, key, 0);
     return false;
 }
 
@@ -172,4 +168,9 @@ char *compare_values(const struct value *actual, const struct value *expected, u
     g_autoptr(GString) path = difference.path;
     g_autofree char *what = difference.what;
     return path->len ? g_strdup_printf("at %s: %s", path->str, what) : g_steal_pointer(&what);
+}
+
+gboolean compare_equal(const void *a, const void *b)
+{
+    return value_equal(a, b);
 }

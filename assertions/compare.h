@@ -19,3 +19,6 @@ char *compare_show(const struct value *item);
 
 /* See text_normalize(). A NULL form leaves the text as it is. */
 struct value *compare_normalize(const struct value *text, const char *form);
+
+/* value_equal(), as a hash table calls it. */
+gboolean compare_equal(const void *a, const void *b);

@@ -5,8 +5,6 @@
 #include "assertions/path.h"
 #include "assertions/tally.h"
 
-#include <string.h>
-
 struct grading {
     struct check_waits waits; /* must come first */
     const struct checklist *checklist;
@@ -65,21 +63,16 @@ static struct value *render_value(struct stilltrue_check *check)
     return list;
 }
 
-static bool is_script_type(const struct stilltrue_assertion_type *type)
-{
-    return strcmp(type->name, "javascript") == 0 || strcmp(type->name, "python") == 0;
-}
-
 static void resolve_value(struct stilltrue_check *check)
 {
     const struct assertion *assertion = check->assertion;
 
-    if (assertion->value_script && is_script_type(assertion->type)) {
+    if (assertion->value_script && (check_is_type(check, "javascript") || check_is_type(check, "python"))) {
         assertion->type->check(check);
     } else if (assertion->value_script) {
         g_autoptr(Value) context = check_script_context(check);
 
-        check_run_script(check, assertion->value_script, context, on_value);
+        check_run_script(check, assertion->value_script, check->subject, context, on_value);
     } else {
         check->value = assertion->templated ? render_value(check) : value_ref(assertion->value);
         if (check->outcome == CHECK_UNDECIDED)
@@ -97,11 +90,15 @@ static void on_transformed(struct stilltrue_check *check, const struct value *an
 
 static void transform_subject(struct stilltrue_check *check)
 {
+    if (!check->assertion->transform) {
+        resolve_value(check);
+        return;
+    }
     g_autoptr(Value) context = check_script_context(check);
     struct value *prompt = value_set_take(context, "prompt", value_new_map());
 
     value_set(prompt, "label", check->input->prompt);
-    check_run_script(check, check->assertion->transform, context, on_transformed);
+    check_run_script(check, check->assertion->transform, check->subject, context, on_transformed);
 }
 
 static bool select_subject(struct stilltrue_check *check)
@@ -124,16 +121,6 @@ static bool select_subject(struct stilltrue_check *check)
     else
         check_fail(check, "There is no output");
     return false;
-}
-
-static void start_check(struct stilltrue_check *check)
-{
-    if (!select_subject(check))
-        return;
-    if (check->assertion->transform)
-        transform_subject(check);
-    else
-        resolve_value(check);
 }
 
 static void finish(struct check_waits *waits)
@@ -165,8 +152,8 @@ void grade_start(const struct checklist *checklist, const struct grade_input *in
         check->waits = &grading->waits;
         if (check->assertion->problem)
             check_error(check, "%s", check->assertion->problem);
-        else if (check->assertion->type)
-            start_check(check);
+        else if (check->assertion->type && select_subject(check))
+            transform_subject(check);
     }
     check_waits_release(&grading->waits);
 }

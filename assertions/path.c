@@ -81,7 +81,7 @@ bool path_resolve_index(const struct value *list, double index, size_t *position
     return true;
 }
 
-void path_append_key(GString *path, const char *key)
+static void append_key(GString *path, const char *key)
 {
     if (*key && !key[strcspn(key, NOT_IN_KEYS)]) {
         g_string_append_printf(path, path->len ? ".%s" : "%s", key);
@@ -90,6 +90,17 @@ void path_append_key(GString *path, const char *key)
     g_string_append_c(path, '[');
     json_append_string(path, key, strlen(key));
     g_string_append_c(path, ']');
+}
+
+void path_prepend_step(GString *path, const char *key, size_t index)
+{
+    g_autoptr(GString) step = g_string_new("$");
+
+    if (key)
+        append_key(step, key);
+    else
+        g_string_append_printf(step, "[%zu]", index);
+    g_string_prepend(path, step->str + 1);
 }
 
 struct walk {
@@ -138,7 +149,7 @@ static bool follow(struct walk *walk, size_t next, const struct value *at)
         return true;
     }
     if (key && value_get(at, key)) {
-        path_append_key(walk->where, key);
+        append_key(walk->where, key);
         return follow(walk, next, value_get(at, key));
     }
     if (key || !path_resolve_index(at, value_number(step), &position))

@@ -15,5 +15,5 @@ struct value *path_select(const struct value *steps, const struct value *evidenc
 /* Where a list's item is. A negative index counts from the end. Returns false if there is no such item. */
 bool path_resolve_index(const struct value *list, double index, size_t *position);
 
-/* Appends a key to the text of a path. */
-void path_append_key(GString *path, const char *key);
+/* Puts the step to `key`, or to `index` if that is NULL, in front of a path. */
+void path_prepend_step(GString *path, const char *key, size_t index);

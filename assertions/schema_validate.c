@@ -52,14 +52,8 @@ static bool part_fits(struct run *run, const struct value *node, const struct va
 {
     if (fits(run, node, value_at(whole, index)))
         return true;
-    if (!run->path)
-        return false;
-    g_autoptr(GString) step = g_string_new("$");
-    if (value_is(whole, VALUE_MAP))
-        path_append_key(step, value_key_at(whole, index));
-    else
-        g_string_append_printf(step, "[%zu]", index);
-    g_string_prepend(run->path, step->str + 1);
+    if (run->path)
+        path_prepend_step(run->path, value_key_at(whole, index), index);
     return false;
 }
 
@@ -161,14 +155,9 @@ static unsigned hash_value(const void *data)
     return hash;
 }
 
-static gboolean equal_values(const void *a, const void *b)
-{
-    return value_equal(a, b);
-}
-
 bool schema_items_are_unique(const struct value *list)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(hash_value, equal_values);
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_value, compare_equal);
 
     VALUE_EACH (item, list)
         if (!g_hash_table_add(seen, (void *)item))
@@ -291,13 +280,6 @@ static bool fits_combinations(struct run *run, const struct value *node, const s
            meets(run, !forbidden || !would_fit(run, forbidden, instance), node, "not", instance);
 }
 
-static bool fits_reference(struct run *run, const struct value *node, const struct value *instance)
-{
-    const struct value *target = g_hash_table_lookup(run->schema->targets, node);
-
-    return target ? fits(run, target, instance) : meets(run, schema_is_well_formed(instance), node, "$ref", instance);
-}
-
 /* Everything fits a missing schema. */
 static bool fits(struct run *run, const struct value *node, const struct value *instance)
 {
@@ -310,7 +292,9 @@ static bool fits(struct run *run, const struct value *node, const struct value *
         return false;
     run->depth++;
     bool refers = value_get(node, "$ref");
-    bool result = !refers || fits_reference(run, node, instance);
+    const struct value *target = refers ? g_hash_table_lookup(run->schema->targets, node) : NULL;
+    bool result = target ? fits(run, target, instance)
+                         : meets(run, !refers || schema_is_well_formed(instance), node, "$ref", instance);
 
     if (result && (!refers || run->siblings == SCHEMA_SIBLINGS_APPLIED))
         result = fits_any_kind(run, node, instance) && fits_own_kind(run, node, instance) &&

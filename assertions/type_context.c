@@ -19,11 +19,6 @@ static const char relevance_instructions[] =
     "Answer with one JSON object and nothing else, with these keys in this order: \"reason\", a sentence or two; "
     "\"needed\", the list of their numbers, which is empty if the passages do not answer it.";
 
-static bool is_named(const struct stilltrue_check *check, const char *name)
-{
-    return strcmp(check->assertion->type->name, name) == 0;
-}
-
 static void decide_share(struct stilltrue_check *check, size_t count, size_t total, const char *what)
 {
     double share = (double)count / (double)total;
@@ -96,19 +91,14 @@ static void note_passages(struct stilltrue_check *check, const struct value *con
     }
 }
 
-static bool is_usable(const struct value *context)
-{
-    VALUE_EACH (item, context)
-        if (!value_string(item))
-            return false;
-    return value_string(context) || value_is(context, VALUE_LIST);
-}
-
 static void judge_context(struct stilltrue_check *check, const struct value *context)
 {
     g_autoptr(Value) materials = value_new_map();
+    bool is_usable = value_string(context) || value_is(context, VALUE_LIST);
 
-    if (is_usable(context))
+    VALUE_EACH (item, context)
+        is_usable &= value_is(item, VALUE_STRING);
+    if (is_usable)
         note_passages(check, context);
     if (!check->notes) {
         check_error(check,
@@ -116,9 +106,9 @@ static void judge_context(struct stilltrue_check *check, const struct value *con
                     check->assertion->type->name);
         return;
     }
-    if (!is_named(check, "context-recall"))
+    if (!check_is_type(check, "context-recall"))
         value_set(materials, "query", value_get(check->input->vars, "query"));
-    if (!is_named(check, "context-relevance")) {
+    if (!check_is_type(check, "context-relevance")) {
         value_set(materials, "context", context);
         value_set(materials, "answer", check->value ? check->value : check_text(check));
         grader_ask(check, support_instructions, materials, NULL, on_support_reply);
@@ -150,8 +140,8 @@ static void transform_context(struct stilltrue_check *check, const struct value 
             : script_request_for_code("javascript", written);
 
     if (request)
-        check_run_script_on(check, request, earlier ? earlier : value_get(evidence, "output"), context,
-                            on_context_transformed);
+        check_run_script(check, request, earlier ? earlier : value_get(evidence, "output"), context,
+                         on_context_transformed);
     else
         check_error(check, "there is no Python or JavaScript file %s", value_string(written));
 }
@@ -160,7 +150,7 @@ static void check_context(struct stilltrue_check *check)
 {
     const struct value *transform = check_setting(check, "contextTransform");
     const struct value *context = value_get(check->input->vars, "context");
-    bool recalls = is_named(check, "context-recall");
+    bool recalls = check_is_type(check, "context-recall");
 
     if (!grader_uses_own_prompt(check))
         return;

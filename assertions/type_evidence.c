@@ -76,8 +76,9 @@ static void explain_events(struct stilltrue_check *check, const struct value *ev
                  shown ? actual->str : "none", shown > SHOWN_MAX ? " and more" : "");
 }
 
-static void check_events(struct stilltrue_check *check, const char *noun)
+static void check_events(struct stilltrue_check *check)
 {
+    const char *noun = check_is_type(check, "raises") ? "exception" : "warning";
     g_autoptr(Value) events = value_is(check->subject, VALUE_LIST) ? value_ref(check->subject) : value_new_list();
     bool found = false;
 
@@ -99,16 +100,6 @@ static void check_events(struct stilltrue_check *check, const char *noun)
                      value_get_string(value_at(events, 0), "type"));
     else
         explain_events(check, events, noun);
-}
-
-static void check_raises(struct stilltrue_check *check)
-{
-    check_events(check, "exception");
-}
-
-static void check_warns(struct stilltrue_check *check)
-{
-    check_events(check, "warning");
 }
 
 static void validate_event(struct stilltrue_check *check)
@@ -257,7 +248,7 @@ const struct stilltrue_assertion_type evidence_types[] = {
         .keys = KEYS("message"),
         .default_at = "raised",
         .validate = validate_event,
-        .check = check_raises,
+        .check = check_events,
     },
     {
         .abi = STILLTRUE_ABI,
@@ -267,7 +258,7 @@ const struct stilltrue_assertion_type evidence_types[] = {
         .keys = KEYS("message"),
         .default_at = "warnings",
         .validate = validate_event,
-        .check = check_warns,
+        .check = check_events,
     },
     {
         .abi = STILLTRUE_ABI,

@@ -169,10 +169,10 @@ static void check_g_eval(struct stilltrue_check *check)
 
 /* A user's own prompt may ask for "(A) because..." instead of JSON. Returns the one such letter that is not quoted from
  * the output, or 0. */
-static char bracketed_letter(struct stilltrue_check *check, const struct value *reply)
+static int bracketed_letter(struct stilltrue_check *check, const struct value *reply)
 {
     const char *text = value_string(reply);
-    char found = 0;
+    int found = 0;
 
     for (int letter = 'A'; letter <= 'E'; letter++) {
         const char mark[] = {'(', (char)letter, ')', '\0'};
@@ -182,22 +182,9 @@ static char bracketed_letter(struct stilltrue_check *check, const struct value *
             continue;
         if (found)
             return 0;
-        found = (char)letter;
+        found = letter;
     }
     return found;
-}
-
-/* Returns A to E as 0 to 4, or -1. */
-static int read_category(struct stilltrue_check *check, const struct value *verdict, const struct value *reply)
-{
-    const struct value *written = value_get(verdict, "category");
-    char letter = 0;
-
-    if (!verdict)
-        letter = bracketed_letter(check, reply);
-    else if (value_string_length(written) == 1)
-        letter = g_ascii_toupper(*value_string(written));
-    return letter >= 'A' && letter <= 'E' ? letter - 'A' : -1;
 }
 
 static void on_factuality_reply(struct stilltrue_check *check, const struct value *evidence)
@@ -205,13 +192,16 @@ static void on_factuality_reply(struct stilltrue_check *check, const struct valu
     static const char *const names[] = {"subset", "superset", "agree", "disagree", "differButFactual"};
     g_autoptr(Value) reply = grader_reply(check, evidence);
     g_autoptr(Value) verdict = grader_verdict(check, reply, "category", NULL);
-    int category = read_category(check, verdict, reply);
+    const struct value *written = value_get(verdict, "category");
+    int letter = value_string_length(written) == 1 ? g_ascii_toupper(*value_string(written)) : 0;
 
-    if (category < 0) {
+    if (!verdict)
+        letter = bracketed_letter(check, reply);
+    if (letter < 'A' || letter > 'E') {
         grader_refuse(check, reply);
         return;
     }
-    double score = value_get_number(grader_option(check, "factuality"), names[category], category != 'D' - 'A');
+    double score = value_get_number(grader_option(check, "factuality"), names[letter - 'A'], letter != 'D');
     check_passes(check, score > 0);
     check_score(check, score);
     give_reason(check, verdict, reply);
@@ -246,6 +236,16 @@ static void check_closed_qa(struct stilltrue_check *check)
     grader_ask(check, closed_instructions, materials, grader_option(check, "rubricPrompt"), on_closed_reply);
 }
 
+#define GRADED(NAME, CHECK, SUMMARY)                                                                                   \
+    {                                                                                                                  \
+        .abi = STILLTRUE_ABI,                                                                                          \
+        .name = (NAME),                                                                                                \
+        .summary = (SUMMARY),                                                                                          \
+        .value_kinds = STILLTRUE_TEXT,                                                                                 \
+        .keys = KEYS("provider"),                                                                                      \
+        .check = (CHECK),                                                                                              \
+    }
+
 const struct stilltrue_assertion_type grader_types[] = {
     {
         .abi = STILLTRUE_ABI,
@@ -265,29 +265,8 @@ const struct stilltrue_assertion_type grader_types[] = {
         .validate = check_validate_texts,
         .check = check_g_eval,
     },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "factuality",
-        .summary = "a grading model finds no conflict between the output and the right answer",
-        .value_kinds = STILLTRUE_TEXT,
-        .keys = KEYS("provider"),
-        .check = check_factuality,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "model-graded-factuality",
-        .summary = "another name for factuality",
-        .value_kinds = STILLTRUE_TEXT,
-        .keys = KEYS("provider"),
-        .check = check_factuality,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "model-graded-closedqa",
-        .summary = "a grading model says yes: the output meets the criterion",
-        .value_kinds = STILLTRUE_TEXT,
-        .keys = KEYS("provider"),
-        .check = check_closed_qa,
-    },
+    GRADED("factuality", check_factuality, "a grading model finds no conflict between the output and the right answer"),
+    GRADED("model-graded-factuality", check_factuality, "another name for factuality"),
+    GRADED("model-graded-closedqa", check_closed_qa, "a grading model says yes: the output meets the criterion"),
     {0},
 };

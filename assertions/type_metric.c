@@ -62,23 +62,6 @@ static void check_rouge_l(struct stilltrue_check *check)
         check_error(check, "%s", error->message);
 }
 
-static void compare_runs(struct stilltrue_check *check, splitter split,
-                         double (*measure)(const struct value *, const struct value *))
-{
-    g_autoptr(Value) candidate = lower_words(check_text(check), split);
-    g_autoptr(Value) references = value_new_list();
-    const struct value *reference;
-
-    for (size_t i = 0; (reference = check_value_at(check, i)); i++)
-        value_append_take(references, lower_words(reference, split));
-    decide_by_score(check, measure(candidate, references), 0.5);
-}
-
-static void check_bleu(struct stilltrue_check *check)
-{
-    compare_runs(check, words_split, overlap_bleu);
-}
-
 static struct value *split_without_stops(const char *text, size_t length)
 {
     g_autoptr(Value) words = words_split(text, length);
@@ -94,9 +77,18 @@ static struct value *split_without_stops(const char *text, size_t length)
     return bare;
 }
 
-static void check_gleu(struct stilltrue_check *check)
+/* bleu and gleu. */
+static void check_runs(struct stilltrue_check *check)
 {
-    compare_runs(check, split_without_stops, overlap_gleu);
+    bool is_bleu = check_is_type(check, "bleu");
+    splitter split = is_bleu ? words_split : split_without_stops;
+    g_autoptr(Value) candidate = lower_words(check_text(check), split);
+    g_autoptr(Value) references = value_new_list();
+    const struct value *reference;
+
+    for (size_t i = 0; (reference = check_value_at(check, i)); i++)
+        value_append_take(references, lower_words(reference, split));
+    decide_by_score(check, is_bleu ? overlap_bleu(candidate, references) : overlap_gleu(candidate, references), 0.5);
 }
 
 /* Returns false if the value is not a count, or a map with `min`, `max` or both. */
@@ -137,6 +129,17 @@ static void check_word_count(struct stilltrue_check *check)
     check_expected(check, "have %s words, but it has %.0f", expected, count);
 }
 
+#define METRIC(NAME, VALUE_KINDS, CHECK, SUMMARY)                                                                      \
+    {                                                                                                                  \
+        .abi = STILLTRUE_ABI,                                                                                          \
+        .name = (NAME),                                                                                                \
+        .summary = (SUMMARY),                                                                                          \
+        .value_kinds = (VALUE_KINDS),                                                                                  \
+        .keys = KEYS("threshold"),                                                                                     \
+        .validate = check_validate_texts,                                                                              \
+        .check = (CHECK),                                                                                              \
+    }
+
 const struct stilltrue_assertion_type metric_types[] = {
     {
         .abi = STILLTRUE_ABI,
@@ -146,47 +149,14 @@ const struct stilltrue_assertion_type metric_types[] = {
         .validate = validate_word_count,
         .check = check_word_count,
     },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "levenshtein",
-        .summary = "the output is within `threshold` edits (5) of the text",
-        .value_kinds = STILLTRUE_TEXT,
-        .keys = KEYS("threshold"),
-        .check = check_levenshtein,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "rouge-n",
-        .summary = "the output's ROUGE-1 score against the text reaches `threshold` (0.75)",
-        .value_kinds = STILLTRUE_TEXT,
-        .keys = KEYS("threshold"),
-        .check = check_rouge_n,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "rouge-l",
-        .summary = "the output's ROUGE-L score against the text reaches `threshold` (0.75)",
-        .value_kinds = STILLTRUE_TEXT,
-        .keys = KEYS("threshold"),
-        .check = check_rouge_l,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "bleu",
-        .summary = "the output's BLEU score against the texts reaches `threshold` (0.5)",
-        .value_kinds = STILLTRUE_TEXT | STILLTRUE_LIST,
-        .keys = KEYS("threshold"),
-        .validate = check_validate_texts,
-        .check = check_bleu,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "gleu",
-        .summary = "the output's GLEU score against the texts reaches `threshold` (0.5)",
-        .value_kinds = STILLTRUE_TEXT | STILLTRUE_LIST,
-        .keys = KEYS("threshold"),
-        .validate = check_validate_texts,
-        .check = check_gleu,
-    },
+    METRIC("levenshtein", STILLTRUE_TEXT, check_levenshtein, "the output is within `threshold` edits (5) of the text"),
+    METRIC("rouge-n", STILLTRUE_TEXT, check_rouge_n,
+           "the output's ROUGE-1 score against the text reaches `threshold` (0.75)"),
+    METRIC("rouge-l", STILLTRUE_TEXT, check_rouge_l,
+           "the output's ROUGE-L score against the text reaches `threshold` (0.75)"),
+    METRIC("bleu", STILLTRUE_TEXT | STILLTRUE_LIST, check_runs,
+           "the output's BLEU score against the texts reaches `threshold` (0.5)"),
+    METRIC("gleu", STILLTRUE_TEXT | STILLTRUE_LIST, check_runs,
+           "the output's GLEU score against the texts reaches `threshold` (0.5)"),
     {0},
 };

@@ -6,7 +6,6 @@
 #include "core/json.h"
 
 #include <math.h>
-#include <string.h>
 
 static void explain(struct stilltrue_check *check, const struct value *returned)
 {
@@ -96,7 +95,7 @@ static struct value *read_python_text(const struct value *returned)
 static void on_returned(struct stilltrue_check *check, const struct value *answer)
 {
     const struct value *returned = value_get(answer, "value");
-    bool python = strcmp(check->assertion->type->name, "python") == 0;
+    bool python = check_is_type(check, "python");
     g_autoptr(Value) read = python && value_string(returned) ? read_python_text(returned) : value_ref(returned);
 
     if (value_get(answer, "thrown"))
@@ -112,7 +111,7 @@ static void check_script(struct stilltrue_check *check)
     g_autoptr(Value) request = assertion->value_script ? value_ref(assertion->value_script)
                                                        : script_request_for_code(assertion->type->name, check->value);
 
-    check_run_script(check, request, context, on_returned);
+    check_run_script(check, request, check->subject, context, on_returned);
 }
 
 const struct stilltrue_assertion_type script_types[] = {

@@ -11,26 +11,24 @@ struct sums {
     double difference_squares;
 };
 
-static bool add_up(const struct value *a, const struct value *b, struct sums *sums)
+/* Compares an embedding with the first of the notes. */
+static bool compare_with_first(struct stilltrue_check *check, const struct value *b, struct sums *sums)
 {
+    const struct value *a = value_at(check->notes, 0);
+    bool usable = value_count(a) && value_count(a) == value_count(b);
+
     VALUE_EACH (item, a) {
         const struct value *other = value_at(b, item_index);
         double x = value_number(item);
         double y = value_number(other);
 
-        if (!value_is(item, VALUE_NUMBER) || !value_is(other, VALUE_NUMBER))
-            return false;
+        usable &= value_is(item, VALUE_NUMBER) && value_is(other, VALUE_NUMBER);
         sums->product += x * y;
         sums->a_squares += x * x;
         sums->b_squares += y * y;
         sums->difference_squares += (x - y) * (x - y);
     }
-    return value_count(a) && value_count(a) == value_count(b);
-}
-
-static bool compare_with_first(struct stilltrue_check *check, const struct value *embedding, struct sums *sums)
-{
-    if (!add_up(value_at(check->notes, 0), embedding, sums))
+    if (!usable)
         check_error(check, "the embeddings are not lists of numbers of one length");
     return check->outcome != CHECK_ERROR;
 }

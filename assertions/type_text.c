@@ -11,17 +11,12 @@
 
 enum { CONTEXT_BYTES = 40 };
 
-static void check_equals(struct stilltrue_check *check);
-static void check_contains(struct stilltrue_check *check);
-
 /* promptfoo normalises only on request, and only for two types. */
 static const char *normal_form(const struct stilltrue_check *check)
 {
-    const struct stilltrue_assertion_type *type = check->assertion->type;
-
     if (check->checklist->fixture)
         return "NFC";
-    if (type->check != check_equals && type->check != check_contains)
+    if (!check_is_type(check, "equals") && !check_is_type(check, "contains"))
         return NULL;
     const struct value *request = check_setting(check, "normalizeUnicode");
     return value_is_true(request) ? "NFC" : value_string(request);
@@ -58,67 +53,47 @@ static void check_equals(struct stilltrue_check *check)
 }
 
 /* The form in which a needle and a text are compared. */
-static struct value *prepare(const struct stilltrue_check *check, const struct value *text, bool lower)
+static struct value *prepare(const struct stilltrue_check *check, const struct value *text)
 {
     g_autoptr(Value) prepared = compare_normalize(text, normal_form(check));
 
-    if (!lower)
+    if (!g_str_has_prefix(check->assertion->type->name, "icontains"))
         return g_steal_pointer(&prepared);
     g_autoptr(GString) lowered = text_lower(value_string(prepared), value_string_length(prepared));
     return value_new_bytes(lowered->str, lowered->len);
 }
 
-/* What a search looks through: the subject's text and, in a fixture, the strings inside it, which JSON would escape. */
-struct haystack {
-    struct value *whole;
-    struct value *inner; /* a list, or NULL */
-};
-
-static void haystack_clear(struct haystack *haystack)
-{
-    value_unref(haystack->whole);
-    value_unref(haystack->inner);
-}
-
-typedef struct haystack Haystack;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Haystack, haystack_clear)
-
-static const struct value *haystack_at(const struct haystack *haystack, size_t index)
-{
-    return index == value_count(haystack->inner) ? haystack->whole : value_at(haystack->inner, index);
-}
-
-static void gather_strings(const struct stilltrue_check *check, struct value *strings, const struct value *item,
-                           bool lower)
+static void gather_strings(const struct stilltrue_check *check, struct value *strings, const struct value *item)
 {
     if (value_is(item, VALUE_STRING))
-        value_append_take(strings, prepare(check, item, lower));
+        value_append_take(strings, prepare(check, item));
     VALUE_EACH (member, item) {
         if (value_is(item, VALUE_MAP)) {
             g_autoptr(Value) key = value_new_string(value_key_at(item, member_index));
 
-            gather_strings(check, strings, key, lower);
+            gather_strings(check, strings, key);
         }
-        gather_strings(check, strings, member, lower);
+        gather_strings(check, strings, member);
     }
 }
 
-/* Returns false if there is nothing to search, which fails the check. */
-static bool haystack_init(struct haystack *haystack, struct stilltrue_check *check, bool lower)
+/* What a search looks through: in a fixture the strings inside the subject, which JSON would escape, and then its text.
+ * Returns NULL if there is nothing to search, which fails the check. */
+static struct value *haystack_of(struct stilltrue_check *check)
 {
     bool fixture = check->checklist->fixture;
 
     /* This is what a probe gives that ends in a statement, or in a call that returns None. */
     if (fixture && check->assertion->negated && !check->assertion->steps && value_is(check->subject, VALUE_NULL)) {
         check_fail(check, "The output is None, so there is no text to search");
-        return false;
+        return NULL;
     }
-    haystack->whole = prepare(check, check_text(check), lower);
-    if (fixture && value_is_container(check->subject)) {
-        haystack->inner = value_new_list();
-        gather_strings(check, haystack->inner, check->subject, lower);
-    }
-    return true;
+    struct value *haystack = value_new_list();
+
+    if (fixture && value_is_container(check->subject))
+        gather_strings(check, haystack, check->subject);
+    value_append_take(haystack, prepare(check, check_text(check)));
+    return haystack;
 }
 
 struct hit {
@@ -126,14 +101,12 @@ struct hit {
     const char *start;
 };
 
-static struct hit find(const struct stilltrue_check *check, const struct haystack *haystack, const struct value *needle,
-                       bool lower)
+static struct hit find(const struct stilltrue_check *check, const struct value *haystack, const struct value *needle)
 {
     g_autoptr(Value) written = json_as_text(needle);
-    g_autoptr(Value) wanted = prepare(check, written, lower);
-    const struct value *text;
+    g_autoptr(Value) wanted = prepare(check, written);
 
-    for (size_t i = 0; (text = haystack_at(haystack, i)); i++) {
+    VALUE_EACH (text, haystack) {
         const char *start =
             text_find(value_string(text), value_string_length(text), value_string(wanted), value_string_length(wanted));
 
@@ -143,8 +116,12 @@ static struct hit find(const struct stilltrue_check *check, const struct haystac
     return (struct hit){0};
 }
 
-static void explain_hit(struct stilltrue_check *check, const char *verb, const struct value *needle, struct hit hit)
+static void decide_search(struct stilltrue_check *check, const char *verb, const struct value *needle, struct hit hit)
 {
+    if (!hit.text || !check->assertion->negated) {
+        check_decide(check, hit.text, verb, needle);
+        return;
+    }
     const char *text = value_string(hit.text);
     const char *start =
         hit.start - text > CONTEXT_BYTES ? g_utf8_find_prev_char(text, hit.start - CONTEXT_BYTES) : NULL;
@@ -153,49 +130,40 @@ static void explain_hit(struct stilltrue_check *check, const char *verb, const s
     g_autofree char *expected = compare_show(needle);
     g_autofree char *actual = compare_show(rest);
 
+    check_passes(check, true);
     check_expected(check, "%s %s, but it has %s%s", verb, expected, skipped ? "…" : "", actual);
 }
 
-static void decide_search(struct stilltrue_check *check, const char *verb, const struct value *needle, struct hit hit)
+static void search_one(struct stilltrue_check *check)
 {
-    if (hit.text && check->assertion->negated) {
-        check_passes(check, true);
-        explain_hit(check, verb, needle, hit);
-    } else {
-        check_decide(check, hit.text, verb, needle);
-    }
+    g_autoptr(Value) haystack = haystack_of(check);
+
+    if (haystack)
+        decide_search(check, "contain", check->value, find(check, haystack, check->value));
 }
 
-static void search_one(struct stilltrue_check *check, bool lower)
-{
-    g_auto(Haystack) haystack = {0};
-
-    if (haystack_init(&haystack, check, lower))
-        decide_search(check, "contain", check->value, find(check, &haystack, check->value, lower));
-}
-
-static void search_any(struct stilltrue_check *check, bool lower)
+static void search_any(struct stilltrue_check *check)
 {
     g_autoptr(Value) needles = fields_of(check->value);
-    g_auto(Haystack) haystack = {0};
+    g_autoptr(Value) haystack = haystack_of(check);
     struct hit hit = {0};
 
-    if (!haystack_init(&haystack, check, lower))
+    if (!haystack)
         return;
     for (size_t i = 0; i < value_count(needles) && !hit.text; i++)
-        hit = find(check, &haystack, value_at(needles, i), lower);
+        hit = find(check, haystack, value_at(needles, i));
     decide_search(check, "contain any of", needles, hit);
 }
 
-static void search_all(struct stilltrue_check *check, bool lower)
+static void search_all(struct stilltrue_check *check)
 {
     g_autoptr(Value) needles = fields_of(check->value);
-    g_auto(Haystack) haystack = {0};
+    g_autoptr(Value) haystack = haystack_of(check);
 
-    if (!haystack_init(&haystack, check, lower))
+    if (!haystack)
         return;
     VALUE_EACH (needle, needles) {
-        if (!find(check, &haystack, needle, lower).text) {
+        if (!find(check, haystack, needle).text) {
             check_decide(check, false, "contain", needle);
             return;
         }
@@ -203,48 +171,17 @@ static void search_all(struct stilltrue_check *check, bool lower)
     check_decide(check, true, "contain all of", needles);
 }
 
-static void check_contains(struct stilltrue_check *check)
-{
-    search_one(check, false);
-}
-
-static void check_icontains(struct stilltrue_check *check)
-{
-    search_one(check, true);
-}
-
-static void check_contains_any(struct stilltrue_check *check)
-{
-    search_any(check, false);
-}
-
-static void check_icontains_any(struct stilltrue_check *check)
-{
-    search_any(check, true);
-}
-
-static void check_contains_all(struct stilltrue_check *check)
-{
-    search_all(check, false);
-}
-
-static void check_icontains_all(struct stilltrue_check *check)
-{
-    search_all(check, true);
-}
-
 static void check_starts_with(struct stilltrue_check *check)
 {
-    g_autoptr(Value) prefix = prepare(check, check->value, false);
+    g_autoptr(Value) prefix = prepare(check, check->value);
     size_t length = value_string_length(prefix);
-    g_auto(Haystack) haystack = {0};
-    const struct value *text;
+    g_autoptr(Value) haystack = haystack_of(check);
     bool found = false;
 
-    if (!haystack_init(&haystack, check, false))
+    if (!haystack)
         return;
-    for (size_t i = 0; !found && (text = haystack_at(&haystack, i)); i++)
-        found = value_string_length(text) >= length && memcmp(value_string(text), value_string(prefix), length) == 0;
+    VALUE_EACH (text, haystack)
+        found |= value_string_length(text) >= length && memcmp(value_string(text), value_string(prefix), length) == 0;
     check_decide(check, found, "start with", check->value);
 }
 
@@ -252,7 +189,7 @@ static void check_starts_with(struct stilltrue_check *check)
 static const struct regex *compile(struct stilltrue_check *check)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Value) pattern = prepare(check, check->value, false);
+    g_autoptr(Value) pattern = prepare(check, check->value);
     const struct regex *regex = assertion_cache_regex(check->checklist->cache, pattern, &error);
 
     if (g_error_matches(error, REGEX_ERROR, REGEX_ERROR_SYNTAX))
@@ -266,14 +203,13 @@ static void check_regex(struct stilltrue_check *check)
 {
     const struct regex *regex = compile(check);
     g_autoptr(GError) error = NULL;
-    g_auto(Haystack) haystack = {0};
-    const struct value *text;
+    g_autoptr(Value) haystack = regex ? haystack_of(check) : NULL;
     bool found = false;
 
-    if (!regex || !haystack_init(&haystack, check, false))
+    if (!haystack)
         return;
-    for (size_t i = 0; !found && (text = haystack_at(&haystack, i)); i++) {
-        if (!regex_test(regex, value_string(text), value_string_length(text), &found, &error)) {
+    VALUE_EACH (text, haystack) {
+        if (!found && !regex_test(regex, value_string(text), value_string_length(text), &found, &error)) {
             check_error(check, "%s", error->message);
             return;
         }
@@ -281,14 +217,9 @@ static void check_regex(struct stilltrue_check *check)
     check_decide(check, found, "match", check->value);
 }
 
-static bool is_empty_text(const struct value *item)
-{
-    return value_is(item, VALUE_STRING) && !value_string_length(item);
-}
-
 static void validate_needle(struct stilltrue_check *check)
 {
-    if (is_empty_text(check->value))
+    if (value_string_is(check->value, ""))
         check_error(check, "the value of '%s' is empty, so it would check nothing", check->assertion->type->name);
 }
 
@@ -305,7 +236,7 @@ static void validate_needles(struct stilltrue_check *check)
     if (!value_count(needles))
         check_error(check, "the list of '%s' is empty, so it would check nothing", name);
     VALUE_EACH (needle, needles)
-        if (is_empty_text(needle) || !(value_is(needle, VALUE_STRING) || value_is(needle, VALUE_NUMBER)))
+        if (value_string_is(needle, "") || !(value_is(needle, VALUE_STRING) || value_is(needle, VALUE_NUMBER)))
             check_error(check, "each item of '%s' must be a number, or text that is not empty", name);
 }
 
@@ -322,6 +253,16 @@ enum {
     NEEDLES = STILLTRUE_TEXT | STILLTRUE_LIST,
 };
 
+#define SEARCH(NAME, VALUE_KINDS, VALIDATE, CHECK, SUMMARY)                                                            \
+    {                                                                                                                  \
+        .abi = STILLTRUE_ABI,                                                                                          \
+        .name = (NAME),                                                                                                \
+        .summary = (SUMMARY),                                                                                          \
+        .value_kinds = (VALUE_KINDS),                                                                                  \
+        .validate = (VALIDATE),                                                                                        \
+        .check = (CHECK),                                                                                              \
+    }
+
 const struct stilltrue_assertion_type text_types[] = {
     {
         .abi = STILLTRUE_ABI,
@@ -330,69 +271,16 @@ const struct stilltrue_assertion_type text_types[] = {
         .value_kinds = ANY_VALUE,
         .check = check_equals,
     },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "contains",
-        .summary = "the output has the text in it",
-        .value_kinds = NEEDLE,
-        .validate = validate_needle,
-        .check = check_contains,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "icontains",
-        .summary = "the output has the text in it, in any letter case",
-        .value_kinds = NEEDLE,
-        .validate = validate_needle,
-        .check = check_icontains,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "contains-any",
-        .summary = "the output has at least one of the texts in it",
-        .value_kinds = NEEDLES,
-        .validate = validate_needles,
-        .check = check_contains_any,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "icontains-any",
-        .summary = "the output has at least one of the texts in it, in any letter case",
-        .value_kinds = NEEDLES,
-        .validate = validate_needles,
-        .check = check_icontains_any,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "contains-all",
-        .summary = "the output has all of the texts in it",
-        .value_kinds = NEEDLES,
-        .validate = validate_needles,
-        .check = check_contains_all,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "icontains-all",
-        .summary = "the output has all of the texts in it, in any letter case",
-        .value_kinds = NEEDLES,
-        .validate = validate_needles,
-        .check = check_icontains_all,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "starts-with",
-        .summary = "the output begins with the text",
-        .value_kinds = STILLTRUE_TEXT,
-        .validate = validate_needle,
-        .check = check_starts_with,
-    },
-    {
-        .abi = STILLTRUE_ABI,
-        .name = "regex",
-        .summary = "a JavaScript regular expression matches somewhere in the output",
-        .value_kinds = STILLTRUE_TEXT,
-        .validate = validate_regex,
-        .check = check_regex,
-    },
+    SEARCH("contains", NEEDLE, validate_needle, search_one, "the output has the text in it"),
+    SEARCH("icontains", NEEDLE, validate_needle, search_one, "the output has the text in it, in any letter case"),
+    SEARCH("contains-any", NEEDLES, validate_needles, search_any, "the output has at least one of the texts in it"),
+    SEARCH("icontains-any", NEEDLES, validate_needles, search_any,
+           "the output has at least one of the texts in it, in any letter case"),
+    SEARCH("contains-all", NEEDLES, validate_needles, search_all, "the output has all of the texts in it"),
+    SEARCH("icontains-all", NEEDLES, validate_needles, search_all,
+           "the output has all of the texts in it, in any letter case"),
+    SEARCH("starts-with", STILLTRUE_TEXT, validate_needle, check_starts_with, "the output begins with the text"),
+    SEARCH("regex", STILLTRUE_TEXT, validate_regex, check_regex,
+           "a JavaScript regular expression matches somewhere in the output"),
     {0},
 };

@@ -8,24 +8,22 @@
 
 #include <string.h>
 
-static const struct value *list_of_calls(const struct value *output)
+static const struct value *member_or_whole(const struct value *map, const char *key)
 {
-    return value_get(output, "tool_calls") ? value_get(output, "tool_calls") : output;
+    return value_get(map, key) ? value_get(map, key) : map;
 }
 
 /* OpenAI's, Google's and Anthropic's ways to write a call. */
 static const char *called_name(const struct value *call)
 {
-    const struct value *function =
-        value_get(call, "function") ? value_get(call, "function") : value_get(call, "functionCall");
-
-    return value_get_string(function ? function : call, "name");
+    return value_get_string(member_or_whole(call, value_get(call, "function") ? "function" : "functionCall"), "name");
 }
 
-/* `names` is a map, used as a set. */
-static void gather_names(struct value *names, const struct value *output)
+/* `names` is a map, used as a set. Returns whether the text is JSON. */
+static bool gather_names_from_json(struct value *names, const char *text, size_t length)
 {
-    const struct value *calls = list_of_calls(output);
+    g_autoptr(Value) parsed = json_parse(text, length, NULL);
+    const struct value *calls = member_or_whole(parsed, "tool_calls");
 
     if (value_is(calls, VALUE_LIST)) {
         VALUE_EACH (call, calls)
@@ -34,13 +32,6 @@ static void gather_names(struct value *names, const struct value *output)
     } else if ((value_get_is(calls, "type", "tool_use") || value_get(calls, "functionCall")) && called_name(calls)) {
         value_set_bool(names, called_name(calls), true);
     }
-}
-
-static bool gather_names_from_json(struct value *names, const char *text, size_t length)
-{
-    g_autoptr(Value) parsed = json_parse(text, length, NULL);
-
-    gather_names(names, parsed);
     return parsed;
 }
 
@@ -113,7 +104,7 @@ static struct value *provider_tools(struct stilltrue_check *check, const char *k
 static const struct value *find_function(const struct value *tools, const char *name)
 {
     VALUE_EACH (tool, tools) {
-        const struct value *function = value_get(tool, "function") ? value_get(tool, "function") : tool;
+        const struct value *function = member_or_whole(tool, "function");
         if (value_get_is(function, "name", name))
             return function;
     }
@@ -148,20 +139,15 @@ static bool is_function_call(const struct value *call)
     return value_get_string(call, "name") && value_get_string(call, "arguments");
 }
 
-static bool are_openai_calls(const struct value *calls)
-{
-    VALUE_EACH (call, calls)
-        if (!is_function_call(value_get(call, "function")))
-            return false;
-    return value_is(calls, VALUE_LIST) && value_count(calls);
-}
-
 static void check_valid_tools_call(struct stilltrue_check *check)
 {
-    const struct value *calls = list_of_calls(check->subject);
+    const struct value *calls = member_or_whole(check->subject, "tool_calls");
     g_autofree char *fault = NULL;
+    bool are_calls = value_is(calls, VALUE_LIST) && value_count(calls);
 
-    if (!are_openai_calls(calls)) {
+    VALUE_EACH (call, calls)
+        are_calls &= is_function_call(value_get(call, "function"));
+    if (!are_calls) {
         check_decide(check, false, "be a list of tool calls", NULL);
         return;
     }
@@ -176,8 +162,7 @@ static void check_valid_tools_call(struct stilltrue_check *check)
 
 static void check_valid_function_call(struct stilltrue_check *check)
 {
-    const struct value *inner = value_get(check->subject, "function_call");
-    const struct value *call = inner ? inner : check->subject;
+    const struct value *call = member_or_whole(check->subject, "function_call");
 
     if (value_get(value_at(call, 0), "functionCall")) {
         check_error(check, "checking Gemini's calls against its tools is not supported");

@@ -9,41 +9,30 @@
 enum { SECRET_BYTES_MIN = 8, AMBIENT_SECRET_BYTES_MIN = 16 };
 
 struct secrets {
-    GArray *spellings; /* struct spelling, longest first, so that one inside another leaves nothing of that one */
+    GPtrArray *spellings; /* longest first, so that one inside another leaves nothing of that one */
 };
-
-struct spelling {
-    char *text;
-    size_t length;
-};
-
-#define SPELLING_AT(secrets, index) g_array_index((secrets)->spellings, struct spelling, index)
 
 struct secrets *secrets_new(void)
 {
-    return g_memdup2(&(struct secrets){g_array_new(false, false, sizeof(struct spelling))}, sizeof(struct secrets));
+    return g_memdup2(&(struct secrets){g_ptr_array_new_with_free_func(g_free)}, sizeof(struct secrets));
 }
 
 void secrets_free(struct secrets *secrets)
 {
-    if (!secrets)
-        return;
-    for (size_t i = 0; i < secrets->spellings->len; i++)
-        g_free(SPELLING_AT(secrets, i).text);
-    g_array_unref(secrets->spellings);
+    if (secrets)
+        g_ptr_array_unref(secrets->spellings);
     g_free(secrets);
 }
 
 static void add_spelling_take(struct secrets *secrets, char *text)
 {
-    struct spelling added = {text, text ? strlen(text) : 0};
-    bool is_wanted = added.length >= SECRET_BYTES_MIN;
-    size_t at = 0;
+    bool is_wanted = text && strlen(text) >= SECRET_BYTES_MIN;
+    unsigned at = 0;
 
-    for (; is_wanted && at < secrets->spellings->len && SPELLING_AT(secrets, at).length >= added.length; at++)
-        is_wanted = strcmp(SPELLING_AT(secrets, at).text, text) != 0;
+    for (; is_wanted && at < secrets->spellings->len && strlen(secrets->spellings->pdata[at]) >= strlen(text); at++)
+        is_wanted = strcmp(secrets->spellings->pdata[at], text) != 0;
     if (is_wanted)
-        g_array_insert_val(secrets->spellings, at, added);
+        g_ptr_array_insert(secrets->spellings, (int)at, text);
     else
         g_free(text);
 }
@@ -72,7 +61,7 @@ void secrets_add(struct secrets *secrets, const char *secret)
 void secrets_add_all(struct secrets *secrets, const struct secrets *others)
 {
     for (size_t i = 0; others && i < others->spellings->len; i++)
-        add_spelling_take(secrets, g_strdup(SPELLING_AT(others, i).text));
+        add_spelling_take(secrets, g_strdup(others->spellings->pdata[i]));
 }
 
 void secrets_add_environment(struct secrets *secrets)
@@ -157,17 +146,17 @@ static GString *replace_secrets(const struct secrets *secrets, const char *bytes
     GString *clean = NULL;
 
     for (size_t i = 0; length >= SECRET_BYTES_MIN && i < secrets->spellings->len; i++) {
-        struct spelling secret = SPELLING_AT(secrets, i);
+        const char *secret = secrets->spellings->pdata[i];
         const char *rest = clean ? clean->str : bytes;
         const char *end = rest + (clean ? clean->len : length);
-        const char *found = text_find(rest, end - rest, secret.text, secret.length);
+        const char *found = text_find(rest, end - rest, secret, strlen(secret));
 
         if (!found)
             continue;
         g_autoptr(GString) before = clean;
-        for (clean = g_string_new(NULL); found; found = text_find(rest, end - rest, secret.text, secret.length)) {
+        for (clean = g_string_new(NULL); found; found = text_find(rest, end - rest, secret, strlen(secret))) {
             g_string_append(g_string_append_len(clean, rest, found - rest), SECRET_MARK);
-            rest = found + secret.length;
+            rest = found + strlen(secret);
         }
         g_string_append_len(clean, rest, end - rest);
     }

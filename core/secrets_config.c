@@ -22,17 +22,12 @@ static size_t span_until(const char *text, const char *stops)
     return end - text;
 }
 
-static bool is_name_character(char c)
-{
-    return g_ascii_isalnum(c) || c == '_' || c == '-';
-}
-
 /* Where the name that ends at `end` begins, if it is that of a secret; else NULL. */
 static const char *secret_name_before(const char *text, const char *end)
 {
     const char *start = end;
 
-    while (start > text && end - start < NAME_BYTES_MAX && is_name_character(start[-1]))
+    while (start > text && end - start < NAME_BYTES_MAX && (g_ascii_isalnum(start[-1]) || strchr("_-", start[-1])))
         start--;
     g_autofree char *name = g_strndup(start, end - start);
     return is_secret_name(name) ? start : NULL;
