@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from helpers.claims import Checker
+from helpers.claims import Checker, using_mellea
 from helpers.driven_gateway import gateways  # noqa: F401
 from helpers.lint_runs import shared_index  # noqa: F401
 from helpers.paths import BINARY
@@ -84,7 +84,8 @@ def project(tmp_path):
 def mellea_python(tmp_path_factory):
     """The interpreter of an environment with real mellea 0.7.0, as `--mellea` installs it."""
     scratch = Project(tmp_path_factory.mktemp("mellea"))
-    test = {"id": "where", "probe": "import sys; sys.executable", "assert": [{"type": "contains", "value": "python"}]}
+    probe = using_mellea("import sys; sys.executable")
+    test = {"id": "where", "probe": probe, "assert": [{"type": "contains", "value": "python"}]}
     scratch.write("where.yaml", {"entry": "KB1", "tests": [test]})
     scratch.run("check", "where.yaml", "--mellea", "0.7.0", "-o", "report.json")
     return scratch.json("report.json")["entries"][0]["claims"][0]["details"]["output"]

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+from helpers.claims import using_mellea
 from helpers.paths import ROOT
 
 EXAMPLE = (ROOT / "assertions/example/balanced.c").read_text()
@@ -29,7 +30,7 @@ def build(project, tmp_path):
 
 
 def claim(id, text, **assertion):
-    return {"id": id, "probe": repr(text), "assert": [assertion]}
+    return {"id": id, "probe": using_mellea(repr(text)), "assert": [assertion]}
 
 
 def test_a_fixture_uses_the_example_plugin(checker, build):

@@ -105,7 +105,8 @@ def knowledge_base(place, count):
     write_document()
     for number in range(1, count + 1):
         assertions = [{"type": "equals", "value": number + 1}]
-        claim = {"id": f"sum-{number}", "says": "reads the reply", "probe": f"{number} + 1", "assert": assertions}
+        probe = f"import mellea.core; int(mellea.core.CBlock('{number}').value) + 1"
+        claim = {"id": f"sum-{number}", "says": "reads the reply", "probe": probe, "assert": assertions}
         place.write(f"fixtures/kb_{number}.yaml", json.dumps({"entry": f"KB{number}", "tests": [claim]}))
     stamps = {"shows": "verified on mellea", "count": count, "within": "fixtures/known-behaviours.md"}
     yield "`check --accept`", check("--accept")

@@ -20,7 +20,8 @@ PROMPTFOO = ["promptfoo", "eval", "--no-write", "--no-table", "--no-progress-bar
 def mellea_python():
     """The interpreter of the baseline's mellea, as `make run` installs it. The peers use it too."""
     version = json.loads((ROOT / "fixtures/baseline.json").read_text())["mellea"]
-    claim = {"id": "where", "probe": "import sys; sys.executable", "assert": [{"type": "contains", "value": "python"}]}
+    probe = "import mellea.core, sys; mellea.core.CBlock(sys.executable).value"
+    claim = {"id": "where", "probe": probe, "assert": [{"type": "contains", "value": "python"}]}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "where.yaml").write_text(json.dumps({"entry": "KB1", "tests": [claim]}))
         argv = [BINARY, "check", "where.yaml", "--mellea", version, "-o", "report.json"]

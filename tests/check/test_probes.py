@@ -94,7 +94,7 @@ def test_nothing_holds_by_accident(checker):
     done = checker.run(exit=100)
     errors = {"miss", "never-run", "syntax"}
     assert done.outcomes == {id: "error" if id in errors else "fails" for id in done.outcomes}
-    assert "line 2 of the probe is not valid Python" in done.claims["syntax"]["problem"]
+    assert "line 3 of the probe is not valid Python" in done.claims["syntax"]["problem"]
     assert "--mode fill" in done.claims["miss"]["problem"]
 
 

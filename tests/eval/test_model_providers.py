@@ -224,7 +224,7 @@ def test_a_fixture_is_graded_by_its_own_model_and_replays(checker, upstream):
     upstream.text = lambda _: PASS
     checker.fixture(
         "KB1",
-        claim("graded", "'hello'", replies=["unused"], providers=[provider("mellea:ollama", model="judge")])
+        claim("graded", "'hello'", replies=[], providers=[provider("mellea:ollama", model="judge")])
         | asserting("llm-rubric", "greets"),
     )
     assert "--mode fill" in checker.run(exit=101).stdout

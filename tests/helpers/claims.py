@@ -1,13 +1,19 @@
 """Small fixtures for the tests of `check`, and a way to run them on real mellea."""
 
 
+def using_mellea(probe):
+    """The probe after one cheap line that uses mellea, without which no claim holds."""
+    return f"import mellea.core; mellea.core.CBlock('')\n{probe}"
+
+
 def claim(id, probe="1", expect=1, **keys):
     """A claim that holds when the probe's output equals `expect`."""
-    return {"id": id, "probe": probe, "assert": [{"type": "equals", "value": expect}], **keys}
+    return {"id": id, "probe": using_mellea(probe), "assert": [{"type": "equals", "value": expect}], **keys}
 
 
-def raises(id, probe, kind, **keys):
-    return {"id": id, "probe": probe, "assert": [{"type": "raises", "value": kind}], **keys}
+def raises(id, probe, kind, message=None, **keys):
+    assertion = {"type": "raises", "value": kind} | ({"message": message} if message else {})
+    return {"id": id, "probe": using_mellea(probe), "assert": [assertion], **keys}
 
 
 class Checker:
