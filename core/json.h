@@ -9,6 +9,9 @@
 
 struct value *json_parse(const char *text, size_t length, GError **error);
 
+/* What a string holds. NULL if that is not JSON, or the value is no string. */
+struct value *json_from_text(const struct value *text);
+
 /* Whether the text was refused for its depth, and so may be JSON all the same. */
 bool json_error_is_limit(const GError *error);
 

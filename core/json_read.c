@@ -347,6 +347,11 @@ struct value *json_load_lines(const char *path, GError **error)
     return g_steal_pointer(&list);
 }
 
+struct value *json_from_text(const struct value *text)
+{
+    return value_string(text) ? json_parse(value_string(text), value_string_length(text), NULL) : NULL;
+}
+
 bool json_error_is_limit(const GError *error)
 {
     return g_error_matches(error, JSON_ERROR, JSON_ERROR_TOO_DEEP);

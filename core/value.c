@@ -153,6 +153,33 @@ static void drop_index(struct value *map)
         g_clear_pointer(index_of(map), g_hash_table_unref);
 }
 
+struct value *value_new_items(const struct value *const *items, size_t count)
+{
+    struct value *list = value_new_list();
+
+    for (size_t i = 0; i < count; i++)
+        value_append(list, items[i]);
+    return list;
+}
+
+struct value *value_new_strings(const char *const *texts)
+{
+    struct value *list = value_new_list();
+
+    for (; *texts; texts++)
+        value_append_take(list, value_new_string(*texts));
+    return list;
+}
+
+struct value *value_slice(const struct value *list, size_t from, size_t to)
+{
+    struct value *part = value_new_list();
+
+    for (size_t i = from; i < to && i < value_count(list); i++)
+        value_append(part, value_at(list, i));
+    return part;
+}
+
 struct value *value_copy(const struct value *original)
 {
     if (!value_is(original, VALUE_LIST) && !value_is(original, VALUE_MAP))
@@ -515,6 +542,13 @@ bool value_check_kind(const struct value *self, enum value_kind kind, const char
     if (kind == VALUE_STRING && self->kind != VALUE_NULL)
         fail_hint(error, "if it is meant as text, put it in quotes");
     return false;
+}
+
+bool value_check_members(const struct value *map, const char *const *keys, enum value_kind kind, GError **error)
+{
+    while (*keys && value_check_kind(value_get(map, *keys), kind, *keys, error))
+        keys++;
+    return !*keys;
 }
 
 bool value_check_keys(const struct value *map, const char *const *known, GError **error)

@@ -32,6 +32,13 @@ struct value *value_new_bytes(const char *bytes, size_t length);
 struct value *value_new_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
 struct value *value_new_list(void);
 struct value *value_new_map(void);
+/* A new list of these values, or of these NULL-terminated texts. */
+#define VALUES(...)                                                                                                    \
+    value_new_items((const struct value *[]){__VA_ARGS__}, G_N_ELEMENTS(((const void *[]){__VA_ARGS__})))
+struct value *value_new_items(const struct value *const *items, size_t count);
+struct value *value_new_strings(const char *const *texts);
+/* A new list of the items from `from` up to `to`, as far as there are any. */
+struct value *value_slice(const struct value *list, size_t from, size_t to);
 /* A new list or map that shares the items of the old one, and can be changed. Other kinds are just referenced. */
 struct value *value_copy(const struct value *original);
 
@@ -119,5 +126,7 @@ bool value_holds(const struct value *list, const struct value *wanted);
 
 /* Fails at the value with "WHAT must be KIND, not OTHER". A missing value passes. */
 bool value_check_kind(const struct value *self, enum value_kind kind, const char *what, GError **error);
+/* The same for each member of `map` that the NULL-terminated `keys` name. */
+bool value_check_members(const struct value *map, const char *const *keys, enum value_kind kind, GError **error);
 /* Fails at the first key that is not in the NULL-terminated `known` and does not start with "x-". */
 bool value_check_keys(const struct value *map, const char *const *known, GError **error);

@@ -1,6 +1,7 @@
 #include "runner/promptfoo/cell.h"
 
 #include "core/json.h"
+#include "reports/terminal/progress.h"
 #include "runner/process/script.h"
 #include "runner/promptfoo/config/fill.h"
 #include "runner/promptfoo/config/source.h"
@@ -9,20 +10,9 @@
 
 #include <string.h>
 
-static const struct column *column_of(const struct cell *cell)
-{
-    return plan_column(cell->stage->plan, cell->position.column);
-}
-
 static const struct value *option_of(const struct cell *cell, const char *key)
 {
     return value_get(value_get(cell->test, "options"), key);
-}
-
-static void replace_take(struct value **slot, struct value *item)
-{
-    value_unref(*slot);
-    *slot = item;
 }
 
 static void call_script_take(struct cell *cell, const struct value *request, struct value *arguments, host_reply reply)
@@ -59,14 +49,13 @@ static void add_provider_config(struct cell *cell, const struct value *settings)
 
 static void render_prompt(struct cell *cell, const struct value *text)
 {
-    static const char *const run_vars[] = {"__evalStepId", "__repeatIndex"};
     g_autoptr(GError) error = NULL;
 
     add_provider_config(cell, value_get(cell->test, "options"));
     if (!cell->vars || fill_settle_vars(cell->vars, &error))
         cell->trial.prompt = cell->prompt = filler_render(cell->stage->filler, text, cell->trial.vars, &error);
-    for (size_t i = 0; cell->vars && i < G_N_ELEMENTS(run_vars); i++)
-        value_remove(cell->vars, run_vars[i]);
+    for (const char *const *name = KEYS("__evalStepId", "__repeatIndex"); cell->vars && *name; name++)
+        value_remove(cell->vars, *name);
     if (error)
         trial_fail(&cell->trial, "%s", error->message);
     else
@@ -89,7 +78,7 @@ static void on_prompt_made(const struct value *answer, const char *problem, void
 
 static void make_prompt(struct cell *cell)
 {
-    const struct value *prompt = column_of(cell)->prompt;
+    const struct value *prompt = cell->column->prompt;
     const struct value *raw = value_get(prompt, "raw");
     const char *prefix = value_string(option_of(cell, "prefix"));
     const char *suffix = value_string(option_of(cell, "suffix"));
@@ -107,9 +96,8 @@ static void make_prompt(struct cell *cell)
     struct value *arguments = value_new_list();
     struct value *context = value_append_take(arguments, value_new_map());
     value_set(context, "vars", cell->trial.vars);
-    value_set(context, "provider", column_of(cell)->target->shown);
-    value_set_take(context, "config",
-                   value_get(prompt, "config") ? value_ref(value_get(prompt, "config")) : value_new_map());
+    value_set(context, "provider", cell->column->target->shown);
+    row_set_map(context, "config", value_get(prompt, "config"));
     call_script_take(cell, value_get(prompt, "function"), arguments, on_prompt_made);
 }
 
@@ -144,10 +132,10 @@ static bool start_variable_script(struct cell *cell, const struct value *referen
         return false;
     struct value *arguments = value_new_list();
     value_append_take(arguments, value_new_string(value_key_at(cell->vars, cell->next_step)));
-    value_append(arguments, value_get(column_of(cell)->prompt, "raw"));
+    value_append(arguments, value_get(cell->column->prompt, "raw"));
     value_append_take(arguments, value_copy(cell->vars));
     if (value_get_is(request, "language", "javascript"))
-        value_append(arguments, column_of(cell)->target->shown);
+        value_append(arguments, cell->column->target->shown);
     call_script_take(cell, request, arguments, on_variable_made);
     return true;
 }
@@ -177,7 +165,7 @@ static void load_variables(struct cell *cell)
 /* The earlier turns of the cell's conversation, or NULL if its prompt has no use for them. */
 static struct value *conversation_of(const struct cell *cell)
 {
-    if (!column_of(cell)->uses_conversation)
+    if (!cell->column->uses_conversation)
         return NULL;
     g_autoptr(Value) id = coerce_text(value_get(value_get(cell->test, "metadata"), "conversationId"));
     g_autofree char *key = g_strdup_printf("%zu %s", cell->position.column, value_string(id));
@@ -190,7 +178,7 @@ static void gather_variables(struct cell *cell)
 {
     const struct cell_position *at = &cell->position;
 
-    if (!cell->stage->plan->is_serial && !column_of(cell)->uses_run_vars && fill_vars_are_plain(cell->trial.vars))
+    if (!cell->stage->plan->is_serial && !cell->column->uses_run_vars && fill_vars_are_plain(cell->trial.vars))
         return;
     const struct value *conversation = conversation_of(cell);
 
@@ -219,32 +207,28 @@ static void prepare(struct trial *trial)
     load_variables(cell);
 }
 
-static void set_output(struct cell *cell, const struct value *output, bool by_test)
-{
-    struct value *evidence = value_copy(cell->trial.evidence);
-
-    if (by_test)
-        value_set(evidence, EVIDENCE_BEFORE_TRANSFORM, value_get(evidence, "output"));
-    value_set(evidence, "output", output);
-    replace_take(&cell->trial.evidence, evidence);
-}
-
 static void apply_transforms(struct cell *cell);
 
 static void on_transformed(const struct value *answer, const char *problem, void *data)
 {
-    const struct value *result = take_result(data, "the transform", answer, problem);
+    struct cell *cell = data;
+    const struct value *result = take_result(cell, "the transform", answer, problem);
 
     if (!result)
         return;
-    set_output(data, result, ((const struct cell *)data)->next_step > 1);
-    apply_transforms(data);
+    g_autoptr(Value) before = cell->trial.evidence;
+
+    cell->trial.evidence = value_copy(before);
+    if (cell->next_step > 1) /* the test's */
+        value_set(cell->trial.evidence, EVIDENCE_BEFORE_TRANSFORM, value_get(before, "output"));
+    value_set(cell->trial.evidence, "output", result);
+    apply_transforms(cell);
 }
 
 /* The provider's, and then the test's. */
 static void apply_transforms(struct cell *cell)
 {
-    const struct value *transforms[] = {column_of(cell)->target->transform, cell->planned->transform};
+    const struct value *transforms[] = {cell->column->target->transform, cell->planned->transform};
 
     while (cell->next_step < G_N_ELEMENTS(transforms) && !transforms[cell->next_step])
         cell->next_step++;
@@ -252,22 +236,18 @@ static void apply_transforms(struct cell *cell)
         trial_continue(&cell->trial);
         return;
     }
-    struct value *arguments = value_new_list();
-    const struct value *metadata = value_get(cell->trial.evidence, "metadata");
-
-    value_append(arguments, value_get(cell->trial.evidence, "output"));
+    struct value *arguments = VALUES(value_get(cell->trial.evidence, "output"));
     struct value *context = value_append_take(arguments, value_new_map());
     value_set(context, "vars", cell->trial.vars);
-    value_remove(value_set_take(context, "prompt", value_copy(column_of(cell)->prompt)), "function");
-    value_set_take(context, "metadata", metadata ? value_ref(metadata) : value_new_map());
+    value_remove(value_set_take(context, "prompt", value_copy(cell->column->prompt)), "function");
+    row_set_map(context, "metadata", value_get(cell->trial.evidence, "metadata"));
     call_script_take(cell, transforms[cell->next_step++], arguments, on_transformed);
 }
 
 static void remember_turn(struct cell *cell, struct value *conversation)
 {
-    g_autoptr(Value) parsed = json_parse(value_string(cell->prompt), value_string_length(cell->prompt), NULL);
+    g_autoptr(Value) parsed = json_from_text(cell->prompt);
     const struct value *last = value_is(parsed, VALUE_LIST) ? value_at(parsed, value_count(parsed) - 1) : NULL;
-    const struct value *metadata = value_get(cell->trial.evidence, "metadata");
     struct value *turn = value_append_take(conversation, value_new_map());
 
     value_set(turn, "prompt", parsed ? parsed : cell->prompt);
@@ -276,10 +256,10 @@ static void remember_turn(struct cell *cell, struct value *conversation)
               : last                     ? last
                                          : value_get(turn, "prompt"));
     value_set(turn, "output", value_get(cell->trial.evidence, "output"));
-    value_set_take(turn, "metadata", metadata ? value_ref(metadata) : value_new_map());
+    row_set_map(turn, "metadata", value_get(cell->trial.evidence, "metadata"));
 }
 
-static void on_pause_over(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
+static void on_pause_over(int, short, void *data)
 {
     apply_transforms(data);
 }
@@ -291,14 +271,11 @@ static bool hides_what_is_sought(const struct cell *cell)
 
     if (!strstr(value_string(output), SECRET_MARK))
         return false;
-    g_autoptr(Value) inputs = value_new_list();
     g_autoptr(Value) expected = value_new_list();
 
     VALUE_EACH (assertion, value_get(cell->test, "assert"))
         value_append(expected, value_get(assertion, value_get(assertion, "assert") ? "assert" : "value"));
-    value_append(inputs, cell->prompt);
-    value_append(inputs, cell->trial.vars);
-    value_append(inputs, expected);
+    g_autoptr(Value) inputs = VALUES(cell->prompt, cell->trial.vars, expected);
     g_autoptr(Value) shown = redactor_hide(cell->stage->plan->config, inputs);
     g_autoptr(Value) written = json_as_text(expected);
     return value_count(expected) && (shown != inputs || strstr(value_string(written), "env."));
@@ -310,7 +287,7 @@ static void refine(struct trial *trial)
     const struct plan *plan = cell->stage->plan;
     struct value *conversation = conversation_of(cell);
     double delay_ms =
-        value_get_number(column_of(cell)->target->description, "delay", value_get_number(plan->settings, "delay", 0));
+        value_get_number(cell->column->target->description, "delay", value_get_number(plan->settings, "delay", 0));
 
     if (hides_what_is_sought(cell)) {
         trial_fail(trial, "the reply repeats a secret, which was hidden before the assertions could see it");
@@ -330,14 +307,14 @@ static void end(struct cell *cell)
     const struct value *name = option_of(cell, "storeOutputAs");
     const struct value *output = value_get(cell->trial.evidence, "output");
 
-    if (value_get(cell->trial.evidence, EVIDENCE_BEFORE_TRANSFORM))
-        value_remove(cell->trial.evidence, EVIDENCE_BEFORE_TRANSFORM);
+    value_remove(cell->trial.evidence, EVIDENCE_BEFORE_TRANSFORM);
     if (value_string_length(name) && output && !cell->trial.problem)
         value_set(cell->stage->stored, value_string(name), output);
     if (!cell->trial.interrupted && !(cell->trial.problem && loop_interrupted(engine_loop(cell->stage->plan->engine))))
         cell->row = row_new(cell);
     cell->has_ended = true;
-    cell->stage->cell_ended(cell->stage);
+    if (cell->stage->progress)
+        progress_advance(cell->stage->progress, 1, NULL);
 }
 
 static void on_scored(const struct value *answer, const char *problem, void *data)
@@ -346,11 +323,13 @@ static void on_scored(const struct value *answer, const char *problem, void *dat
     g_autoptr(GError) error = NULL;
     const struct value *result = source_result(answer, problem, &error);
 
-    if (value_is(value_get(result, "pass"), VALUE_BOOL) && value_is(value_get(result, "score"), VALUE_NUMBER))
-        replace_take(&cell->trial.grade, config_overlay(cell->trial.grade, result));
-    else
+    if (value_is(value_get(result, "pass"), VALUE_BOOL) && value_is(value_get(result, "score"), VALUE_NUMBER)) {
+        g_autoptr(Value) before = cell->trial.grade;
+        cell->trial.grade = config_overlay(before, result);
+    } else {
         cell->trial.problem = g_strconcat(
             "assertScoringFunction failed: ", error ? error->message : "it must return 'pass' and 'score'", NULL);
+    }
     end(cell);
 }
 
@@ -364,8 +343,7 @@ static void done(struct trial *trial)
         end(cell);
         return;
     }
-    struct value *arguments = value_new_list();
-    value_append(arguments, value_get(trial->grade, "namedScores"));
+    struct value *arguments = VALUES(value_get(trial->grade, "namedScores"));
     struct value *context = value_append_take(arguments, value_new_map());
     if (value_get(cell->test, "threshold"))
         value_set(context, "threshold", value_get(cell->test, "threshold"));
@@ -373,7 +351,7 @@ static void done(struct trial *trial)
     call_script_take(cell, cell->planned->scoring, arguments, on_scored);
 }
 
-static void give_written_output(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
+static void give_written_output(struct provider *, struct trial *trial)
 {
     struct value *evidence = value_new_map();
 
@@ -383,34 +361,25 @@ static void give_written_output(G_GNUC_UNUSED struct provider *provider, struct 
     trial_answer_take(trial, evidence);
 }
 
-static struct provider *choose_provider(const struct cell *cell, const struct target *target)
-{
-    static const struct provider_type type = {.start = give_written_output};
-    static const struct provider written_output = {.type = &type, .id = "providerOutput"};
-
-    return coerce_truth(value_get(cell->test, "providerOutput")) ? (struct provider *)&written_output
-                                                                 : target->provider;
-}
-
-const struct target *cell_target(const struct cell *cell)
-{
-    return cell->planned->own_target ? cell->planned->own_target : column_of(cell)->target;
-}
-
 struct cell *cell_start(struct stage *stage, struct planned_test *planned, const struct value *test,
                         struct cell_position position)
 {
+    static const struct provider_type type = {.start = give_written_output};
+    static const struct provider written_output = {.type = &type, .id = "providerOutput"};
     struct cell *cell = g_new(struct cell, 1);
 
     *cell = (struct cell){
-        .stage = stage, .planned = planned_test_ref(planned), .position = position, .test = value_ref(test)};
+        .stage = stage, .planned = g_rc_box_acquire(planned), .position = position, .test = value_ref(test)};
+    cell->column = plan_column(stage->plan, position.column);
+    cell->target = planned->own_target ? planned->own_target : cell->column->target;
     cell->trial = (struct trial){
-        .provider = choose_provider(cell, cell_target(cell)),
-        .provider_description = cell_target(cell)->description,
+        .provider = coerce_truth(value_get(test, "providerOutput")) ? (struct provider *)&written_output
+                                                                    : cell->target->provider,
+        .provider_description = cell->target->description,
         .checklist = planned->checklist,
         .test = test,
         .test_index = position.test_index,
-        .prompt_source = column_of(cell)->prompt,
+        .prompt_source = cell->column->prompt,
         .vars = value_get(test, "vars"),
         .route = stage->route,
         .timeout_ms = (gint64)value_get_number(stage->plan->settings, "timeoutMs", 0),

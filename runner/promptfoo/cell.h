@@ -11,8 +11,7 @@ struct stage {
     gint64 deadline_us;          /* of the whole run, or 0 */
     struct value *stored;        /* outputs kept by storeOutputAs */
     struct value *conversations; /* earlier turns, by column and conversationId */
-    /* Called when a cell has its row, or has been interrupted and has none. */
-    void (*cell_ended)(struct stage *stage);
+    struct progress *progress;   /* or NULL */
 };
 
 struct cell_position {
@@ -27,7 +26,9 @@ struct cell {
     struct stage *stage;
     struct planned_test *planned;
     struct cell_position position;
-    struct value *test; /* with the case's variables */
+    const struct column *column;
+    const struct target *target; /* the provider that answers: that of the column, unless the test has its own */
+    struct value *test;          /* with the case's variables */
     bool has_ended;
     struct value *row;
 
@@ -43,6 +44,3 @@ struct cell {
 struct cell *cell_start(struct stage *stage, struct planned_test *planned, const struct value *test,
                         struct cell_position position);
 void cell_free(struct cell *cell);
-
-/* The provider that answers: that of the column, unless the test has its own. */
-const struct target *cell_target(const struct cell *cell);

@@ -12,7 +12,6 @@
 struct evaluation {
     struct stage stage;
     const struct evaluation_options *options;
-    struct progress *progress;
     struct totals *totals;
     struct value *rows;
     GQueue cells; /* in the run's order, so that totals and rows do not depend on which ends first */
@@ -28,40 +27,27 @@ struct evaluation {
     size_t cases_before;
 };
 
-static void on_cell_ended(struct stage *stage)
-{
-    struct evaluation *evaluation = (struct evaluation *)stage;
-
-    if (evaluation->progress)
-        progress_advance(evaluation->progress, 1, NULL);
-}
-
 /* As much of the row as report_print() shows, in a third of the memory. */
 static struct value *new_brief(const struct value *row)
 {
-    static const char *const kept[] = {"testIdx", "promptIdx", "success", "failureReason", "vars", "testCase", NULL};
-    struct value *brief = value_pick(row, kept);
+    struct value *brief = value_pick(row, KEYS("testIdx", "promptIdx", "success", "failureReason", "vars", "testCase"));
 
     value_set(brief, "error", eval_row_reason(row));
-    value_set_take(brief, "response", value_pick(value_get(row, "response"), (const char *const[]){"output", NULL}));
+    value_set_take(brief, "response", value_pick(value_get(row, "response"), KEYS("output")));
     return brief;
-}
-
-static void collect_row(struct evaluation *evaluation, const struct value *row)
-{
-    totals_add(evaluation->totals, row);
-    if (evaluation->options->keeps_rows || eval_row_outcome(row) == TEST_ERROR)
-        value_append(evaluation->rows, row);
-    else if (evaluation->options->keeps_briefs)
-        value_append_take(evaluation->rows, new_brief(row));
 }
 
 /* With `all`, cells that have not ended are dropped. */
 static void collect_cells(struct evaluation *evaluation, bool all)
 {
     for (struct cell *cell; (cell = g_queue_peek_head(&evaluation->cells)) && (cell->has_ended || all);) {
-        if (cell->row)
-            collect_row(evaluation, cell->row);
+        if (cell->row) {
+            totals_add(evaluation->totals, cell->row);
+            if (evaluation->options->keeps_rows || eval_row_outcome(cell->row) == TEST_ERROR)
+                value_append(evaluation->rows, cell->row);
+            else if (evaluation->options->keeps_briefs)
+                value_append_take(evaluation->rows, new_brief(cell->row));
+        }
         cell_free(g_queue_pop_head(&evaluation->cells));
     }
 }
@@ -181,13 +167,12 @@ static struct value *describe_shard(const struct plan *plan)
 
 static struct value *describe_options(const struct plan *plan)
 {
-    static const char *const keys[] = {"repeat", "minPassRate", "passRateThreshold", "failedTestExitCode", "mode"};
+    g_autoptr(Value) given =
+        value_pick(plan->settings, KEYS("repeat", "minPassRate", "passRateThreshold", "failedTestExitCode", "mode"));
     struct value *options = value_new_map();
 
     value_set_number(options, "maxConcurrency", engine_options(plan->engine)->concurrency);
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (value_get(plan->settings, keys[i]))
-            value_set(options, keys[i], value_get(plan->settings, keys[i]));
+    value_merge(options, given);
     return options;
 }
 
@@ -220,17 +205,6 @@ static struct value *new_report(const struct evaluation *evaluation, GDateTime *
     return report;
 }
 
-static void evaluation_clear(struct evaluation *evaluation)
-{
-    filler_free(evaluation->stage.filler);
-    value_unref(evaluation->stage.stored);
-    value_unref(evaluation->stage.conversations);
-    totals_free(evaluation->totals);
-    value_unref(evaluation->rows);
-    value_unref(evaluation->test);
-    planned_test_unref(evaluation->planned);
-}
-
 struct value *evaluation_run(struct plan *plan, const struct evaluation_options *options, GError **error)
 {
     g_autoptr(GDateTime) started = g_date_time_new_now_utc();
@@ -242,9 +216,8 @@ struct value *evaluation_run(struct plan *plan, const struct evaluation_options 
                   .deadline_us = allowed_ms ? g_get_monotonic_time() + allowed_ms * 1000 : 0,
                   .stored = value_new_map(),
                   .conversations = value_new_map(),
-                  .cell_ended = on_cell_ended},
+                  .progress = options->shows_progress ? progress_new("eval", plan->rows) : NULL},
         .options = options,
-        .progress = options->shows_progress ? progress_new("eval", plan->rows) : NULL,
         .totals = totals_new(plan->columns->len),
         .rows = value_new_list(),
     };
@@ -253,10 +226,16 @@ struct value *evaluation_run(struct plan *plan, const struct evaluation_options 
     if (plan->is_serial || plan->has_lone_tests || value_get_number(plan->settings, "delay", 0) > 0)
         engine_set_concurrency(plan->engine, 1);
     bool finished = run_cells(&evaluation);
-    g_clear_pointer(&evaluation.progress, progress_free);
+    g_clear_pointer(&evaluation.stage.progress, progress_free);
     struct value *report = evaluation.error ? NULL : new_report(&evaluation, started, finished);
     if (evaluation.error)
         g_propagate_error(error, evaluation.error);
-    evaluation_clear(&evaluation);
+    filler_free(evaluation.stage.filler);
+    value_unref(evaluation.stage.stored);
+    value_unref(evaluation.stage.conversations);
+    totals_free(evaluation.totals);
+    value_unref(evaluation.rows);
+    value_unref(evaluation.test);
+    planned_test_unref(evaluation.planned);
     return report;
 }

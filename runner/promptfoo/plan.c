@@ -95,10 +95,19 @@ static const struct target *find_target(struct plan *plan, const struct value *d
     return target;
 }
 
+/* Whether a test's or a provider's reference names it: exactly, as `start*`, or as its part before a colon. */
 static bool is_meant(const struct value *reference, const struct value *item)
 {
-    return target_reference_matches(value_string(reference), value_get_string(item, "label")) ||
-           target_reference_matches(value_string(reference), value_get_string(item, "id"));
+    const char *start = value_string(reference);
+    size_t length = start ? strlen(start) : 0;
+
+    for (const char *const *key = KEYS("label", "id"); length && *key; key++) {
+        const char *name = value_get_string(item, *key);
+        bool is_open = start[length - 1] == '*';
+        if (name && strncmp(name, start, length - is_open) == 0 && (is_open || !name[length] || name[length] == ':'))
+            return true;
+    }
+    return false;
 }
 
 /* No list allows every provider or prompt. */
@@ -212,7 +221,7 @@ static bool describe_providers(struct plan *plan, GError **error)
 static bool load_plugins(struct plan *plan, GError **error)
 {
     g_autoptr(Value) plugins =
-        config_join(value_get(plan->config->root, "plugins"), value_get(plan->settings, "plugins"));
+        config_overlay(value_get(plan->config->root, "plugins"), value_get(plan->settings, "plugins"));
 
     VALUE_EACH (plugin, plugins) {
         if (!value_check_kind(plugin, VALUE_STRING, "a plugin", error))
@@ -241,11 +250,10 @@ static struct value *transform_vars(const struct plan *plan, const struct value 
 {
     g_autoptr(Value) request = source_transform(written, plan->config->folder, "vars", error);
     g_autoptr(Value) whole = tests_inherit(plan->defaults, test);
-    g_autoptr(Value) arguments = value_new_list();
+    g_autoptr(Value) arguments = VALUES(value_get(whole, "vars"));
+    struct value *context = value_append_take(arguments, value_new_map());
     g_autofree char *uuid = g_uuid_string_random();
 
-    value_append(arguments, value_get(whole, "vars"));
-    struct value *context = value_append_take(arguments, value_new_map());
     value_ensure(context, "prompt", VALUE_MAP);
     value_set_string(context, "uuid", uuid);
     g_autoptr(Value) result =
@@ -304,11 +312,6 @@ static void planned_test_clear(void *data)
     value_unref(planned->transform);
     value_unref(planned->scoring);
     checklist_free(planned->checklist);
-}
-
-struct planned_test *planned_test_ref(struct planned_test *planned)
-{
-    return g_rc_box_acquire(planned);
 }
 
 void planned_test_unref(struct planned_test *planned)

@@ -71,7 +71,6 @@ struct planned_test {
     bool runs_in[];
 };
 
-/* The result is a counted reference. */
+/* The result is a counted reference: see g_rc_box_acquire(). */
 struct planned_test *plan_test(struct plan *plan, size_t index, GError **error);
-struct planned_test *planned_test_ref(struct planned_test *planned);
 void planned_test_unref(struct planned_test *planned);

@@ -3,9 +3,8 @@
 #include "core/json.h"
 #include "core/phrase.h"
 #include "results/eval.h"
+#include "results/record.h"
 #include "runner/promptfoo/config/sheet.h"
-
-#include <string.h>
 
 /* The repeats of one case in one column. */
 struct outcomes {
@@ -154,14 +153,6 @@ static struct value *new_regression(const struct outcomes *before, const struct 
     return regression;
 }
 
-static const struct outcomes *find_earlier(GHashTable *earlier, const struct value *row, int column)
-{
-    g_autofree char *exact = row_key(row, column, true);
-    g_autofree char *loose = g_hash_table_contains(earlier, exact) ? NULL : row_key(row, column, false);
-
-    return g_hash_table_lookup(earlier, loose ? loose : exact);
-}
-
 struct value *regressions_find(const struct value *before, const struct value *now, size_t *unmatched)
 {
     g_autofree int *partners = pair_columns(value_get(before, "prompts"), value_get(now, "prompts"));
@@ -180,10 +171,12 @@ struct value *regressions_find(const struct value *before, const struct value *n
             g_ptr_array_add(cases, first);
     }
     *unmatched = 0;
-    for (size_t i = 0; i < cases->len; i++) {
-        const struct outcomes *outcomes = cases->pdata[i];
+    EACH (const struct outcomes, outcomes, cases) {
         int column = column_of(outcomes->row);
-        const struct outcomes *old = find_earlier(earlier, outcomes->row, partners[column]);
+        g_autofree char *exact = row_key(outcomes->row, partners[column], true);
+        g_autofree char *loose =
+            g_hash_table_contains(earlier, exact) ? NULL : row_key(outcomes->row, partners[column], false);
+        const struct outcomes *old = g_hash_table_lookup(earlier, loose ? loose : exact);
 
         *unmatched += !old;
         if (old && (guint64)outcomes->passed * old->runs < (guint64)old->passed * outcomes->runs)

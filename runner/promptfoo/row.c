@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-static void set_or_empty(struct value *row, const char *key, const struct value *map)
+void row_set_map(struct value *row, const char *key, const struct value *map)
 {
     value_set_take(row, key, map ? value_ref(map) : value_new_map());
 }
 
-static void add_position(struct value *row, const struct cell *cell)
+static void add_case(struct value *row, const struct cell *cell)
 {
     const struct value *own_rate = value_get(value_get(cell->test, "options"), "minPassRate");
     const struct value *rate = own_rate ? own_rate : value_get(cell->stage->plan->settings, "minPassRate");
@@ -21,17 +21,11 @@ static void add_position(struct value *row, const struct cell *cell)
         value_set_number(row, "repeatOf", (double)cell->position.first_repeat_index);
     if (rate)
         value_set(row, "minPassRate", rate);
-}
-
-static void add_inputs(struct value *row, const struct cell *cell)
-{
-    const struct column *column = plan_column(cell->stage->plan, cell->position.column);
-
-    value_set(row, "provider", cell_target(cell)->shown);
-    value_set(row, "promptId", column->prompt_id);
+    value_set(row, "provider", cell->target->shown);
+    value_set(row, "promptId", cell->column->prompt_id);
     struct value *prompt = value_set_take(row, "prompt", value_new_map());
-    value_set(prompt, "raw", cell->prompt ? cell->prompt : value_get(column->prompt, "raw"));
-    value_set(prompt, "label", value_get(column->prompt, "label"));
+    value_set(prompt, "raw", cell->prompt ? cell->prompt : value_get(cell->column->prompt, "raw"));
+    value_set(prompt, "label", value_get(cell->column->prompt, "label"));
     value_set(row, "vars", value_get(cell->test, "vars"));
     value_set(row, "testCase", cell->test);
 }
@@ -47,8 +41,8 @@ static void add_response(struct value *row, const struct cell *cell)
         value_set(row, "response", evidence);
     value_set_number(row, "latencyMs", round(value_get_number(evidence, "latencyMs", cell->trial.latency_ms)));
     value_set_number(row, "cost", value_get_number(evidence, "cost", 0));
-    set_or_empty(row, "tokenUsage", value_get(evidence, "tokenUsage"));
-    set_or_empty(row, "metadata", metadata);
+    row_set_map(row, "tokenUsage", value_get(evidence, "tokenUsage"));
+    row_set_map(row, "metadata", metadata);
 }
 
 static void add_outcome(struct value *row, const struct trial *trial)
@@ -62,7 +56,7 @@ static void add_outcome(struct value *row, const struct trial *trial)
     value_set_number(row, "failureReason", passed ? TEST_PASS : is_error ? TEST_ERROR : TEST_FAIL);
     if (!passed)
         value_set_take(row, "error", grade ? value_ref(value_get(grade, "reason")) : value_new_string(trial->problem));
-    set_or_empty(row, "namedScores", is_error ? NULL : value_get(grade, "namedScores"));
+    row_set_map(row, "namedScores", is_error ? NULL : value_get(grade, "namedScores"));
     value_set(row, "gradingResult", grade);
 }
 
@@ -70,8 +64,7 @@ struct value *row_new(const struct cell *cell)
 {
     g_autoptr(Value) row = value_new_map();
 
-    add_position(row, cell);
-    add_inputs(row, cell);
+    add_case(row, cell);
     add_response(row, cell);
     add_outcome(row, &cell->trial);
     return redactor_hide(cell->stage->plan->config, row);

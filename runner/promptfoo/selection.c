@@ -43,8 +43,7 @@ struct value *selection_by_name(const struct value *items, const struct value *s
                                 GError **error)
 {
     const struct value *pattern = value_get(settings, key);
-    g_autoptr(Value) kept =
-        pattern ? keep_matching(items, pattern, (const char *[]){"id", "label", NULL}, error) : value_ref(items);
+    g_autoptr(Value) kept = pattern ? keep_matching(items, pattern, KEYS("id", "label"), error) : value_ref(items);
 
     if (kept && value_count(kept) == 0)
         fail(error, "no %s matches '%s'", strcmp(key, "filterPrompts") == 0 ? "prompt" : "provider",
@@ -54,8 +53,7 @@ struct value *selection_by_name(const struct value *items, const struct value *s
 
 static struct value *by_description(const struct selector *selector, const struct value *tests, const char *key)
 {
-    return keep_matching(tests, value_get(selector->settings, key), (const char *[]){"description", NULL},
-                         selector->error);
+    return keep_matching(tests, value_get(selector->settings, key), KEYS("description"), selector->error);
 }
 
 /* As in promptfoo, a part of the metadata's text is enough. */
@@ -129,15 +127,6 @@ static struct value *by_earlier_outcome(const struct selector *selector, const s
     return kept;
 }
 
-static struct value *keep_range(const struct value *tests, guint64 start, guint64 end)
-{
-    struct value *kept = value_new_list();
-
-    for (size_t i = start; i < end && i < value_count(tests); i++)
-        value_append(kept, value_at(tests, i));
-    return kept;
-}
-
 static bool read_bound(const char *text, guint64 *bound)
 {
     return !*text || g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, bound, NULL);
@@ -151,14 +140,14 @@ static struct value *by_range(const struct selector *selector, const struct valu
     guint64 end = G_MAXUINT32;
 
     if (g_strv_length(bounds) == 2 && read_bound(bounds[0], &start) && read_bound(bounds[1], &end))
-        return keep_range(tests, start, end);
+        return value_slice(tests, start, end);
     fail(selector->error, "--filter-range takes START:END, such as 0:10 or 10:, not '%s'", range);
     return NULL;
 }
 
 static struct value *by_count(const struct selector *selector, const struct value *tests, const char *key)
 {
-    return keep_range(tests, 0, (guint64)value_get_number(selector->settings, key, 0));
+    return value_slice(tests, 0, (guint64)value_get_number(selector->settings, key, 0));
 }
 
 static struct value *by_chance(const struct selector *selector, const struct value *tests, const char *key)

@@ -259,10 +259,9 @@ struct value *settings_from_flags(const struct settings_flags *flags, GError **e
 
 static bool means_yes(const char *text)
 {
-    static const char *const words[] = {"1", "true", "yes", "yup", "yeppers", NULL};
     g_autofree char *lowered = g_ascii_strdown(text, -1);
 
-    return g_strv_contains(words, lowered);
+    return g_strv_contains(KEYS("1", "true", "yes", "yup", "yeppers"), lowered);
 }
 
 static bool add_environment(struct value *settings, GError **error)
@@ -322,16 +321,12 @@ struct value *settings_combine(const struct value *flags, struct config *config,
 
 bool settings_check_options(const struct value *options, GError **error)
 {
-    static const char *const keys[] = {"repeat", "minPassRate"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const struct value *given = value_get(options, keys[i]);
-        if (!given)
-            continue;
-        if (!value_check_kind(given, VALUE_NUMBER, keys[i], error))
-            return false;
-        g_autoptr(Value) converted = convert(find_by_key(keys[i]), given, keys[i], error);
-        if (!converted)
+    for (const char *const *key = KEYS("repeat", "minPassRate"); *key; key++) {
+        const struct value *given = value_get(options, *key);
+        g_autoptr(Value) converted = given && value_check_kind(given, VALUE_NUMBER, *key, error)
+                                         ? convert(find_by_key(*key), given, *key, error)
+                                         : NULL;
+        if (given && !converted)
             return false;
     }
     return true;

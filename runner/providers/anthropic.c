@@ -39,8 +39,7 @@ static void append_tool_use(struct value *blocks, const struct value *call)
     const struct value *function = value_get(call, "function");
     const struct value *arguments = value_get(function, "arguments");
     struct value *block = value_append_take(blocks, new_block("tool_use"));
-    struct value *parsed =
-        value_string(arguments) ? json_parse(value_string(arguments), value_string_length(arguments), NULL) : NULL;
+    struct value *parsed = json_from_text(arguments);
 
     value_set(block, "id", value_get(call, "id"));
     value_set(block, "name", value_get(function, "name"));

@@ -1,19 +1,15 @@
 /* Answers with the prompt. */
 #include "runner/providers/kinds.h"
+#include "runner/providers/wire.h"
 
-static void echo_start(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
+static void echo_start(struct provider *, struct trial *trial)
 {
     struct value *evidence = value_new_map();
-    struct value *usage = value_new_map();
 
-    value_set_number(usage, "total", 0);
-    value_set_number(usage, "prompt", 0);
-    value_set_number(usage, "completion", 0);
-    value_set_number(usage, "numRequests", 1);
     value_set(evidence, "output", trial->prompt);
     value_set_number(evidence, "cost", 0);
     value_set_bool(evidence, "cached", false);
-    value_set_take(evidence, "tokenUsage", usage);
+    wire_set_usage(evidence, 0, 0);
     trial_answer_take(trial, evidence);
 }
 

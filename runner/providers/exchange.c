@@ -12,18 +12,13 @@ static bool is_token(const char *text)
     return *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "!#$%&'*+-.^_`|~")];
 }
 
-static bool is_one_line(const struct value *text)
-{
-    return strcspn(value_string(text), "\r\n") == value_string_length(text);
-}
-
 static char **header_lines(const struct value *headers, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
     VALUE_EACH (content, headers) {
         const char *name = value_key_at(headers, content_index);
-        if (!is_token(name) || !is_one_line(content)) {
+        if (!is_token(name) || strcspn(value_string(content), "\r\n") != value_string_length(content)) {
             fail(error, "the header '%s' cannot be sent: it needs a plain name, and no line break in its value", name);
             return NULL;
         }
@@ -44,21 +39,6 @@ static bool check_target(const struct exchange *exchange, GError **error)
     return true;
 }
 
-static gint64 timeout_ms(const struct settings *settings)
-{
-    const char *text = settings_getenv(settings, "REQUEST_TIMEOUT_MS");
-
-    return text ? MAX(g_ascii_strtoll(text, NULL, 10), 0) : 0;
-}
-
-/* A digest, so that the gateway finds nothing in it to scrub. */
-static char *digest_of(const struct value *variant)
-{
-    g_autofree char *text = json_print(variant, JSON_COMPACT);
-
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-}
-
 void exchange_start(struct trial *trial, const struct exchange *exchange)
 {
     const struct settings *settings = trial->provider->settings;
@@ -69,7 +49,10 @@ void exchange_start(struct trial *trial, const struct exchange *exchange)
         exchange->done(&(struct http_reply){.problem = error->message}, trial);
         return;
     }
-    g_autofree char *variant = value_count(exchange->variant) ? digest_of(exchange->variant) : NULL;
+    g_autofree char *json = value_count(exchange->variant) ? json_print(exchange->variant, JSON_COMPACT) : NULL;
+    /* A digest, so that the gateway finds nothing in it to scrub. */
+    g_autofree char *variant = json ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, json, -1) : NULL;
+    const char *timeout = settings_getenv(settings, "REQUEST_TIMEOUT_MS");
     const struct value *body = value_get(exchange->request, "body");
     bool is_masked = exchange->masked != exchange->request;
 
@@ -84,7 +67,7 @@ void exchange_start(struct trial *trial, const struct exchange *exchange)
         .variant = variant,
         .secrets = settings->secrets,
         .unsendable = exchange->unsendable,
-        .timeout_ms = timeout_ms(settings),
+        .timeout_ms = timeout ? MAX(g_ascii_strtoll(timeout, NULL, 10), 0) : 0,
         .worth_keeping = exchange->worth_keeping,
     };
 

@@ -14,7 +14,7 @@ struct exec {
     GRegex *terminal_codes;
 };
 
-static void exec_cancel(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
+static void exec_cancel(struct provider *, struct trial *trial)
 {
     orphan_reaper_free_process(script_pool_orphan_reaper(engine_scripts(trial->engine)),
                                g_steal_pointer(&trial->provider_state));

@@ -84,7 +84,7 @@ static bool add_parts(struct value *parts, const struct value *message, GError *
 /* A prompt may also be a whole request, or a list of contents that name no role. */
 static struct value *messages_of(const struct value *prompt, struct value *instructions, GError **error)
 {
-    g_autoptr(Value) parsed = json_parse(value_string(prompt), value_string_length(prompt), NULL);
+    g_autoptr(Value) parsed = json_from_text(prompt);
 
     if (value_get(value_at(parsed, 0), "parts") && value_is(parsed, VALUE_LIST))
         return g_steal_pointer(&parsed);
@@ -128,32 +128,26 @@ static bool write_contents(const struct model_call *call, struct value *body, GE
     return messages != NULL;
 }
 
-static bool takes_no_sampling(const char *model)
-{
-    return g_regex_match_simple("^gemini-(4-|3\\.[678]-flash|3\\.5-flash-lite|flash(-lite)?-latest$)", model, 0, 0);
-}
-
 static bool write_generation(const struct model_call *call, struct value *generation, GError **error)
 {
     const struct value *schema = wire_get(call->config, "responseSchema");
 
     wire_copy(generation, call->config, KEYS(GENERATION_KEYS));
     value_merge(generation, value_get(call->config, "generationConfig"));
-    if (takes_no_sampling(call->model))
+    /* These take no sampling. */
+    if (g_regex_match_simple("^gemini-(4-|3\\.[678]-flash|3\\.5-flash-lite|flash(-lite)?-latest$)", call->model, 0, 0))
         for (const char *const *key = KEYS(SAMPLING_KEYS, "candidateCount", "presencePenalty", "frequencyPenalty");
              *key; key++)
             value_remove(generation, *key);
     if (!schema)
         return true;
-    g_autoptr(Value) parsed =
-        value_string(schema) ? json_parse(value_string(schema), value_string_length(schema), NULL) : value_ref(schema);
+    g_autoptr(Value) parsed = value_string(schema) ? json_from_text(schema) : value_ref(schema);
     value_set(generation, "response_schema", parsed);
     value_set_string(generation, "response_mime_type", "application/json");
     return parsed || fail(error, "responseSchema is not valid JSON");
 }
 
-static bool write_content(const struct model_call *call, struct value *body, G_GNUC_UNUSED struct value *headers,
-                          GError **error)
+static bool write_content(const struct model_call *call, struct value *body, struct value *, GError **error)
 {
     if (wire_get(call->config, "tool_choice"))
         return fail(error, "`tool_choice` is not supported for Gemini; use `toolConfig`");
@@ -183,7 +177,7 @@ static void read_usage(const struct value *counts, struct value *evidence)
 }
 
 /* The output is the text, or the parts themselves if one of them is something else, such as a call. */
-static bool read_content(G_GNUC_UNUSED const struct model_call *call, const struct value *reply, struct value *evidence)
+static bool read_content(const struct model_call *, const struct value *reply, struct value *evidence)
 {
     const struct value *candidate = value_at(value_get(reply, "candidates"), 0);
     const struct value *parts = value_get(value_get(candidate, "content"), "parts");
@@ -212,8 +206,7 @@ const struct protocol google_chat = {
     .read = read_content,
 };
 
-static bool write_embedding(const struct model_call *call, struct value *body, G_GNUC_UNUSED struct value *headers,
-                            G_GNUC_UNUSED GError **error)
+static bool write_embedding(const struct model_call *call, struct value *body, struct value *, GError **)
 {
     value_remove(body, "model");
     add_text(value_ensure(value_ensure(body, "content", VALUE_MAP), "parts", VALUE_LIST), value_string(call->prompt),
@@ -222,8 +215,7 @@ static bool write_embedding(const struct model_call *call, struct value *body, G
     return true;
 }
 
-static bool read_embedding(G_GNUC_UNUSED const struct model_call *call, const struct value *reply,
-                           struct value *evidence)
+static bool read_embedding(const struct model_call *, const struct value *reply, struct value *evidence)
 {
     return wire_set_embedding(evidence, value_get(value_get(reply, "embedding"), "values"));
 }

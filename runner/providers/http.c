@@ -27,7 +27,7 @@ static const struct http *http_of(const struct trial *trial)
 }
 
 /* The trial's state is its response: {status, headers, data, cached, latencyMs}. */
-static void http_cancel(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
+static void http_cancel(struct provider *, struct trial *trial)
 {
     script_cancel(engine_scripts(trial->engine), trial);
     value_unref(g_steal_pointer(&trial->provider_state));
@@ -39,13 +39,11 @@ static void give_up(struct trial *trial, const char *problem)
     settings_fail_trial(trial->provider->settings, trial, problem);
 }
 
-static void call_hook(struct trial *trial, const struct value *hook, const struct value *const *arguments,
-                      host_reply reply)
+static void call_hook_take(struct trial *trial, const struct value *hook, struct value *arguments, host_reply reply)
 {
     g_autoptr(Value) request = value_copy(hook);
 
-    for (; *arguments; arguments++)
-        value_append(value_ensure(request, "arguments", VALUE_LIST), *arguments);
+    value_set_take(request, "arguments", arguments);
     script_call(engine_scripts(trial->engine), request, reply, trial);
 }
 
@@ -61,18 +59,10 @@ static bool hook_failed(struct trial *trial, const char *name, const struct valu
     return true;
 }
 
-static struct value *parse_data(const struct value *response)
-{
-    const struct value *text = value_get(response, "data");
-    struct value *json = json_parse(value_string(text), value_string_length(text), NULL);
-
-    return json ? json : value_new_null();
-}
-
 static void answer_with(struct trial *trial, const struct value *result, bool may_be_response)
 {
     g_autoptr(Value) response = g_steal_pointer(&trial->provider_state);
-    g_autoptr(Value) json = parse_data(response);
+    g_autoptr(Value) json = json_from_text(value_get(response, "data"));
     g_autoptr(Value) evidence = value_new_map();
     struct value *details = value_ensure(value_ensure(evidence, "metadata", VALUE_MAP), "http", VALUE_MAP);
 
@@ -111,19 +101,18 @@ static void transform_response(struct trial *trial)
 {
     const struct http *http = http_of(trial);
     g_autoptr(Value) response = value_ref(trial->provider_state);
-    g_autoptr(Value) json = parse_data(response);
+    g_autoptr(Value) json = json_from_text(value_get(response, "data"));
     const struct value *text = value_get(response, "data");
     const struct value *found = http->response_path ? follow(json, http->response_path) : NULL;
 
     if (!http->transform_response) {
-        answer_with(trial, value_is(json, VALUE_NULL) ? text : json, false);
+        answer_with(trial, value_kind(json) == VALUE_NULL ? text : json, false);
     } else if (found) {
         answer_with(trial, found, true);
     } else {
         g_autoptr(Value) context = value_new_map();
         value_set(context, "response", response);
-        call_hook(trial, http->transform_response, (const struct value *[]){json, text, context, NULL},
-                  on_response_transformed);
+        call_hook_take(trial, http->transform_response, VALUES(json, text, context), on_response_transformed);
     }
 }
 
@@ -164,15 +153,15 @@ static void on_reply(const struct http_reply *reply, void *data)
     value_set_bool(response, "cached", reply->replayed);
     value_set_number(response, "latencyMs", reply->latency_ms);
     if (http_of(trial)->validate_status)
-        call_hook(trial, http_of(trial)->validate_status, (const struct value *[]){value_get(response, "status"), NULL},
-                  on_status_validated);
+        call_hook_take(trial, http_of(trial)->validate_status, VALUES(value_get(response, "status")),
+                       on_status_validated);
     else if (reply->status == STATUS_TOO_MANY_REQUESTS)
         refuse_status(trial);
     else
         transform_response(trial);
 }
 
-static bool worth_keeping(const struct http_reply *reply, G_GNUC_UNUSED void *trial)
+static bool worth_keeping(const struct http_reply *reply, void *)
 {
     g_autoptr(Value) json = json_parse(reply->body, reply->body_length, NULL);
 
@@ -186,7 +175,7 @@ static struct value *template_vars(const struct trial *trial, const struct value
     struct value *vars = trial->vars ? value_copy(trial->vars) : value_new_map();
 
     value_set(vars, "prompt", prompt);
-    for (const char *const *key = (const char *const[]){"tools", "tool_choice", NULL}; *key; key++) {
+    for (const char *const *key = KEYS("tools", "tool_choice"); *key; key++) {
         const struct value *own = value_get(value_get(trial->test, "promptConfig"), *key);
         if (own || (own = value_get(http_of(trial)->config, *key)))
             value_set_take(vars, *key, json_as_text(own));
@@ -229,7 +218,7 @@ static void on_request_transformed(const struct value *answer, const char *probl
         send_request(trial, value_get(answer, "value"));
 }
 
-static void http_start(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
+static void http_start(struct provider *, struct trial *trial)
 {
     if (!http_of(trial)->transform_request) {
         send_request(trial, trial->prompt);
@@ -238,8 +227,8 @@ static void http_start(G_GNUC_UNUSED struct provider *provider, struct trial *tr
     g_autoptr(Value) vars = template_vars(trial, trial->prompt);
     g_autoptr(Value) context = provider_script_context(trial);
 
-    call_hook(trial, http_of(trial)->transform_request, (const struct value *[]){trial->prompt, vars, context, NULL},
-              on_request_transformed);
+    call_hook_take(trial, http_of(trial)->transform_request, VALUES(trial->prompt, vars, context),
+                   on_request_transformed);
 }
 
 static void http_clear(struct provider *provider)
@@ -255,7 +244,7 @@ static void http_clear(struct provider *provider)
 }
 
 /* Inline code is an expression, a function, or statements with a `return`. */
-static struct value *hook_new(const struct value *setting, const char *parameters)
+static struct value *hook_new(const struct value *setting, const char *const *parameters)
 {
     const char *code = value_string(setting);
 
@@ -265,7 +254,6 @@ static struct value *hook_new(const struct value *setting, const char *parameter
     if (request)
         return request;
     g_autofree char *trimmed = g_strstrip(g_strdup(code));
-    g_auto(GStrv) names = g_strsplit(parameters, " ", -1);
     bool is_function = g_regex_match_simple("^(async\\s*)?(function\\b|(\\([^()]*\\)|\\w+)\\s*=>)", trimmed, 0, 0);
     bool has_statements = g_regex_match_simple("^(const|let|var|if|for|try|return|//)(\\s|\\(|\\{)", trimmed, 0, 0);
 
@@ -273,8 +261,7 @@ static struct value *hook_new(const struct value *setting, const char *parameter
     value_set_string(request, "language", "javascript");
     value_set_take(request, "body", value_new_format(has_statements && !is_function ? "\n%s" : "\nreturn %s", trimmed));
     value_set_bool(request, "callResult", true);
-    for (char **name = names; *name; name++)
-        value_append_take(value_ensure(request, "parameters", VALUE_LIST), value_new_string(*name));
+    value_set_take(request, "parameters", value_new_strings(parameters));
     return request;
 }
 
@@ -283,7 +270,7 @@ static struct value *prepare_config(struct settings *settings, const struct valu
 {
     g_autoptr(Value) config = value_copy(written);
 
-    for (const char *const *key = (const char *const[]){"body", "request", "tools", NULL}; *key; key++) {
+    for (const char *const *key = KEYS("body", "request", "tools"); *key; key++) {
         if (!value_get(config, *key))
             continue;
         struct value *loaded = settings_load_files(settings, value_get(config, *key), error);
@@ -316,12 +303,9 @@ static bool check_config(const struct settings *settings, GError **error)
     const struct value *auth = value_get(config, "auth");
     const char *transform = value_get_string(config, "transformResponse");
 
-    for (const char *const *key = texts; *key; key++)
-        if (!value_check_kind(value_get(config, *key), VALUE_STRING, *key, error))
-            return false;
-    for (const char *const *key = maps; *key; key++)
-        if (!value_check_kind(value_get(config, *key), VALUE_MAP, *key, error))
-            return false;
+    if (!value_check_members(config, texts, VALUE_STRING, error) ||
+        !value_check_members(config, maps, VALUE_MAP, error))
+        return false;
     if (auth && !value_get_is(auth, "type", "bearer") && !value_get_is(auth, "type", "basic") &&
         !(value_get_is(auth, "type", "api_key") && value_get_string(auth, "keyName")))
         return fail_at(error, settings->place, "`auth` supports the types bearer, basic, and api_key with a keyName");
@@ -352,9 +336,10 @@ struct provider *http_new(struct settings *settings, GError **error)
                           .provider.id = g_strdup(value_get_string(settings->masked, "url")),
                           .config = value_ref(config),
                           .masked = value_ref(masked),
-                          .transform_request = hook_new(value_get(config, "transformRequest"), "prompt vars context"),
-                          .validate_status = hook_new(value_get(config, "validateStatus"), "status"),
-                          .transform_response = hook_new(transform, "json text context")};
+                          .transform_request =
+                              hook_new(value_get(config, "transformRequest"), KEYS("prompt", "vars", "context")),
+                          .validate_status = hook_new(value_get(config, "validateStatus"), KEYS("status")),
+                          .transform_response = hook_new(transform, KEYS("json", "text", "context"))};
     if (transform &&
         g_regex_match_simple("^json(\\.[A-Za-z_]\\w*|\\[(0|[1-9]\\d*)\\])+$", value_string(transform), 0, 0))
         http->response_path = g_strsplit_set(value_string(transform) + strlen("json"), ".[]\n", -1);

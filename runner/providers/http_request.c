@@ -1,6 +1,7 @@
 #include "runner/providers/http_request.h"
 
 #include "core/json.h"
+#include "core/phrase.h"
 #include "runner/providers/exchange.h"
 
 #include <string.h>
@@ -33,11 +34,6 @@ static void append_escaped(GString *out, const struct value *text, const char *a
         g_uri_escape_bytes((const guint8 *)value_string(text), value_string_length(text), allowed);
 
     g_string_append(out, escaped);
-}
-
-static void escape_in_form(struct draft *draft, const struct value *text)
-{
-    append_escaped(draft->out, text, NULL);
 }
 
 /* Before the query a variable may be a base URL or several steps of a path. */
@@ -79,22 +75,28 @@ static void escape_in_json(struct draft *draft, const struct value *text)
         g_string_erase(g_string_truncate(out, out->len - 1), (gssize)start, 1);
 }
 
-static GString *render_escaped(const struct writer *writer, const struct value *template, escaper escape)
+static void escape_in_form(struct draft *draft, const struct value *text)
+{
+    append_escaped(draft->out, text, NULL);
+}
+
+static struct value *render_escaped(const struct writer *writer, const struct value *template, escaper escape)
 {
     const struct engine_options *options = engine_options(writer->settings->engine);
 
     if (!options->render)
-        return g_string_new_len(value_string(template), (gssize)value_string_length(template));
+        return value_ref(template);
     g_autoptr(Value) pieces = options->render_pieces(template, writer->vars, options->render_data, writer->error);
-    struct draft draft = {.out = pieces ? g_string_new(NULL) : NULL};
+    g_autoptr(GString) out = g_string_new(NULL);
+    struct draft draft = {.out = out};
 
     VALUE_EACH (piece, pieces) {
         if (piece_index % 2)
             escape(&draft, piece);
         else
-            g_string_append_len(draft.out, value_string(piece), (gssize)value_string_length(piece));
+            append_value_text(out, piece);
     }
-    return draft.out;
+    return pieces ? value_new_bytes(out->str, out->len) : NULL;
 }
 
 static bool append_parameter(const struct writer *writer, GString *url, const struct value *name,
@@ -113,9 +115,10 @@ static bool write_url(const struct writer *writer, const struct value *config, s
 {
     const struct value *parameters = value_get(config, "queryParams");
     const struct value *auth = value_get(config, "auth");
-    g_autoptr(GString) url = render_escaped(writer, value_get(config, "url"), escape_in_url);
+    g_autoptr(Value) start = render_escaped(writer, value_get(config, "url"), escape_in_url);
+    g_autoptr(GString) url = g_string_new(value_string(start));
 
-    if (!url)
+    if (!start)
         return false;
     VALUE_EACH (content, parameters) {
         g_autoptr(Value) name = value_new_string(value_key_at(parameters, content_index));
@@ -172,20 +175,13 @@ static bool write_headers(const struct writer *writer, const struct value *confi
 
 /* As in promptfoo, a field that comes out as a JSON list or map is sent as one: that is how chat prompts and
  * `{{ history | dump }}` get into a body. */
-static struct value *parse_structure(const struct value *item, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error)
+static struct value *parse_structure(const struct value *item, void *, GError **)
 {
     const char *text = value_string(item);
     char first = text[strspn(text, " \t\r\n")];
     struct value *parsed = first == '[' || first == '{' ? json_parse(text, value_string_length(item), NULL) : NULL;
 
     return parsed ? parsed : value_ref(item);
-}
-
-static struct value *text_body(const struct writer *writer, const struct value *template, escaper escape)
-{
-    g_autoptr(GString) text = render_escaped(writer, template, escape);
-
-    return text ? value_new_bytes(text->str, text->len) : NULL;
 }
 
 static struct value *json_body(const struct writer *writer, const struct value *written, bool is_raw)
@@ -196,7 +192,7 @@ static struct value *json_body(const struct writer *writer, const struct value *
     const struct value *template = parsed ? parsed : written;
 
     if (value_is(template, VALUE_STRING) && !value_is(prompt, VALUE_MAP))
-        return text_body(writer, template, escape_in_json);
+        return render_escaped(writer, template, escape_in_json);
     g_autoptr(Value) filled = value_count(template) || !value_is(prompt, VALUE_MAP)
                                   ? settings_render(writer->settings, template, writer->vars, writer->error)
                                   : value_new_map();
@@ -228,7 +224,7 @@ static bool write_body(const struct writer *writer, const struct value *config, 
     else if (!is_text)
         return fail(writer->error, "the body must be text, since its content type is %s", type);
     else if (strstr(type, "x-www-form-urlencoded") && strchr(value_string(written), '='))
-        body = text_body(writer, written, escape_in_form);
+        body = render_escaped(writer, written, escape_in_form);
     else
         body = render(writer, written);
     if (body)

@@ -4,7 +4,6 @@
 #include "core/secrets.h"
 #include "runner/providers/exchange.h"
 #include "runner/providers/kinds.h"
-#include "runner/providers/prices.h"
 
 #include <string.h>
 
@@ -33,17 +32,8 @@ static const char *const expanded_keys[] = {"tools",           "functions",
                                             "instructions",    "systemInstruction",
                                             "responseSchema",  NULL};
 
-static struct value *flatten(const struct value *list)
-{
-    struct value *flat = value_new_list();
-
-    VALUE_EACH (item, list)
-        value_append_flat(flat, item);
-    return flat;
-}
-
-/* Without `vars`, it only reads the files that need none, so that a bad one is found before the run. */
-static struct value *expand(struct settings *settings, const struct value *config, const struct value *vars,
+/* Without a trial, it only reads the files that need no variable, so that a bad one is found before the run. */
+static struct value *expand(struct settings *settings, const struct value *config, const struct trial *trial,
                             GError **error)
 {
     g_autoptr(Value) expanded = value_copy(config);
@@ -53,12 +43,16 @@ static struct value *expand(struct settings *settings, const struct value *confi
         if (!setting)
             continue;
         g_autoptr(Value) loaded = settings_load_files(settings, setting, error);
-        g_autoptr(Value) filled = loaded && vars ? settings_render(settings, loaded, vars, error) : value_ref(loaded);
+        g_autoptr(Value) filled =
+            loaded && trial ? settings_render(settings, loaded, trial->vars, error) : value_ref(loaded);
         /* Again, since a variable can complete a path, and a file can name another. */
         g_autoptr(Value) whole = filled ? settings_load_files(settings, filled, error) : NULL;
         if (!whole)
             return NULL;
-        value_set_take(expanded, *key, value_is(whole, VALUE_LIST) ? flatten(whole) : value_ref(whole));
+        struct value *flat =
+            value_set_take(expanded, *key, value_is(whole, VALUE_LIST) ? value_new_list() : value_ref(whole));
+        VALUE_EACH (item, flat == whole ? NULL : whole)
+            value_append_flat(flat, item);
     }
     return g_steal_pointer(&expanded);
 }
@@ -68,12 +62,11 @@ static struct value *config_for_trial(const struct value *config, const struct t
     struct settings *settings = trial->provider->settings;
     const struct value *own = value_get(trial->test, "promptConfig");
     g_autoptr(Value) merged = value_copy(config);
-    g_autoptr(Value) no_vars = value_new_map();
 
     if (!settings_refuse_keys(settings, own, unsupported_keys, error))
         return NULL;
     value_merge(merged, own);
-    return expand(settings, merged, trial->vars ? trial->vars : no_vars, error);
+    return expand(settings, merged, trial, error);
 }
 
 static struct model_call call_for(const struct trial *trial, const struct value *config)
@@ -185,7 +178,7 @@ static bool worth_keeping(const struct http_reply *reply, void *trial)
     return evidence != NULL;
 }
 
-static void model_cancel(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
+static void model_cancel(struct provider *, struct trial *trial)
 {
     value_unref(g_steal_pointer(&trial->provider_state));
 }
@@ -330,10 +323,8 @@ static bool check_config(struct settings *settings, GError **error)
         if (value_get_is(config, *key, ""))
             return fail_at(error, value_place(value_get(config, *key)), "%s is empty: is its variable set?", *key);
     }
-    for (const char *const *key = KEYS("headers", "passthrough", "extra_body"); *key; key++)
-        if (!value_check_kind(value_get(config, *key), VALUE_MAP, *key, error))
-            return false;
-    if (!settings_refuse_keys(settings, config, unsupported_keys, error))
+    if (!value_check_members(config, KEYS("headers", "passthrough", "extra_body"), VALUE_MAP, error) ||
+        !settings_refuse_keys(settings, config, unsupported_keys, error))
         return false;
     g_autoptr(Value) expanded = expand(settings, config, NULL, error);
 

@@ -53,3 +53,7 @@ const struct vendor *vendor_find(const char *id);
 /* The protocol for the rest of an id, such as "chat:gpt-4o" or "gpt-4o", and where its model's name starts. NULL if it
  * names one that is not supported. */
 const struct protocol *vendor_choose_protocol(const struct vendor *vendor, const char *rest, const char **model);
+
+/* Sets `cost` from the evidence's tokenUsage, at the config's prices or else the vendor's list prices. Sets none where
+ * the list might give too little, as for a long prompt or a tier of service. */
+void prices_set_cost(struct value *evidence, const struct model_call *call);

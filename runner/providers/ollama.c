@@ -28,8 +28,7 @@ static struct value *with_parsed_arguments(const struct value *call)
 {
     const struct value *function = value_get(call, "function");
     const struct value *text = value_get(function, "arguments");
-    g_autoptr(Value) parsed =
-        value_string(text) ? json_parse(value_string(text), value_string_length(text), NULL) : NULL;
+    g_autoptr(Value) parsed = json_from_text(text);
     struct value *copy = value_copy(call);
 
     if (value_is(parsed, VALUE_MAP))
@@ -37,8 +36,7 @@ static struct value *with_parsed_arguments(const struct value *call)
     return copy;
 }
 
-static bool write_chat(const struct model_call *call, struct value *body, G_GNUC_UNUSED struct value *headers,
-                       GError **error)
+static bool write_chat(const struct model_call *call, struct value *body, struct value *, GError **error)
 {
     g_autoptr(Value) messages = wire_messages(call->prompt, error);
 
@@ -54,8 +52,7 @@ static bool write_chat(const struct model_call *call, struct value *body, G_GNUC
     return messages != NULL;
 }
 
-static bool write_completion(const struct model_call *call, struct value *body, G_GNUC_UNUSED struct value *headers,
-                             G_GNUC_UNUSED GError **error)
+static bool write_completion(const struct model_call *call, struct value *body, struct value *, GError **)
 {
     value_set(body, "prompt", call->prompt);
     value_set_bool(body, "stream", false);
@@ -115,8 +112,7 @@ static bool read_chunks(const struct model_call *call, const struct value *chunk
     return has_answer;
 }
 
-static bool write_embedding(const struct model_call *call, struct value *body, G_GNUC_UNUSED struct value *headers,
-                            G_GNUC_UNUSED GError **error)
+static bool write_embedding(const struct model_call *call, struct value *body, struct value *, GError **)
 {
     value_set(body, "input", call->prompt);
     value_set_bool(body, "truncate", false);
@@ -124,8 +120,7 @@ static bool write_embedding(const struct model_call *call, struct value *body, G
     return true;
 }
 
-static bool read_embedding(G_GNUC_UNUSED const struct model_call *call, const struct value *reply,
-                           struct value *evidence)
+static bool read_embedding(const struct model_call *, const struct value *reply, struct value *evidence)
 {
     return wire_set_embedding(evidence, value_at(value_get(reply, "embeddings"), 0));
 }

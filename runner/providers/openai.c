@@ -105,12 +105,6 @@ static const struct value *message_output(const struct vendor *vendor, const str
     return content && !value_string_is(content, "") && !vendor->drops_text_beside_calls ? message : calls;
 }
 
-static void read_log_probabilities(const struct value *choice, struct value *evidence)
-{
-    VALUE_EACH (token, value_get(value_get(choice, "logprobs"), "content"))
-        value_append(value_ensure(evidence, "logProbs", VALUE_LIST), value_get(token, "logprob"));
-}
-
 static const struct value *filled_text(const struct value *map, const char *key)
 {
     return value_string_length(value_get(map, key)) ? value_get(map, key) : NULL;
@@ -137,7 +131,8 @@ static bool read_chat(const struct model_call *call, const struct value *reply, 
         wire_parse_output(evidence);
     wire_show_thinking(evidence, call, value_get_string(message, "reasoning"));
     wire_show_thinking(evidence, call, value_get_string(message, "reasoning_content"));
-    read_log_probabilities(choice, evidence);
+    VALUE_EACH (token, value_get(value_get(choice, "logprobs"), "content"))
+        value_append(value_ensure(evidence, "logProbs", VALUE_LIST), value_get(token, "logprob"));
     value_set_bool(value_ensure(evidence, "guardrails", VALUE_MAP), "flagged", false);
     if (value_count(choices) > 1)
         value_set(value_ensure(evidence, "metadata", VALUE_MAP), "choices", choices);
@@ -194,13 +189,9 @@ const struct protocol mistral_chat = {
     .read = read_mistral,
 };
 
-static bool write_completion(const struct model_call *call, struct value *body, struct value *headers,
-                             G_GNUC_UNUSED GError **error)
+static bool write_completion(const struct model_call *call, struct value *body, struct value *headers, GError **)
 {
-    struct value *stops = value_ensure(body, "stop", VALUE_LIST);
-
-    value_append_take(stops, value_new_string("<|im_end|>"));
-    value_append_take(stops, value_new_string("<|endoftext|>"));
+    value_set_take(body, "stop", value_new_strings(KEYS("<|im_end|>", "<|endoftext|>")));
     value_set(body, "prompt", call->prompt);
     wire_set_number(body, call, "max_tokens", "OPENAI_MAX_TOKENS", 1024);
     wire_set_number(body, call, "temperature", "OPENAI_TEMPERATURE", 0);
@@ -213,8 +204,7 @@ static bool write_completion(const struct model_call *call, struct value *body, 
     return true;
 }
 
-static bool read_completion(G_GNUC_UNUSED const struct model_call *call, const struct value *reply,
-                            struct value *evidence)
+static bool read_completion(const struct model_call *, const struct value *reply, struct value *evidence)
 {
     const struct value *choice = value_at(value_get(reply, "choices"), 0);
 
@@ -233,16 +223,14 @@ const struct protocol openai_completion = {
     .read = read_completion,
 };
 
-static bool write_embedding(const struct model_call *call, struct value *body, struct value *headers,
-                            G_GNUC_UNUSED GError **error)
+static bool write_embedding(const struct model_call *call, struct value *body, struct value *headers, GError **)
 {
     value_set(body, "input", call->prompt);
     openai_finish_request(call, body, headers);
     return true;
 }
 
-static bool read_embedding(G_GNUC_UNUSED const struct model_call *call, const struct value *reply,
-                           struct value *evidence)
+static bool read_embedding(const struct model_call *, const struct value *reply, struct value *evidence)
 {
     wire_set_openai_usage(evidence, value_get(reply, "usage"));
     return wire_set_embedding(evidence, value_get(value_at(value_get(reply, "data"), 0), "embedding"));

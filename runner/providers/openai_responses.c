@@ -49,7 +49,7 @@ static struct value *input_part(const struct value *part, bool is_assistant)
 
 static void write_input(const struct value *prompt, struct value *body)
 {
-    g_autoptr(Value) items = json_parse(value_string(prompt), value_string_length(prompt), NULL);
+    g_autoptr(Value) items = json_from_text(prompt);
 
     if (!value_is(items, VALUE_LIST) || !value_is(value_at(items, 0), VALUE_MAP)) {
         value_set(body, "input", prompt);
@@ -88,8 +88,7 @@ static void write_sampling(const struct model_call *call, struct value *body)
         "parallel_tool_calls", "safety_identifier", "service_tier", "prompt_cache_key", "prompt_cache_options",        \
         "prompt_cache_retention"
 
-static bool write_request(const struct model_call *call, struct value *body, struct value *headers,
-                          G_GNUC_UNUSED GError **error)
+static bool write_request(const struct model_call *call, struct value *body, struct value *headers, GError **)
 {
     write_input(call->prompt, body);
     write_format(call->config, value_ensure(body, "text", VALUE_MAP));

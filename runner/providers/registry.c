@@ -19,26 +19,23 @@ static bool accepts(const struct provider_kind *kind, const char *id)
     return kind->accepts && kind->accepts(id);
 }
 
-static struct provider *make_kind(struct settings *settings, const struct provider_kind *own_kind, GError **error)
+static struct provider *make_take(struct settings *settings, const struct provider_kind *own_kind, GError **error)
 {
+    if (!settings)
+        return NULL;
     const struct provider_kind *kind = own_kind && accepts(own_kind, settings->id) ? own_kind : NULL;
+    struct provider *provider = NULL;
 
     for (size_t i = 0; !kind && i < G_N_ELEMENTS(kinds); i++)
         kind = accepts(&kinds[i], settings->id) ? &kinds[i] : NULL;
     if (kind && (kind->can_embed || !settings->embeds))
-        return kind->make(settings, error);
-    fail_at(error, settings->place, "provider '%s' %s", settings->masked_id,
-            kind ? "gives no embeddings" : "is not supported");
+        provider = kind->make(settings, error);
+    else
+        fail_at(error, settings->place, "provider '%s' %s", settings->masked_id,
+                kind ? "gives no embeddings" : "is not supported");
     if (!kind)
         fail_hint(error, "a server that speaks OpenAI's protocol is openai:chat:MODEL with `apiBaseUrl`; "
                          "anything else can be reached with http, exec: or a Python or JavaScript file");
-    return NULL;
-}
-
-static struct provider *make_take(struct settings *settings, const struct provider_kind *own_kind, GError **error)
-{
-    struct provider *provider = settings ? make_kind(settings, own_kind, error) : NULL;
-
     if (!provider) {
         settings_free(settings);
         return NULL;

@@ -50,7 +50,7 @@ static void script_file_start(struct provider *provider, struct trial *trial)
     script_call(engine_scripts(trial->engine), request, on_answer, trial);
 }
 
-static void script_file_cancel(G_GNUC_UNUSED struct provider *provider, struct trial *trial)
+static void script_file_cancel(struct provider *, struct trial *trial)
 {
     script_cancel(engine_scripts(trial->engine), trial);
 }

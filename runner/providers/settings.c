@@ -71,21 +71,6 @@ static struct value *fill_env_tags(const struct value *text, void *settings, GEr
     return value_set_place(value_new_bytes(out->str, out->len), value_place(text));
 }
 
-static bool settings_read(struct settings *settings, const struct value *written, GError **error)
-{
-    g_autoptr(Value) masked_written = secrets_mask(written, settings->taken);
-    g_autoptr(Value) filled = value_map_texts(written, fill_env_tags, settings, error);
-    g_autoptr(Value) masked = filled ? value_map_texts(masked_written, fill_env_tags, settings, error) : NULL;
-
-    if (!masked)
-        return false;
-    settings->id = g_strdup(value_get_string(filled, "id"));
-    settings->masked_id = g_strdup(value_get_string(masked, "id"));
-    settings->config = value_ref(value_get(filled, "config"));
-    settings->masked = value_ref(value_get(masked, "config"));
-    return true;
-}
-
 struct settings *settings_new(struct engine *engine, const struct value *description, bool embeds, GError **error)
 {
     const struct value *id = value_is(description, VALUE_MAP) ? value_get(description, "id") : description;
@@ -113,9 +98,16 @@ struct settings *settings_new(struct engine *engine, const struct value *descrip
                                   .files = value_new_map()};
     secrets_add_config(settings->secrets, description);
     secrets_add_environment(settings->secrets);
-    if (env)
-        settings->env = value_map_texts(env, fill_env_tags, settings, error);
-    if ((env && !settings->env) || !settings_read(settings, written, error))
+    settings->env = env ? value_map_texts(env, fill_env_tags, settings, error) : NULL;
+    g_autoptr(Value) masked_written = secrets_mask(written, settings->taken);
+    g_autoptr(Value) filled = !env || settings->env ? value_map_texts(written, fill_env_tags, settings, error) : NULL;
+    g_autoptr(Value) masked = filled ? value_map_texts(masked_written, fill_env_tags, settings, error) : NULL;
+
+    settings->id = g_strdup(value_get_string(filled, "id"));
+    settings->masked_id = g_strdup(value_get_string(masked, "id"));
+    settings->config = value_ref(value_get(filled, "config"));
+    settings->masked = value_ref(value_get(masked, "config"));
+    if (!masked)
         g_clear_pointer(&settings, settings_free);
     return settings;
 }

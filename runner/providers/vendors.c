@@ -3,13 +3,7 @@
 
 #include <string.h>
 
-static const struct protocol *const openai_protocols[] = {&openai_chat, &openai_completion, &openai_embedding,
-                                                          &openai_responses, NULL};
-static const struct protocol *const mistral_protocols[] = {&mistral_chat, &openai_embedding, NULL};
-static const struct protocol *const ollama_protocols[] = {&ollama_completion, &ollama_chat, &ollama_embedding, NULL};
-static const struct protocol *const anthropic_protocols[] = {&anthropic_messages, NULL};
-static const struct protocol *const google_protocols[] = {&google_chat, &google_embedding, NULL};
-static const struct protocol *const azure_protocols[] = {&azure_chat, &openai_embedding, NULL};
+#define PROTOCOLS(...) ((const struct protocol *const[]){__VA_ARGS__, NULL})
 
 /* A row without protocols speaks OpenAI's. */
 static const struct vendor vendors[] = {
@@ -23,13 +17,13 @@ static const struct vendor vendors[] = {
      .key_variable = "ANTHROPIC_API_KEY",
      .url_variables = KEYS("ANTHROPIC_BASE_URL"),
      .key_header = "x-api-key",
-     .protocols = anthropic_protocols},
+     .protocols = PROTOCOLS(&anthropic_messages)},
     {.name = "ollama",
      .base_url = "http://localhost:11434",
      .key_variable = "OLLAMA_API_KEY",
      .url_variables = KEYS("OLLAMA_BASE_URL"),
      .key_is_optional = true,
-     .protocols = ollama_protocols},
+     .protocols = PROTOCOLS(&ollama_completion, &ollama_chat, &ollama_embedding)},
     {.name = "google",
      .base_url = "https://generativelanguage.googleapis.com",
      .key_variable = "GOOGLE_API_KEY",
@@ -37,7 +31,7 @@ static const struct vendor vendors[] = {
      .host_variable = "GOOGLE_API_HOST",
      .url_variables = KEYS("GOOGLE_API_BASE_URL"),
      .key_header = "x-goog-api-key",
-     .protocols = google_protocols,
+     .protocols = PROTOCOLS(&google_chat, &google_embedding),
      .path = google_path},
     {.name = "azure",
      .key_variable = "AZURE_API_KEY",
@@ -45,14 +39,14 @@ static const struct vendor vendors[] = {
      .host_variable = "AZURE_API_HOST",
      .url_variables = KEYS("AZURE_API_BASE_URL", "AZURE_OPENAI_API_BASE_URL", "AZURE_OPENAI_BASE_URL"),
      .key_header = "api-key",
-     .protocols = azure_protocols,
+     .protocols = PROTOCOLS(&azure_chat, &openai_embedding),
      .path = azure_path},
     {.name = "mistral",
      .base_url = "https://api.mistral.ai/v1",
      .key_variable = "MISTRAL_API_KEY",
      .host_variable = "MISTRAL_API_HOST",
      .url_variables = KEYS("MISTRAL_API_BASE_URL"),
-     .protocols = mistral_protocols},
+     .protocols = PROTOCOLS(&mistral_chat, &openai_embedding)},
     {.name = "groq",
      .base_url = "https://api.groq.com/openai/v1",
      .key_variable = "GROQ_API_KEY",
@@ -108,32 +102,9 @@ static const struct protocol *protocol_for_openai_model(const char *model)
 
 const struct protocol *vendor_choose_protocol(const struct vendor *vendor, const char *rest, const char **model)
 {
-    static const char *const other_services[] = {"agents",
-                                                 "agents-api",
-                                                 "assistant",
-                                                 "chatkit",
-                                                 "claude-agent-sdk",
-                                                 "claude-code",
-                                                 "codex",
-                                                 "codex-sdk",
-                                                 "image",
-                                                 "live",
-                                                 "moderation",
-                                                 "completion",
-                                                 "realtime",
-                                                 "responses",
-                                                 "speech",
-                                                 "tts",
-                                                 "video",
-                                                 "voice",
-                                                 "decisions",
-                                                 "transcription",
-                                                 "codex-app-server",
-                                                 "embedding",
-                                                 "interactions",
-                                                 "foundry-agent",
-                                                 NULL};
-    const struct protocol *const *protocols = vendor->protocols ? vendor->protocols : openai_protocols;
+    const struct protocol *const *protocols =
+        vendor->protocols ? vendor->protocols
+                          : PROTOCOLS(&openai_chat, &openai_completion, &openai_embedding, &openai_responses);
     g_autofree char *first = g_strndup(rest, strcspn(rest, ":"));
     const char *name = strcmp(first, "embeddings") == 0 ? "embedding" : first;
 
@@ -144,7 +115,12 @@ const struct protocol *vendor_choose_protocol(const struct vendor *vendor, const
         }
     }
     *model = rest;
-    if (g_strv_contains(other_services, name))
+    /* The vendors' other services. */
+    if (g_strv_contains(KEYS("agents", "agents-api", "assistant", "chatkit", "claude-agent-sdk", "claude-code", "codex",
+                             "codex-sdk", "image", "live", "moderation", "completion", "realtime", "responses",
+                             "speech", "tts", "video", "voice", "decisions", "transcription", "codex-app-server",
+                             "embedding", "interactions", "foundry-agent"),
+                        name))
         return NULL;
     return strcmp(vendor->name, "openai") == 0 ? protocol_for_openai_model(rest) : protocols[0];
 }

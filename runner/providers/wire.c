@@ -40,14 +40,6 @@ static const char *skip_space(const char *text)
     return text + strspn(text, " \t\r\n");
 }
 
-static bool is_chat(const struct value *list)
-{
-    VALUE_EACH (message, list)
-        if (value_get(message, "role"))
-            return true;
-    return false;
-}
-
 struct value *wire_messages(const struct value *prompt, GError **error)
 {
     const char *text = value_string(prompt);
@@ -58,8 +50,9 @@ struct value *wire_messages(const struct value *prompt, GError **error)
         g_autoptr(GError) cause = NULL;
         g_autoptr(Value) parsed = is_yaml ? yaml_parse(text, value_string_length(prompt), NULL, &cause)
                                           : json_parse(text, value_string_length(prompt), &cause);
-        if (is_chat(parsed))
-            return g_steal_pointer(&parsed);
+        VALUE_EACH (message, parsed)
+            if (value_get(message, "role"))
+                return g_steal_pointer(&parsed);
         if (!parsed && (is_yaml || strstr(text, "\"role\""))) {
             fail(error, "the prompt looks like chat messages, but is not valid %s: %s", is_yaml ? "YAML" : "JSON",
                  cause->message);
@@ -180,8 +173,7 @@ void wire_set_openai_usage(struct value *evidence, const struct value *usage)
 void wire_parse_output(struct value *evidence)
 {
     const struct value *output = value_get(evidence, "output");
-    struct value *parsed =
-        value_string(output) ? json_parse(value_string(output), value_string_length(output), NULL) : NULL;
+    struct value *parsed = json_from_text(output);
 
     if (parsed)
         value_set_take(evidence, "output", parsed);

@@ -23,9 +23,7 @@ static const char *const config_keys[] = {
     "definitions",     "$schema",
     "basePath",        NULL,
 };
-static const char *const list_keys[] = {"prompts", "providers", "tests", "scenarios", "plugins", NULL};
 static const char *const map_keys[] = {"evaluateOptions", "commandLineOptions", "env", "tags", NULL};
-static const char *const unsupported_keys[] = {"extensions", "redteam", "nunjucksFilters", NULL};
 
 struct value *config_as_list(const struct value *item)
 {
@@ -38,24 +36,16 @@ struct value *config_as_list(const struct value *item)
     return list;
 }
 
-struct value *config_join(const struct value *first, const struct value *second)
-{
-    if (value_count(first) == 0 || value_count(second) == 0)
-        return value_ref(value_count(second) || !first ? second : first);
-    struct value *joined = value_copy(first);
-
-    VALUE_EACH (item, second)
-        value_append(joined, item);
-    return joined;
-}
-
 struct value *config_overlay(const struct value *under, const struct value *over)
 {
     if (value_count(under) == 0 || value_count(over) == 0)
         return value_ref(value_count(over) || !under ? over : under);
     struct value *merged = value_copy(under);
 
-    value_merge(merged, over);
+    if (value_is(over, VALUE_MAP))
+        value_merge(merged, over);
+    else
+        value_append_flat(merged, over);
     return merged;
 }
 
@@ -192,7 +182,8 @@ static bool check_form(struct config *config, const struct value *document, cons
         /* promptfoo's eval, too, runs only the tests that are written out. */
         if (strcmp(key, "redteam") == 0 && coerce_is_present(value_get(document, "tests")))
             g_printerr("warning: no attacks are generated from 'redteam'; only the config's own tests run\n");
-        else if (g_strv_contains(unsupported_keys, key) && (value_count(member) || value_string_length(member)))
+        else if (g_strv_contains(KEYS("extensions", "redteam", "nunjucksFilters"), key) &&
+                 (value_count(member) || value_string_length(member)))
             return fail_at(error, value_key_place(document, member_index), "promptfoo's '%s' is not supported", key);
         if (g_strv_contains(map_keys, key) && coerce_is_present(member) &&
             !value_check_kind(member, VALUE_MAP, key, error))
@@ -231,7 +222,7 @@ static void merge_list(struct value *root, const char *key, const struct value *
     VALUE_EACH (item, items)
         if (!drops_repeats || !value_holds(earlier, item))
             value_append(added, item);
-    value_set_take(root, key, config_join(earlier, added));
+    value_set_take(root, key, config_overlay(earlier, added));
 }
 
 static struct value *load_default_test(const struct value *reference, GError **error)
@@ -261,7 +252,7 @@ static bool merge_default_test(struct value *root, const struct value *member, G
         g_autoptr(Value) list = config_as_list(part);
 
         if (strcmp(key, "assert") == 0)
-            value_set_take(merged, key, config_join(old_list, list));
+            value_set_take(merged, key, config_overlay(old_list, list));
         else if (value_is(old, VALUE_MAP) && value_is(part, VALUE_MAP) && strcmp(key, "provider") != 0)
             value_set_take(merged, key, config_overlay(old, part));
         else
@@ -284,7 +275,8 @@ static bool merge_member(struct config *config, const char *key, const struct va
         return member != NULL;
     if (strcmp(key, "defaultTest") == 0)
         return merge_default_test(config->root, member, error);
-    if (g_strv_contains(list_keys, key) || strcmp(key, "derivedMetrics") == 0 || strcmp(key, "outputPath") == 0)
+    if (g_strv_contains(KEYS("prompts", "providers", "tests", "scenarios", "plugins"), key) ||
+        strcmp(key, "derivedMetrics") == 0 || strcmp(key, "outputPath") == 0)
         merge_list(config->root, key, member);
     else if (g_strv_contains(map_keys, key))
         value_set_take(config->root, key, config_overlay(earlier, member));
@@ -385,20 +377,13 @@ static struct value *own_map(struct value *container, const char *key)
     return value_set_take(container, key, value_is(member, VALUE_MAP) ? value_copy(member) : value_new_map());
 }
 
-static struct value *load_named_list(const struct value *settings, const char *key, GError **error)
-{
-    const struct value *path = value_get(settings, key);
-
-    if (!path)
-        fail(error, "--assertions and --model-outputs go together");
-    return path ? source_load_items(path, error) : NULL;
-}
-
 /* Grades outputs that were made elsewhere: each becomes a test whose prompt is that output. */
 static bool use_model_outputs(struct config *config, const struct value *settings, GError **error)
 {
-    g_autoptr(Value) assertions = load_named_list(settings, "assertions", error);
-    g_autoptr(Value) outputs = assertions ? load_named_list(settings, "modelOutputs", error) : NULL;
+    if (!value_get(settings, "assertions") || !value_get(settings, "modelOutputs"))
+        return fail(error, "--assertions and --model-outputs go together");
+    g_autoptr(Value) assertions = source_load_items(value_get(settings, "assertions"), error);
+    g_autoptr(Value) outputs = assertions ? source_load_items(value_get(settings, "modelOutputs"), error) : NULL;
     struct value *tests = value_set_take(config->root, "tests", value_new_list());
 
     value_append_take(value_set_take(config->root, "prompts", value_new_list()), value_new_string("{{output}}"));

@@ -43,7 +43,6 @@ bool config_refuse_stray_assertions(const struct value *map, const char *key, co
 
 /* A list as it is, nothing as an empty list, and anything else as a list of one. */
 struct value *config_as_list(const struct value *item);
-/* The items of one list, then those of the other. If either has none, the other is shared. */
-struct value *config_join(const struct value *first, const struct value *second);
-/* The members of one map, overridden by those of the other. If either has none, the other is shared. */
+/* The members of one map, overridden by those of the other; or the items of one list, then those of the other.
+ * If either has none, the other is shared. */
 struct value *config_overlay(const struct value *under, const struct value *over);

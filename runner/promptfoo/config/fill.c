@@ -258,8 +258,7 @@ static const struct form *find_form(struct filler *filler, const struct value *t
     if (g_hash_table_size(filler->forms) == FORMS_MAX)
         g_hash_table_remove_all(filler->forms);
     form = g_new(struct form, 1);
-    *form = (struct form){value_ref(text), json_parse(value_string(text), value_string_length(text), NULL),
-                          has_open_tag(text)};
+    *form = (struct form){value_ref(text), json_from_text(text), has_open_tag(text)};
     g_hash_table_insert(filler->forms, form->text, form);
     return form;
 }

@@ -235,15 +235,14 @@ static bool check_text(const struct value *text, GError **error)
 
 static bool add_entry(struct config *config, const struct value *written, struct value *prompts, GError **error)
 {
-    static const char *const keys[] = {"id", "raw", "label", "config", "display", NULL};
     bool is_map = value_is(written, VALUE_MAP);
     const struct value *text = is_map ? value_get(written, value_get(written, "raw") ? "raw" : "id") : written;
     struct entry entry = {prompts, written, value_get_string(written, "label"), NULL, value_place(text)};
 
     if (!text)
         return fail_at(error, value_place(written), "a prompt needs its text or its file, under 'raw' or 'id'");
-    if (!config_check_keys(config, written, keys, "a prompt", error) || !check_text(text, error) ||
-        !value_check_kind(value_get(written, "config"), VALUE_MAP, "config", error))
+    if (!config_check_keys(config, written, KEYS("id", "raw", "label", "config", "display"), "a prompt", error) ||
+        !check_text(text, error) || !value_check_kind(value_get(written, "config"), VALUE_MAP, "config", error))
         return false;
     if (names_file(text))
         return add_files(config, entry, text, error);

@@ -44,7 +44,6 @@ static bool enter_file(struct resolver *resolver, const struct value *reference,
 
 static struct value *resolve_parts(struct resolver *resolver, const struct value *item, struct position at)
 {
-    static const char *const holding_data[] = {"value", "config", "options", "vars", "metadata", NULL};
     g_autoptr(Value) result = value_ref(item);
 
     VALUE_EACH (part, item) {
@@ -53,7 +52,8 @@ static struct value *resolve_parts(struct resolver *resolver, const struct value
 
         if (!at.is_borrowed && value_count(part) == 0)
             continue;
-        inside.may_be_schema = at.may_be_schema || (key && g_strv_contains(holding_data, key));
+        inside.may_be_schema =
+            at.may_be_schema || (key && g_strv_contains(KEYS("value", "config", "options", "vars", "metadata"), key));
         struct value *resolved = resolve(resolver, part, inside);
         if (!resolved)
             return NULL;

@@ -14,12 +14,6 @@ struct sheet {
     const char *metric_column;
 };
 
-static bool is_type(const struct sheet *sheet, const char *name)
-{
-    return assertion_table_find(sheet->types, name, (struct place){0}, NULL) ||
-           assertion_table_lacks(sheet->types, name);
-}
-
 static struct value *trimmed_at(const char *text, struct place place)
 {
     return value_set_place(coerce_trim(text, strlen(text)), place);
@@ -51,31 +45,19 @@ static struct value *split_choices(const char *text)
 /* Types for which a cell without "(THRESHOLD)" gets promptfoo's. */
 static double default_threshold(const char *type)
 {
-    static const char *const three_quarters[] = {
-        "answer-relevance",
-        "classifier",
-        "context-faithfulness",
-        "context-recall",
-        "context-relevance",
-        "cost",
-        "latency",
-        "levenshtein",
-        "perplexity",
-        "perplexity-score",
-        "rouge-n",
-        "starts-with",
-        NULL,
-    };
-
     if (strcmp(type, "similar") == 0)
         return 0.8;
-    return g_strv_contains(three_quarters, type) ? 0.75 : NAN;
+    return g_strv_contains(KEYS("answer-relevance", "classifier", "context-faithfulness", "context-recall",
+                                "context-relevance", "cost", "latency", "levenshtein", "perplexity", "perplexity-score",
+                                "rouge-n", "starts-with"),
+                           type)
+               ? 0.75
+               : NAN;
 }
 
 /* Reads TYPE, TYPE(THRESHOLD), and either followed by ":VALUE". */
 static bool read_typed(struct value *assertion, const struct value *cell, const struct sheet *sheet)
 {
-    static const char *const taking_lists[] = {"contains-all", "contains-any", "icontains-all", "icontains-any", NULL};
     const char *text = value_string(cell);
     const char *rest = text + strspn(text, G_CSET_a_2_z G_CSET_DIGITS "-");
     g_autofree char *type = g_strndup(text, rest - text);
@@ -87,10 +69,11 @@ static bool read_typed(struct value *assertion, const struct value *cell, const 
         threshold = g_ascii_strtod(rest + 1, NULL);
         rest += digits + 2;
     }
-    if ((*rest && *rest != ':') || !is_type(sheet, plain))
+    if ((*rest && *rest != ':') || (!assertion_table_find(sheet->types, plain, (struct place){0}, NULL) &&
+                                    !assertion_table_lacks(sheet->types, plain)))
         return false;
     value_set_take(assertion, "type", trimmed_at(type, value_place(cell)));
-    if (*rest && g_strv_contains(taking_lists, plain))
+    if (*rest && g_strv_contains(KEYS("contains-all", "contains-any", "icontains-all", "icontains-any"), plain))
         value_set_take(assertion, "value", split_choices(rest + 1));
     else if (*rest)
         value_set_take(assertion, "value", trimmed_at(rest + 1, value_place(cell)));

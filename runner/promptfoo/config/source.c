@@ -11,10 +11,9 @@
 
 const char *source_reference(const struct value *text)
 {
-    static const char prefix[] = "file://";
-    const char *written = value_string(text);
-
-    return written && strncmp(written, prefix, strlen(prefix)) == 0 ? written + strlen(prefix) : NULL;
+    return value_string(text) && g_str_has_prefix(value_string(text), "file://")
+               ? value_string(text) + strlen("file://")
+               : NULL;
 }
 
 const char *source_path(const struct value *text)
@@ -170,10 +169,8 @@ struct value *source_transform(const struct value *written, const char *folder, 
     if (source_reference(written))
         return source_script(written, folder, "get_transform", error);
     struct value *request = value_new_map();
-    struct value *parameters = value_set_take(request, "parameters", value_new_list());
 
-    value_append_take(parameters, value_new_string(subject));
-    value_append_take(parameters, value_new_string("context"));
+    value_set_take(request, "parameters", value_new_strings(KEYS(subject, "context")));
     value_set_string(request, "language", "javascript");
     value_set(request, "body", written);
     return request;

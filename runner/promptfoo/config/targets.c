@@ -3,8 +3,6 @@
 #include "runner/promptfoo/config/source.h"
 #include "runner/promptfoo/template/coerce.h"
 
-#include <string.h>
-
 static const char *const provider_keys[] = {"id",    "label", "config", "prompts", "transform",
                                             "delay", "env",   "inputs", NULL};
 
@@ -31,21 +29,17 @@ static struct value *as_map(const struct value *entry)
 
 static bool check_description(struct config *config, struct value *description, GError **error)
 {
-    static const struct {
-        const char *key;
-        enum value_kind kind;
-    } kinds[] = {{"id", VALUE_STRING}, {"label", VALUE_STRING}, {"prompts", VALUE_LIST}, {"delay", VALUE_NUMBER}};
-
     if (!config_check_keys(config, description, provider_keys, "a provider", error))
         return false;
     if (!value_get(description, "id"))
         return fail_at(error, value_place(description), "a provider needs an 'id'");
-    for (size_t i = 1; i < G_N_ELEMENTS(kinds); i++)
-        if (value_is(value_get(description, kinds[i].key), VALUE_NULL))
-            value_remove(description, kinds[i].key);
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        if (!value_check_kind(value_get(description, kinds[i].key), kinds[i].kind, kinds[i].key, error))
-            return false;
+    for (const char *const *key = KEYS("label", "prompts", "delay"); *key; key++)
+        if (value_is(value_get(description, *key), VALUE_NULL))
+            value_remove(description, *key);
+    if (!value_check_members(description, KEYS("id", "label"), VALUE_STRING, error) ||
+        !value_check_members(description, KEYS("prompts"), VALUE_LIST, error) ||
+        !value_check_members(description, KEYS("delay"), VALUE_NUMBER, error))
+        return false;
     if (!value_get(description, "label"))
         return true;
     struct value *label = config_fill_env(config, value_get(description, "label"), error);
@@ -103,15 +97,4 @@ struct value *targets_describe_one(struct config *config, const struct value *en
 const char *target_name(const struct value *description)
 {
     return value_get_string(description, coerce_truth(value_get(description, "label")) ? "label" : "id");
-}
-
-bool target_reference_matches(const char *reference, const char *name)
-{
-    size_t length = reference ? strlen(reference) : 0;
-
-    if (!length || !name)
-        return false;
-    if (reference[length - 1] == '*')
-        return strncmp(name, reference, length - 1) == 0;
-    return strncmp(name, reference, length) == 0 && (name[length] == '\0' || name[length] == ':');
 }

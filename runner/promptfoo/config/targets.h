@@ -10,6 +10,3 @@ struct value *targets_describe_one(struct config *config, const struct value *en
 
 /* Its label, or else its id. */
 const char *target_name(const struct value *description);
-
-/* Whether a test's or a provider's reference means this name: exactly, as `start*`, or as its part before a colon. */
-bool target_reference_matches(const char *reference, const char *name);

@@ -12,24 +12,6 @@ static const char *const test_keys[] = {
     "vars",    "assert",         "description",           "options", "threshold", "metadata", "provider", "providers",
     "prompts", "providerOutput", "assertScoringFunction", NULL,
 };
-/* Any other option is a setting for the provider. */
-static const char *const option_keys[] = {
-    "transform",
-    "postprocess",
-    "transformVars",
-    "prefix",
-    "suffix",
-    "provider",
-    "rubricPrompt",
-    "repeat",
-    "minPassRate",
-    "storeOutputAs",
-    "disableVarExpansion",
-    "disableDefaultAsserts",
-    "disableConversationVar",
-    "runSerially",
-    NULL,
-};
 
 static struct value *load_vars_files(const struct value *references, GError **error)
 {
@@ -107,8 +89,7 @@ static struct value *check_assertions(const struct value *written, GError **erro
         g_autoptr(Value) loaded = source_reference(item) ? source_load_items(item, error) : config_as_list(item);
         if (!loaded)
             return NULL;
-        VALUE_EACH (assertion, loaded)
-            value_append(assertions, assertion);
+        value_append_flat(assertions, loaded);
     }
     return g_steal_pointer(&assertions);
 }
@@ -118,8 +99,13 @@ static struct value *check_options(const struct test_loader *loader, const struc
     static const char *const texts[] = {"prefix", "suffix", "storeOutputAs"};
     const struct value *grader = value_get(written, "provider");
 
+    /* An option that is not listed is a setting for the provider. */
     if (!value_check_kind(written, VALUE_MAP, "options", error) ||
-        !config_check_keys(loader->config, written, option_keys, NULL, error))
+        !config_check_keys(loader->config, written,
+                           KEYS("transform", "postprocess", "transformVars", "prefix", "suffix", "provider",
+                                "rubricPrompt", "repeat", "minPassRate", "storeOutputAs", "disableVarExpansion",
+                                "disableDefaultAsserts", "disableConversationVar", "runSerially"),
+                           NULL, error))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         if (coerce_is_present(value_get(written, texts[i])) &&
@@ -214,12 +200,10 @@ static struct value *generate_tests(const struct test_loader *loader, const stru
                                     const struct value *settings, GError **error)
 {
     g_autoptr(Value) request = source_script(reference, NULL, "generate_tests", error);
-    g_autoptr(Value) arguments = value_new_list();
+    g_autoptr(Value) arguments = settings ? VALUES(settings) : value_new_list();
 
     if (!request)
         return NULL;
-    if (settings)
-        value_append(arguments, settings);
     value_set_bool(request, "orValue", true);
     return source_call(loader->engine, request, arguments, value_place(reference), error);
 }
@@ -294,23 +278,15 @@ static struct value *load_entries(const struct test_loader *loader, const struct
     return g_steal_pointer(&tests);
 }
 
-static void set_if_any(struct value *test, const char *key, struct value *member)
-{
-    if (member)
-        value_set_take(test, key, member);
-}
-
 /* `over`, with the vars, options, metadata and assertions of `under` below its own, and any of `keys` that it lacks. */
 static struct value *stack_tests(const struct value *under, const struct value *over, const char *const *keys,
                                  bool with_assertions)
 {
-    static const char *const maps[] = {"vars", "options", "metadata"};
     struct value *test = value_copy(over);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
-        set_if_any(test, maps[i], config_overlay(value_get(under, maps[i]), value_get(over, maps[i])));
-    if (with_assertions)
-        set_if_any(test, "assert", config_join(value_get(under, "assert"), value_get(over, "assert")));
+    for (const char *const *key = KEYS("vars", "options", "metadata", with_assertions ? "assert" : NULL); *key; key++)
+        if (value_get(under, *key))
+            value_set_take(test, *key, config_overlay(value_get(under, *key), value_get(over, *key)));
     for (; *keys; keys++)
         if (value_get(under, *keys) && !value_get(test, *keys))
             value_set(test, *keys, value_get(under, *keys));
@@ -319,10 +295,9 @@ static struct value *stack_tests(const struct value *under, const struct value *
 
 struct value *tests_inherit(const struct value *defaults, const struct value *test)
 {
-    static const char *const inherited[] = {"threshold", "provider", "providers", "prompts", "assertScoringFunction",
-                                            NULL};
     struct value *whole =
-        stack_tests(defaults, test, inherited, !value_get_bool(value_get(test, "options"), "disableDefaultAsserts"));
+        stack_tests(defaults, test, KEYS("threshold", "provider", "providers", "prompts", "assertScoringFunction"),
+                    !value_get_bool(value_get(test, "options"), "disableDefaultAsserts"));
 
     value_ensure(whole, "vars", VALUE_MAP);
     return whole;
@@ -344,10 +319,8 @@ static void add_scenario_test(const struct test_loader *loader, const struct val
 static bool add_scenario(const struct test_loader *loader, const struct value *scenario, size_t *conversations,
                          struct value *tests, GError **error)
 {
-    static const char *const keys[] = {"description", "config", "tests", NULL};
-
     if (!value_check_kind(scenario, VALUE_MAP, "a scenario", error) ||
-        !config_check_keys(loader->config, scenario, keys, "a scenario", error))
+        !config_check_keys(loader->config, scenario, KEYS("description", "config", "tests"), "a scenario", error))
         return false;
     g_autoptr(Value) settings = load_entries(loader, value_get(scenario, "config"), error);
     g_autoptr(Value) own = settings ? load_entries(loader, value_get(scenario, "tests"), error) : NULL;

@@ -148,8 +148,7 @@ struct value *coerce_member(const struct value *container, const struct value *k
 
     if (!is_text && !value_is(container, VALUE_LIST))
         return value_ref(value_get(container, value_string(name)));
-    size_t length =
-        is_text ? coerce_length(value_string(container), value_string_length(container)) : value_count(container);
+    size_t length = coerce_size(container);
     if (value_string_is(name, "length"))
         return value_new_number((double)length);
     if (!g_ascii_string_to_unsigned(value_string(name), 10, 0, G_MAXUINT32, &index, NULL) || index >= length)
@@ -157,18 +156,18 @@ struct value *coerce_member(const struct value *container, const struct value *k
     return is_text ? coerce_substring(container, index, index + 1) : value_ref(value_at(container, index));
 }
 
-static size_t units_of(gunichar character)
-{
-    return character > 0xFFFF ? 2 : 1;
-}
-
 size_t coerce_length(const char *text, size_t length)
 {
     size_t units = 0;
 
     for (const char *end = text + length; text < end;)
-        units += units_of(text_next(&text, end));
+        units += text_next(&text, end) > 0xFFFF ? 2 : 1;
     return units;
+}
+
+size_t coerce_size(const struct value *item)
+{
+    return value_string(item) ? coerce_length(value_string(item), value_string_length(item)) : value_count(item);
 }
 
 struct value *coerce_substring(const struct value *text, size_t from, size_t to)
@@ -179,7 +178,7 @@ struct value *coerce_substring(const struct value *text, size_t from, size_t to)
 
     for (size_t position = 0; from < to && position < to && cursor < end;) {
         gunichar character = text_next(&cursor, end);
-        size_t next = position + units_of(character);
+        size_t next = position + (character > 0xFFFF ? 2 : 1);
         if (next > from)
             g_string_append_unichar(part, position >= from && next <= to ? character : 0xFFFD);
         position = next;
@@ -187,14 +186,9 @@ struct value *coerce_substring(const struct value *text, size_t from, size_t to)
     return value_new_bytes(part->str, part->len);
 }
 
-static bool is_space(gunichar character)
-{
-    return g_unichar_isspace(character) || character == '\v' || character == 0xFEFF;
-}
-
 const char *coerce_skip_space(const char *start, const char *end)
 {
-    for (const char *next = start; start < end && is_space(text_next(&next, end));)
+    for (const char *next = start; start < end && text_is_space(text_next(&next, end));)
         start = next;
     return start;
 }
@@ -204,7 +198,7 @@ const char *coerce_skip_space_back(const char *start, const char *end)
     while (end > start) {
         const char *last = g_utf8_find_prev_char(start, end);
         const char *cursor = last;
-        if (!last || !is_space(text_next(&cursor, end)) || cursor != end)
+        if (!last || !text_is_space(text_next(&cursor, end)) || cursor != end)
             break;
         end = last;
     }

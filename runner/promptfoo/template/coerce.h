@@ -30,6 +30,7 @@ struct value *coerce_member(const struct value *container, const struct value *k
 
 /* Text is measured and cut in UTF-16 units. Half a character becomes U+FFFD. */
 size_t coerce_length(const char *text, size_t length);
+size_t coerce_size(const struct value *item); /* that of a text, or the count of a list or map */
 struct value *coerce_substring(const struct value *text, size_t from, size_t to);
 
 /* Moves the ends inwards past what JavaScript counts as white space. */

@@ -2,6 +2,7 @@
 #include "runner/promptfoo/template/template_run.h"
 
 #include "core/text.h"
+#include "results/record.h"
 #include "runner/promptfoo/template/coerce.h"
 
 #include <math.h>
@@ -57,21 +58,17 @@ static struct value *default_value(const struct call *call)
     return value_ref(keeps ? call->input : call->arguments[0]);
 }
 
-static size_t size_of(const struct value *item)
-{
-    return value_string(item) ? coerce_length(value_string(item), value_string_length(item)) : value_count(item);
-}
-
 static struct value *length(const struct call *call)
 {
     if (value_is(call->input, VALUE_NUMBER) || value_is_true(call->input))
         return NULL;
-    return value_new_number((double)size_of(call->input));
+    return value_new_number((double)coerce_size(call->input));
 }
 
 static struct value *end_item(const struct call *call)
 {
-    g_autoptr(Value) index = value_new_number(strcmp(call->name, "first") == 0 ? 0 : (double)size_of(call->input) - 1);
+    g_autoptr(Value) index =
+        value_new_number(strcmp(call->name, "first") == 0 ? 0 : (double)coerce_size(call->input) - 1);
 
     if (!coerce_is_present(call->input))
         needs_list(call);
@@ -132,35 +129,29 @@ static struct value *reverse(const struct call *call)
     return value_string(call->input) ? join_with(call, reversed, "", NULL) : value_ref(reversed);
 }
 
-struct sort_entry {
-    struct value *key;
-    const struct value *item;
-};
-
+/* An entry is a list of a key and its item. */
 static int compare_entries(const void *a, const void *b, void *descending)
 {
-    double order = coerce_compare(((const struct sort_entry *)a)->key, ((const struct sort_entry *)b)->key);
+    double order = coerce_compare(value_at(*(struct value **)a, 0), value_at(*(struct value **)b, 0));
 
     return ((order > 0) - (order < 0)) * (*(bool *)descending ? -1 : 1);
 }
 
 static struct value *sort_by(const struct value *items, const struct value *path, bool descending, bool minds_case)
 {
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct sort_entry));
-    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func((GDestroyNotify)value_unref);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)value_unref);
     struct value *sorted = value_new_list();
 
     VALUE_EACH (item, items) {
         g_autoptr(Value) key = attribute_at_path(item, path);
         g_autoptr(GString) lowered =
             value_string(key) && !minds_case ? text_lower(value_string(key), value_string_length(key)) : NULL;
-        struct sort_entry entry = {lowered ? value_new_bytes(lowered->str, lowered->len) : value_ref(key), item};
-        g_ptr_array_add(keys, entry.key);
-        g_array_append_val(entries, entry);
+        g_autoptr(Value) compared = lowered ? value_new_bytes(lowered->str, lowered->len) : value_ref(key);
+        g_ptr_array_add(entries, VALUES(compared, item));
     }
-    g_array_sort_with_data(entries, compare_entries, &descending);
-    for (size_t i = 0; i < entries->len; i++)
-        value_append(sorted, g_array_index(entries, struct sort_entry, i).item);
+    g_ptr_array_sort_with_data(entries, compare_entries, &descending);
+    EACH (const struct value, entry, entries)
+        value_append(sorted, value_at(entry, 1));
     return sorted;
 }
 
@@ -180,9 +171,8 @@ static struct value *dictsort(const struct call *call)
     g_autoptr(Value) position = value_new_string(value_string_is(call->arguments[1], "value") ? "1" : "0");
 
     VALUE_EACH (item, call->input) {
-        struct value *pair = value_append_take(pairs, value_new_list());
-        value_append_take(pair, value_new_string(value_key_at(call->input, item_index)));
-        value_append(pair, item);
+        g_autoptr(Value) key = value_new_string(value_key_at(call->input, item_index));
+        value_append_take(pairs, VALUES(key, item));
     }
     return sort_by(pairs, position, false, coerce_truth(call->arguments[0]));
 }
@@ -215,15 +205,6 @@ static struct value *select_items(const struct call *call)
     return selected;
 }
 
-static struct value *sublist(const struct value *items, size_t from, size_t to)
-{
-    struct value *part = value_new_list();
-
-    for (size_t i = from; i < to && i < value_count(items); i++)
-        value_append(part, value_at(items, i));
-    return part;
-}
-
 /* `batch` is given the size of each group, and `slice` the number of groups. */
 static struct value *divide(const struct call *call)
 {
@@ -242,7 +223,7 @@ static struct value *divide(const struct call *call)
 
     for (size_t i = 0, from = 0; i < group_count; i++) {
         size_t size = is_batch ? given : count / given + (i < count % given);
-        struct value *group = value_append_take(groups, sublist(items, from, from + size));
+        struct value *group = value_append_take(groups, value_slice(items, from, from + size));
         while (coerce_truth(call->arguments[1]) && value_count(group) < (is_batch ? given : count / given + 1))
             value_append(group, call->arguments[1]);
         from += size;
@@ -314,8 +295,8 @@ static struct value *slice_method(const struct call *call)
 {
     size_t count = value_count(call->input);
 
-    return sublist(call->input, template_position(call->arguments[0], count, 0),
-                   template_position(call->arguments[1], count, count));
+    return value_slice(call->input, template_position(call->arguments[0], count, 0),
+                       template_position(call->arguments[1], count, count));
 }
 
 static struct value *search(const struct call *call)
@@ -326,16 +307,6 @@ static struct value *search(const struct call *call)
         index++;
     bool found = index < value_count(call->input);
     return strcmp(call->name, "includes") == 0 ? value_new_bool(found) : value_new_number(found ? (double)index : -1);
-}
-
-static bool is_in_case(struct rendering *rendering, const char *name, const struct value *input)
-{
-    const struct template_function *filter = text_filters;
-
-    while (strcmp(filter->name, name) != 0)
-        filter++;
-    g_autoptr(Value) changed = filter->apply(&(struct call){.rendering = rendering, .name = name, .input = input});
-    return value_equal(changed, input);
 }
 
 bool template_test(struct rendering *rendering, const char *name, const struct value *input,
@@ -375,8 +346,11 @@ bool template_test(struct rendering *rendering, const char *name, const struct v
     for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
         if (strcmp(name, tests[i].name) == 0)
             return tests[i].holds;
-    if (strcmp(name, "lower") == 0 || strcmp(name, "upper") == 0)
-        return is_in_case(rendering, name, input);
+    if (strcmp(name, "lower") == 0 || strcmp(name, "upper") == 0) {
+        struct call call = {.rendering = rendering, .name = name, .input = input};
+        g_autoptr(Value) changed = template_find(text_filters, name)->apply(&call);
+        return value_equal(changed, input);
+    }
     rendering_fail(rendering, "unknown test '%s'", name);
     return false;
 }

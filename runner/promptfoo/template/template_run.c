@@ -1,6 +1,7 @@
 #include "runner/promptfoo/template/template_run.h"
 
 #include "core/text.h"
+#include "results/record.h"
 #include "runner/promptfoo/template/coerce.h"
 #include "runner/promptfoo/template/template.h"
 
@@ -91,11 +92,6 @@ static bool scope_has(const struct scope *scope, const char *name)
     return scope->variables && g_hash_table_contains(scope->variables, name);
 }
 
-static void scope_clear(struct scope *scope)
-{
-    g_clear_pointer(&scope->variables, g_hash_table_unref);
-}
-
 static const struct value *look_up(const struct rendering *rendering, const char *name)
 {
     for (const struct scope *scope = rendering->scope; scope; scope = scope->outer)
@@ -180,7 +176,7 @@ static void run_for(struct rendering *rendering, const struct node *node, GStrin
     if (value_count(items) == 0)
         append(rendering, node_child(node, 2), out);
     rendering->scope = scope.outer;
-    scope_clear(&scope);
+    g_clear_pointer(&scope.variables, g_hash_table_unref);
 }
 
 /* Evaluates the children of `node` from `first` on. The list that is returned owns them. */
@@ -236,7 +232,7 @@ static struct value *run_macro(struct rendering *rendering, const struct node *m
     }
     struct value *text = evaluate(rendering, node_child(macro, 0));
     rendering->scope = previous;
-    scope_clear(&scope);
+    g_clear_pointer(&scope.variables, g_hash_table_unref);
     return text;
 }
 
@@ -272,7 +268,7 @@ static struct value *call_function(struct rendering *rendering, const struct nod
     return rendering_fail(rendering, "unknown function '%s'", call.name);
 }
 
-static const struct template_function *find_function(const struct template_function *table, const char *name)
+const struct template_function *template_find(const struct template_function *table, const char *name)
 {
     while (table->name && strcmp(table->name, name) != 0)
         table++;
@@ -281,9 +277,9 @@ static const struct template_function *find_function(const struct template_funct
 
 static struct value *apply_filter(const struct call *call)
 {
-    const struct template_function *filter = find_function(text_filters, call->name);
+    const struct template_function *filter = template_find(text_filters, call->name);
 
-    filter = filter ? filter : find_function(data_filters, call->name);
+    filter = filter ? filter : template_find(data_filters, call->name);
     if (filter)
         return filter->apply(call);
     return rendering_fail(call->rendering, "unknown filter '%s'%s", call->name,
@@ -295,7 +291,7 @@ static struct value *apply_method(const struct call *call)
     static const struct template_function *const tables[VALUE_MAP + 1] = {
         [VALUE_NUMBER] = number_methods, [VALUE_STRING] = text_methods, [VALUE_LIST] = list_methods};
     const struct template_function *table = tables[value_kind(call->input)];
-    const struct template_function *method = table ? find_function(table, call->name) : NULL;
+    const struct template_function *method = table ? template_find(table, call->name) : NULL;
 
     if (method)
         return method->apply(call);
@@ -308,11 +304,10 @@ static struct value *apply_method(const struct call *call)
 /* Text that has been marked safe, or escaped, is not escaped again. */
 static bool escapes_safe_text(const struct node *node)
 {
-    static const char *const marking[] = {"safe", "escape", "e", "forceescape", NULL};
     const struct node *input = node_child(node, 0);
 
     return (value_string_is(node->name, "escape") || value_string_is(node->name, "e")) && input->kind == NODE_FILTER &&
-           g_strv_contains(marking, value_string(input->name));
+           g_strv_contains(KEYS("safe", "escape", "e", "forceescape"), value_string(input->name));
 }
 
 static struct value *apply(struct rendering *rendering, const struct node *node)
@@ -349,20 +344,6 @@ static struct value *contains(struct rendering *rendering, const struct value *c
     return value_new_bool(false);
 }
 
-static double calculate(const char *mark, double a, double b)
-{
-    switch (mark[0]) {
-    case '-':
-        return a - b;
-    case '*':
-        return mark[1] ? pow(a, b) : a * b;
-    case '/':
-        return mark[1] ? floor(a / b) : a / b;
-    default:
-        return fmod(a, b);
-    }
-}
-
 static struct value *operate(struct rendering *rendering, const char *mark, const struct value *a,
                              const struct value *b)
 {
@@ -382,8 +363,16 @@ static struct value *operate(struct rendering *rendering, const char *mark, cons
     case '>':
         return value_new_bool(mark[1] ? coerce_compare(a, b) >= 0 : coerce_compare(a, b) > 0);
     default:
-        return value_new_number(calculate(mark, coerce_number(a), coerce_number(b)));
+        break;
     }
+    double x = coerce_number(a);
+    double y = coerce_number(b);
+
+    if (mark[0] == '*')
+        return value_new_number(mark[1] ? pow(x, y) : x * y);
+    if (mark[0] == '/')
+        return value_new_number(mark[1] ? floor(x / y) : x / y);
+    return value_new_number(mark[0] == '-' ? x - y : fmod(x, y));
 }
 
 static struct value *evaluate_binary(struct rendering *rendering, const struct node *node)
@@ -412,15 +401,12 @@ static struct value *evaluate_unary(struct rendering *rendering, const struct no
 static struct value *evaluate_container(struct rendering *rendering, const struct node *node)
 {
     struct value *container = node->kind == NODE_LIST ? value_new_list() : value_new_map();
-    const struct node *child;
 
-    for (size_t i = 0; (child = node_child(node, i)); i++) {
-        if (node->kind == NODE_LIST) {
-            value_append_take(container, evaluate(rendering, child));
-            continue;
-        }
-        struct value *item = evaluate(rendering, node_child(child, 0));
-        if (item)
+    EACH (const struct node, child, node->children) {
+        struct value *item = evaluate(rendering, node->kind == NODE_LIST ? child : node_child(child, 0));
+        if (node->kind == NODE_LIST)
+            value_append_take(container, item);
+        else if (item)
             value_set_take(container, value_string(child->name), item);
     }
     return container;
@@ -506,13 +492,6 @@ static struct value *evaluate(struct rendering *rendering, const struct node *no
     return item;
 }
 
-static void define_macro(struct rendering *rendering, const struct node *macro)
-{
-    if (!rendering->macros)
-        rendering->macros = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_insert(rendering->macros, (char *)value_string(macro->name), (struct node *)macro);
-}
-
 static bool is_own_markup(const struct node *node)
 {
     for (const struct node *step = node; step->kind == NODE_FILTER; step = node_child(step, 0))
@@ -561,7 +540,8 @@ static void append(struct rendering *rendering, const struct node *node, GString
         run_set(rendering, node);
         break;
     case NODE_MACRO:
-        define_macro(rendering, node);
+        rendering->macros = rendering->macros ? rendering->macros : g_hash_table_new(g_str_hash, g_str_equal);
+        g_hash_table_insert(rendering->macros, (char *)value_string(node->name), (struct node *)node);
         break;
     default:
         append_value(rendering, node, out);
@@ -594,7 +574,7 @@ struct value *template_run(const struct node *root, const struct value *vars, co
 
     rendering.scope = &rendering.top;
     g_autoptr(Value) text = (in_pieces ? evaluate_pieces : evaluate_block)(&rendering, root);
-    scope_clear(&rendering.top);
+    g_clear_pointer(&rendering.top.variables, g_hash_table_unref);
     g_clear_pointer(&rendering.macros, g_hash_table_unref);
     if (!rendering.error)
         return g_steal_pointer(&text);

@@ -41,6 +41,8 @@ extern const struct template_function data_filters[];
 extern const struct template_function list_methods[];
 extern const struct template_function number_methods[];
 
+const struct template_function *template_find(const struct template_function *table, const char *name);
+
 /* `input is NAME(operand)`. */
 bool template_test(struct rendering *rendering, const char *name, const struct value *input,
                    const struct value *operand);

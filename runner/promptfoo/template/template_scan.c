@@ -7,7 +7,6 @@
 
 #define SPACES " \t\r\n"
 #define MARKS "()[]{}%*+-~/#,:|.<>=!"
-#define DIGITS "0123456789"
 
 static void set_token_take(struct scanner *scanner, enum token_kind kind, struct value *token)
 {
@@ -43,11 +42,6 @@ void scanner_fail_expecting(struct scanner *scanner, const char *what)
         scanner_fail(scanner, "expected %s, found '%s'", what, found);
 }
 
-static bool starts(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static const char *find_tag(const char *text, const char *end)
 {
     while ((text = memchr(text, '{', end - text)) && text[1] != '{' && text[1] != '%' && text[1] != '#')
@@ -58,16 +52,16 @@ static const char *find_tag(const char *text, const char *end)
 /* Returns the end of the tag at `text` if it holds just this word, or else NULL. */
 static const char *skip_plain_tag(const char *text, const char *word)
 {
-    if (!starts(text, "{%"))
+    if (!g_str_has_prefix(text, "{%"))
         return NULL;
     text += 2 + (text[2] == '-');
     text += strspn(text, SPACES);
-    if (!starts(text, word))
+    if (!g_str_has_prefix(text, word))
         return NULL;
     text += strlen(word);
     text += strspn(text, SPACES);
     text += *text == '-';
-    return starts(text, "%}") ? text + 2 : NULL;
+    return g_str_has_prefix(text, "%}") ? text + 2 : NULL;
 }
 
 static bool scan_raw(struct scanner *scanner, const char *opening, const char *closing)
@@ -125,22 +119,12 @@ static bool scan_tag_end(struct scanner *scanner)
     bool trims = *scanner->cursor == '-';
     const char *mark = scanner->cursor + trims;
 
-    if (!starts(mark, "}}") && !starts(mark, "%}"))
+    if (!g_str_has_prefix(mark, "}}") && !g_str_has_prefix(mark, "%}"))
         return false;
     set_token_take(scanner, TOKEN_MARK, value_new_bytes(mark, 2));
     scanner->cursor = trims ? coerce_skip_space(mark + 2, scanner->end) : mark + 2;
     scanner->in_tag = false;
     return true;
-}
-
-static char unescaped(char letter)
-{
-    static const char letters[] = "ntr";
-    const char *known = letter ? strchr(letters, letter) : NULL;
-
-    if (known)
-        return "\n\t\r"[known - letters];
-    return letter;
 }
 
 static void scan_string(struct scanner *scanner)
@@ -149,10 +133,9 @@ static void scan_string(struct scanner *scanner)
     const char *c = scanner->cursor + 1;
 
     for (; c < scanner->end && *c != *scanner->cursor; c++) {
-        if (*c == '\\' && c + 1 < scanner->end)
-            g_string_append_c(text, unescaped(*++c));
-        else
-            g_string_append_c(text, *c);
+        bool is_escape = *c == '\\' && c + 1 < scanner->end;
+        c += is_escape;
+        g_string_append_c(text, !is_escape ? *c : *c == 'n' ? '\n' : *c == 't' ? '\t' : *c == 'r' ? '\r' : *c);
     }
     if (c == scanner->end) {
         scanner_fail(scanner, "a quote is never closed");
@@ -186,7 +169,7 @@ static void scan_mark(struct scanner *scanner)
     size_t length = 1;
 
     for (size_t i = 0; i < G_N_ELEMENTS(long_marks) && length == 1; i++)
-        if (starts(scanner->cursor, long_marks[i]))
+        if (g_str_has_prefix(scanner->cursor, long_marks[i]))
             length = strlen(long_marks[i]);
     set_token_take(scanner, TOKEN_MARK, value_new_bytes(scanner->cursor, length));
     scanner->cursor += length;
@@ -196,10 +179,10 @@ static void scan_word(struct scanner *scanner)
 {
     const char *start = scanner->cursor;
     size_t length = strcspn(start, SPACES MARKS);
-    bool is_number = strspn(start, DIGITS) == length;
+    bool is_number = strspn(start, G_CSET_DIGITS) == length;
 
     if (is_number && start[length] == '.')
-        length += 1 + strspn(start + length + 1, DIGITS);
+        length += 1 + strspn(start + length + 1, G_CSET_DIGITS);
     scanner->cursor += length;
     set_token_take(scanner, TOKEN_NAME, value_new_bytes(start, length));
     if (is_number)
@@ -216,7 +199,7 @@ static void scan_inside_tag(struct scanner *scanner)
         return;
     if (*scanner->cursor == '"' || *scanner->cursor == '\'')
         scan_string(scanner);
-    else if (starts(scanner->cursor, "r/"))
+    else if (g_str_has_prefix(scanner->cursor, "r/"))
         scan_regex(scanner);
     else if (strchr(MARKS, *scanner->cursor))
         scan_mark(scanner);
@@ -234,18 +217,6 @@ void scanner_advance(struct scanner *scanner)
         scan_inside_tag(scanner);
     else
         scan_outside_tag(scanner);
-}
-
-void scanner_init(struct scanner *scanner, const char *text, size_t length)
-{
-    *scanner = (struct scanner){.text = text, .cursor = text, .end = text + length};
-    scanner_advance(scanner);
-}
-
-void scanner_clear(struct scanner *scanner)
-{
-    set_token_take(scanner, TOKEN_END, NULL);
-    g_clear_error(&scanner->error);
 }
 
 bool scanner_at(const struct scanner *scanner, const char *word)

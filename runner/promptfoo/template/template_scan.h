@@ -21,11 +21,10 @@ struct scanner {
     const char *cursor;
     const char *end;
     bool in_tag;
+    unsigned depth; /* of the rule that the parser is in */
 };
 
-/* Reads the first token. The text has a NUL after it. */
-void scanner_init(struct scanner *scanner, const char *text, size_t length);
-void scanner_clear(struct scanner *scanner);
+/* Reads a token. Before the first, set `text`, `cursor` and `end`. The text has a NUL after it. */
 void scanner_advance(struct scanner *scanner);
 
 /* Whether the token is this mark or name. scanner_accept() also moves past it, and scanner_expect() insists. */

@@ -17,16 +17,6 @@ static struct value *finish(GString *text)
     return result;
 }
 
-static void append_text(GString *out, const struct value *text)
-{
-    g_string_append_len(out, value_string(text), (gssize)value_string_length(text));
-}
-
-static size_t length_of(const struct value *text)
-{
-    return coerce_length(value_string(text), value_string_length(text));
-}
-
 static const char *end_of(const struct value *text)
 {
     return value_string(text) + value_string_length(text);
@@ -114,11 +104,11 @@ static struct value *trim(const struct call *call)
 static struct value *center(const struct call *call)
 {
     g_autoptr(Value) text = input_text(call);
-    double spaces = number_or(call->arguments[0], 80) - (double)length_of(text);
+    double spaces = number_or(call->arguments[0], 80) - (double)coerce_size(text);
     GString *out = g_string_new(NULL);
 
     append_spaces(call, out, spaces > 0 ? spaces / 2 - fmod(spaces, 2) : 0);
-    append_text(out, text);
+    coerce_append_text(out, text);
     append_spaces(call, out, spaces / 2);
     return finish(out);
 }
@@ -144,7 +134,7 @@ static struct value *truncate_text(const struct call *call)
     g_autoptr(Value) text = input_text(call);
     double limit = number_or(call->arguments[0], 255);
 
-    if ((double)length_of(text) <= limit)
+    if ((double)coerce_size(text) <= limit)
         return value_ref(text);
     bool cuts_words = coerce_truth(call->arguments[1]);
     size_t kept = (size_t)fmax(limit, 0);
@@ -156,7 +146,7 @@ static struct value *truncate_text(const struct call *call)
     if (space)
         g_string_append_len(out, value_string(with_next), space - value_string(with_next));
     else
-        append_text(out, exact);
+        coerce_append_text(out, exact);
     if (coerce_is_present(call->arguments[2]))
         coerce_append_text(out, call->arguments[2]);
     else
@@ -285,7 +275,7 @@ static struct value *replace_up_to(const struct call *call, double limit)
         if (!found)
             break;
         g_string_append_len(out, copied, found - copied);
-        append_text(out, replacement);
+        coerce_append_text(out, replacement);
         cursor = copied = found + value_string_length(old);
         if (found == end)
             break;
@@ -343,7 +333,7 @@ static struct value *search(const struct call *call)
 
 static struct value *slice(const struct call *call)
 {
-    size_t length = length_of(call->input);
+    size_t length = coerce_size(call->input);
 
     return coerce_substring(call->input, template_position(call->arguments[0], length, 0),
                             template_position(call->arguments[1], length, length));
@@ -351,7 +341,7 @@ static struct value *slice(const struct call *call)
 
 static struct value *substring(const struct call *call)
 {
-    size_t length = length_of(call->input);
+    size_t length = coerce_size(call->input);
     size_t from = coerce_number(call->arguments[0]) < 0 ? 0 : template_position(call->arguments[0], length, 0);
     size_t to = coerce_number(call->arguments[1]) < 0 ? 0 : template_position(call->arguments[1], length, length);
 
@@ -366,7 +356,7 @@ static struct value *repeat(const struct call *call)
         return NULL;
     GString *out = g_string_new(NULL);
     for (size_t i = 0; (double)i < times; i++)
-        append_text(out, call->input);
+        coerce_append_text(out, call->input);
     return finish(out);
 }
 
