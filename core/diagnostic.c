@@ -7,11 +7,6 @@
 
 enum { EXCERPT_BYTES_MAX = 240, WORD_BYTES_MAX = 64, LISTED_WORDS_MAX = 16 };
 
-static GQuark error_domain(void)
-{
-    return g_quark_from_static_string("stilltrue");
-}
-
 static void append_excerpt(GString *message, struct place place)
 {
     g_autoptr(GString) text = g_file_test(place.file, G_FILE_TEST_IS_REGULAR) ? file_read_text(place.file, NULL) : NULL;
@@ -39,14 +34,16 @@ static void append_excerpt(GString *message, struct place place)
                            marks);
 }
 
-G_GNUC_PRINTF(3, 0)
-static void set_error(GError **error, struct place place, const char *format, va_list arguments)
+bool fail_at(GError **error, struct place place, const char *format, ...)
 {
     if (!error)
-        return;
+        return false;
     g_autoptr(GString) message = g_string_new(NULL);
+    va_list arguments;
 
+    va_start(arguments, format);
     g_string_append_vprintf(message, format, arguments);
+    va_end(arguments);
     if (place.file)
         g_string_append_printf(message, "\n  %s", place.file);
     if (place.file && place.line) {
@@ -55,26 +52,7 @@ static void set_error(GError **error, struct place place, const char *format, va
             g_string_append_printf(message, ":%u", place.column);
         append_excerpt(message, place);
     }
-    g_set_error_literal(error, error_domain(), 0, message->str);
-}
-
-bool fail(GError **error, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    set_error(error, (struct place){0}, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
-bool fail_at(GError **error, struct place place, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    set_error(error, place, format, arguments);
-    va_end(arguments);
+    g_set_error_literal(error, g_quark_from_static_string("stilltrue"), 0, message->str);
     return false;
 }
 

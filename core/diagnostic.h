@@ -13,7 +13,7 @@ struct place {
     unsigned column;
 };
 
-bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define fail(error, ...) fail_at(error, (struct place){}, __VA_ARGS__)
 
 /* Like fail(), followed by the place and that line of the file with the word underlined. */
 bool fail_at(GError **error, struct place place, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -94,12 +94,6 @@ static long search(struct span before, struct span now, GArray *trace)
     return -1;
 }
 
-static void mark_all(struct span span)
-{
-    for (long i = 0; i < span.count; i++)
-        span.tokens[i].changed = true;
-}
-
 static void mark_changes(struct span before, struct span now)
 {
     g_autoptr(GArray) trace = g_array_new(false, true, sizeof(long));
@@ -113,10 +107,8 @@ static void mark_changes(struct span before, struct span now)
         now.count--;
     }
     long edits = before.count && now.count ? search(before, now, trace) : -1;
-    if (edits < 0) {
-        mark_all(before);
-        mark_all(now);
-    }
+    for (long i = 0; edits < 0 && i < before.count + now.count; i++)
+        (i < before.count ? &before.tokens[i] : &now.tokens[i - before.count])->changed = true;
     for (long diagonal = before.count - now.count; edits > 0; edits--) {
         bool added = came_by_adding(trace, edits, diagonal);
         diagonal += added ? 1 : -1;

@@ -16,6 +16,12 @@
 
 enum { READ_BYTES = 64 << 10 };
 
+void file_close_at(const int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+}
+
 static bool read_all(int fd, GString *bytes)
 {
     struct stat status;
@@ -39,18 +45,14 @@ static bool read_all(int fd, GString *bytes)
 GString *file_read(const char *path, GError **error)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool whole = fd >= 0 && read_all(fd, bytes);
-    int cause = errno;
+    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-    if (fd >= 0)
-        close(fd);
-    if (whole)
+    if (fd >= 0 && read_all(fd, bytes))
         return g_steal_pointer(&bytes);
-    if (cause == EFBIG)
+    if (errno == EFBIG)
         fail(error, "%s is larger than the limit of %d MiB", path, FILE_BYTES_MAX >> 20);
     else
-        fail(error, "cannot read %s: %s", path, g_strerror(cause));
+        fail(error, "cannot read %s: %s", path, g_strerror(errno));
     return NULL;
 }
 
@@ -126,16 +128,6 @@ static bool cannot_write(const char *path, GError **error)
     return fail(error, "cannot write %s: %s", path, g_strerror(errno));
 }
 
-static bool write_in_place(const char *path, const char *bytes, size_t length, GError **error)
-{
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    bool written = (fd >= 0 && write_all(fd, bytes, length)) || cannot_write(path, error);
-
-    if (fd >= 0)
-        close(fd);
-    return written;
-}
-
 static char *resolve(const char *path)
 {
     char *target = realpath(path, NULL);
@@ -158,13 +150,10 @@ static void remove_abandoned_drafts(const char *folder)
 
     VALUE_EACH (child, children) {
         bool is_draft = g_str_has_prefix(value_key_at(children, child_index), DRAFT_PREFIX);
-        int fd = is_draft ? open(value_string(child), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+        auto_close int fd = is_draft ? open(value_string(child), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
 
-        if (fd < 0)
-            continue;
-        if (lseek(fd, 0, SEEK_END) > 0 && flock(fd, LOCK_SH | LOCK_NB) == 0)
+        if (fd >= 0 && lseek(fd, 0, SEEK_END) > 0 && flock(fd, LOCK_SH | LOCK_NB) == 0)
             unlink(value_string(child));
-        close(fd);
     }
 }
 
@@ -178,20 +167,15 @@ static int open_unnamed(G_GNUC_UNUSED const char *folder)
     return -1;
 }
 
-static bool give_name(int fd, const char *path)
-{
-    g_autofree char *source = g_strdup_printf(OWN_DESCRIPTORS "/%d", fd);
-
-    return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
-}
-
 bool file_replace(const char *path, const char *bytes, size_t length, GError **error)
 {
     struct stat old;
     bool exists = stat(path, &old) == 0;
 
-    if (exists && !S_ISREG(old.st_mode))
-        return write_in_place(path, bytes, length, error);
+    if (exists && !S_ISREG(old.st_mode)) {
+        auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
+        return (fd >= 0 && write_all(fd, bytes, length)) || cannot_write(path, error);
+    }
     if (!file_check_writable(path, error))
         return false;
 
@@ -200,18 +184,19 @@ bool file_replace(const char *path, const char *bytes, size_t length, GError **e
     g_autofree char *draft = g_strdup_printf("%s/" DRAFT_PREFIX "%08x%08x", folder, g_random_int(), g_random_int());
     remove_abandoned_drafts(folder);
     int unnamed = open_unnamed(folder);
-    int fd = unnamed >= 0 ? unnamed : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    auto_close int fd = unnamed >= 0 ? unnamed : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return cannot_write(path, error);
 
     flock(fd, LOCK_EX);
+    g_autofree char *own_name = g_strdup_printf(OWN_DESCRIPTORS "/%d", fd);
     bool written = (!exists || copy_access(fd, &old)) && write_all(fd, bytes, length) && fsync(fd) == 0 &&
-                   (unnamed < 0 || give_name(fd, draft)) && rename(draft, target) == 0;
+                   (unnamed < 0 || linkat(AT_FDCWD, own_name, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0) &&
+                   rename(draft, target) == 0;
     if (!written) {
         cannot_write(path, error);
         unlink(draft);
     }
-    close(fd);
     return written;
 }
 

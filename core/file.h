@@ -5,6 +5,10 @@
 
 enum { FILE_BYTES_MAX = 512 << 20 };
 
+/* For a descriptor, or -1, that is closed when it goes out of scope. */
+#define auto_close [[gnu::cleanup(file_close_at)]]
+void file_close_at(const int *fd);
+
 /* The file's exact bytes. */
 GString *file_read(const char *path, GError **error);
 

@@ -47,11 +47,11 @@ static char *beside_program(const char *relative)
 
 char *folders_shipped_fixtures(void)
 {
-    static const char *const candidates[] = {INSTALLED_FIXTURES, "../fixtures", "../../fixtures"};
     char *found = NULL;
 
-    for (size_t i = 0; !found && i < G_N_ELEMENTS(candidates); i++)
-        found = beside_program(candidates[i]);
+    for (const char *const *place = KEYS(INSTALLED_FIXTURES, "../fixtures", "../../fixtures"); !found && *place;
+         place++)
+        found = beside_program(*place);
     return found;
 }
 

@@ -7,8 +7,7 @@
 #include <cJSON.h>
 #include <string.h>
 
-#define JSON_ERROR g_quark_from_static_string("stilltrue-json")
-enum { JSON_ERROR_TOO_DEEP };
+enum { JSON_ERROR_TOO_DEEP = -1 }; /* no code of a system error */
 
 /* The start of a key or a value. */
 struct token {
@@ -65,12 +64,12 @@ static int escaped_unit(const char *escape, const char *end)
     return unit;
 }
 
-/* A replacement is as long as the escape, so that offsets hold. */
-static void replace_escape(struct reader *reader, const char replacement[static 6])
+/* Where the position is in the copy. An edit is as long as what it replaces, so that offsets hold. */
+static char *editable(struct reader *reader, const char *position)
 {
     if (!reader->edited)
         reader->edited = g_memdup2(reader->text, reader->end - reader->text);
-    memcpy(reader->edited + (reader->cursor - reader->text), replacement, 6);
+    return reader->edited + (position - reader->text);
 }
 
 static bool scan_escape(struct reader *reader, GError **error)
@@ -86,9 +85,9 @@ static bool scan_escape(struct reader *reader, GError **error)
     if ((unit & 0xFC00) == 0xD800 && (escaped_unit(escape + 6, reader->end) & 0xFC00) == 0xDC00)
         reader->cursor += 6;
     else if ((unit & 0xF800) == 0xD800)
-        replace_escape(reader, "\\ufffd");
+        memcpy(editable(reader, escape), "\\ufffd", 6);
     else if (unit == 0)
-        replace_escape(reader, HIDDEN_NUL "\xC0\xC0\xC0\xC0");
+        memcpy(editable(reader, escape), HIDDEN_NUL "\xC0\xC0\xC0\xC0", 6);
     reader->cursor += 6;
     return true;
 }
@@ -163,30 +162,9 @@ static bool scan_literal(struct reader *reader, GError **error)
     if (length == 0 || (reader->cursor < reader->end && !strchr(" \t\r\n,]}", *reader->cursor)))
         return invalid(reader, start, "unexpected text", error);
     /* cJSON reads no more than 63 characters of a number. Its value is taken from the text in any case. */
-    if (length > 60) {
-        if (!reader->edited)
-            reader->edited = g_memdup2(reader->text, reader->end - reader->text);
-        memset(reader->edited + (start - reader->text), ' ', length);
-        reader->edited[start - reader->text] = '0';
-    }
+    if (length > 60)
+        *(char *)memset(editable(reader, start), ' ', length) = '0';
     return true;
-}
-
-static void note_token(struct reader *reader)
-{
-    struct place place = reader->place.file ? place_of(reader, reader->cursor) : (struct place){0};
-    struct token token = {reader->cursor - reader->text, place.line, place.column};
-
-    g_array_append_val(reader->tokens, token);
-}
-
-static bool too_deep(struct reader *reader, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-
-    invalid(reader, reader->cursor, "nested deeper than the limit of 256 levels", &cause);
-    g_set_error_literal(error, JSON_ERROR, JSON_ERROR_TOO_DEEP, cause->message);
-    return false;
 }
 
 static bool scan(struct reader *reader, GError **error)
@@ -201,10 +179,16 @@ static bool scan(struct reader *reader, GError **error)
             reader->cursor++;
             continue;
         }
-        note_token(reader);
+        struct place place = reader->place.file ? place_of(reader, reader->cursor) : (struct place){0};
+        g_array_append_vals(reader->tokens, &(struct token){reader->cursor - reader->text, place.line, place.column},
+                            1);
         if (c == '[' || c == '{') {
-            if (++depth > VALUE_DEPTH_MAX)
-                return too_deep(reader, error);
+            if (++depth > VALUE_DEPTH_MAX) {
+                invalid(reader, reader->cursor, "nested deeper than the limit of 256 levels", error);
+                if (error)
+                    (*error)->code = JSON_ERROR_TOO_DEEP;
+                return false;
+            }
             reader->cursor++;
         } else if (!(c == '"' ? scan_string(reader, error) : scan_literal(reader, error))) {
             return false;
@@ -354,5 +338,5 @@ struct value *json_from_text(const struct value *text)
 
 bool json_error_is_limit(const GError *error)
 {
-    return g_error_matches(error, JSON_ERROR, JSON_ERROR_TOO_DEEP);
+    return error && error->code == JSON_ERROR_TOO_DEEP;
 }

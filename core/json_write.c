@@ -128,49 +128,42 @@ static void append_line_break(GString *out, enum json_style style, size_t depth)
     memset(g_string_set_size(out, start + 2 * depth)->str + start, ' ', 2 * depth);
 }
 
-static void append_value(GString *out, const struct value *item, enum json_style style, size_t depth);
-
-static void append_container(GString *out, const struct value *container, enum json_style style, size_t depth)
+static void append_value(GString *out, const struct value *self, enum json_style style, size_t depth)
 {
-    bool is_map = value_is(container, VALUE_MAP);
+    switch (value_kind(self)) {
+    case VALUE_NULL:
+        g_string_append(out, "null");
+        return;
+    case VALUE_BOOL:
+        g_string_append(out, value_is_true(self) ? "true" : "false");
+        return;
+    case VALUE_NUMBER:
+        append_number_value(out, self);
+        return;
+    case VALUE_STRING:
+        json_append_string(out, value_string(self), value_string_length(self));
+        return;
+    case VALUE_LIST:
+    case VALUE_MAP:
+        break;
+    }
+    bool is_map = value_is(self, VALUE_MAP);
 
     g_string_append_c(out, is_map ? '{' : '[');
-    VALUE_EACH (item, container) {
+    VALUE_EACH (item, self) {
         if (item_index)
             g_string_append_c(out, ',');
         append_line_break(out, style, depth + 1);
         if (is_map) {
-            const char *key = value_key_at(container, item_index);
+            const char *key = value_key_at(self, item_index);
             append_quoted(out, key, strlen(key), true);
             g_string_append_len(out, ": ", style == JSON_PRETTY ? 2 : 1);
         }
         append_value(out, item, style, depth + 1);
     }
-    if (value_count(container))
+    if (value_count(self))
         append_line_break(out, style, depth);
     g_string_append_c(out, is_map ? '}' : ']');
-}
-
-static void append_value(GString *out, const struct value *item, enum json_style style, size_t depth)
-{
-    switch (value_kind(item)) {
-    case VALUE_NULL:
-        g_string_append(out, "null");
-        break;
-    case VALUE_BOOL:
-        g_string_append(out, value_is_true(item) ? "true" : "false");
-        break;
-    case VALUE_NUMBER:
-        append_number_value(out, item);
-        break;
-    case VALUE_STRING:
-        json_append_string(out, value_string(item), value_string_length(item));
-        break;
-    case VALUE_LIST:
-    case VALUE_MAP:
-        append_container(out, item, style, depth);
-        break;
-    }
 }
 
 void json_append(GString *out, const struct value *item, enum json_style style)

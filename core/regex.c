@@ -61,19 +61,6 @@ static int add_code(struct regex *regex, const char *pattern, uint32_t options)
     return 0;
 }
 
-static int add_codes_with_marks(struct regex *regex, const GPtrArray *lookbehinds, const char *pattern,
-                                uint32_t options)
-{
-    for (unsigned i = 0; i < lookbehinds->len; i++) {
-        g_autofree char *marking = g_strconcat(lookbehinds->pdata[i], "(?C0)", NULL);
-        int problem = add_code(regex, marking, options);
-
-        if (problem)
-            return problem;
-    }
-    return add_code(regex, pattern, options);
-}
-
 struct regex *regex_new(const char *pattern, size_t length, unsigned flags, GError **error)
 {
     uint32_t options =
@@ -91,7 +78,12 @@ struct regex *regex_new(const char *pattern, size_t length, unsigned flags, GErr
 
         if (!split)
             return NULL;
-        problem = add_codes_with_marks(regex, lookbehinds, split, options);
+        problem = 0;
+        for (unsigned i = 0; !problem && i < lookbehinds->len; i++) {
+            g_autofree char *marking = g_strconcat(lookbehinds->pdata[i], "(?C0)", NULL);
+            problem = add_code(regex, marking, options);
+        }
+        problem = problem ? problem : add_code(regex, split, options);
     }
     if (!problem)
         return g_steal_pointer(&regex);

@@ -316,17 +316,6 @@ static bool read_quantifier(struct translation *self, struct quantifier *quantif
     return false;
 }
 
-static bool translate_quantifier(struct translation *self, struct quantifier quantifier)
-{
-    if (quantifier.most >= 0 && quantifier.most < quantifier.least)
-        return invalid(self, "the numbers in {} are out of order");
-    g_string_append_printf(self->out, "{%d,", quantifier.least);
-    if (quantifier.most >= 0)
-        g_string_append_printf(self->out, "%d", quantifier.most);
-    g_string_append(self->out, skip(self, "?") ? "}?" : "}");
-    return true;
-}
-
 static bool translate_alternatives(struct translation *self, unsigned depth);
 
 static bool translate_group_body(struct translation *self, const char *opening, unsigned depth)
@@ -426,7 +415,13 @@ static bool translate_term(struct translation *self, unsigned depth)
         return invalid(self, "a quantifier has nothing to repeat");
     if (!translate_atom(self, depth))
         return false;
-    return !read_quantifier(self, &quantifier) || translate_quantifier(self, quantifier);
+    if (!read_quantifier(self, &quantifier))
+        return true;
+    if (quantifier.most >= 0 && quantifier.most < quantifier.least)
+        return invalid(self, "the numbers in {} are out of order");
+    g_string_append_printf(self->out, quantifier.most < 0 ? "{%d,}" : "{%d,%d}", quantifier.least, quantifier.most);
+    g_string_append(self->out, skip(self, "?") ? "?" : "");
+    return true;
 }
 
 static bool translate_alternatives(struct translation *self, unsigned depth)
@@ -470,11 +465,7 @@ char *regex_translate(const char *pattern, size_t length, unsigned flags, GPtrAr
         .error = error,
     };
 
-    if (!list_groups(&self) || !translate_alternatives(&self, 0))
-        return NULL;
-    if (*self.at != END) {
-        invalid(&self, "a ) closes nothing");
-        return NULL;
-    }
-    return g_strdup(out->str);
+    bool valid = list_groups(&self) && translate_alternatives(&self, 0) &&
+                 (*self.at == END || invalid(&self, "a ) closes nothing"));
+    return valid ? g_strdup(out->str) : NULL;
 }

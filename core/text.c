@@ -27,11 +27,6 @@ static bool is_cased(gunichar code)
     return category == UTF8PROC_CATEGORY_LU || category == UTF8PROC_CATEGORY_LL || category == UTF8PROC_CATEGORY_LT;
 }
 
-static bool starts_cased(const char *text, const char *end)
-{
-    return text < end && is_cased(text_next(&text, end));
-}
-
 GString *text_lower(const char *text, size_t length)
 {
     GString *lower = g_string_sized_new(length);
@@ -45,7 +40,8 @@ GString *text_lower(const char *text, size_t length)
             g_string_append_c(lower, g_ascii_tolower(code));
         else if (code == DOTTED_CAPITAL_I)
             g_string_append(lower, "i\u0307");
-        else if (code == CAPITAL_SIGMA && is_cased(previous) && !starts_cased(text, end))
+        else if (code == CAPITAL_SIGMA && is_cased(previous) &&
+                 !(text < end && is_cased(text_next(&(const char *){text}, end))))
             g_string_append_unichar(lower, FINAL_SIGMA);
         else
             g_string_append_unichar(lower, utf8proc_tolower(code));

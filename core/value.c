@@ -182,7 +182,7 @@ struct value *value_slice(const struct value *list, size_t from, size_t to)
 
 struct value *value_copy(const struct value *original)
 {
-    if (!value_is(original, VALUE_LIST) && !value_is(original, VALUE_MAP))
+    if (!value_is_container(original))
         return value_ref(original);
     struct value *copy =
         value_set_place(original->kind == VALUE_MAP ? value_new_map() : value_new_list(), original->place);
@@ -190,8 +190,7 @@ struct value *value_copy(const struct value *original)
     if (original->kind == VALUE_MAP)
         value_merge(copy, original);
     else
-        VALUE_EACH (item, original)
-            value_append(copy, item);
+        value_append_flat(copy, original);
     return copy;
 }
 
@@ -394,12 +393,6 @@ static void update_index(struct value *map)
         g_hash_table_insert(*index_of(map), map->members[i].key, GSIZE_TO_POINTER(i + 1));
 }
 
-static void rebuild_index(struct value *map)
-{
-    drop_index(map);
-    update_index(map);
-}
-
 void value_set_placed_take(struct value *map, const char *key, struct place key_place, struct value *item)
 {
     struct member *old = find_member(map, key);
@@ -469,7 +462,8 @@ void value_remove(struct value *map, const char *key)
         return;
     member_clear(member);
     memmove(member, member + 1, (map->members + --map->count - member) * sizeof *member);
-    rebuild_index(map);
+    drop_index(map);
+    update_index(map);
 }
 
 struct value *value_ensure(struct value *map, const char *key, enum value_kind kind)
@@ -508,10 +502,16 @@ char *value_join(const struct value *list, const char *separator)
     return g_string_free(text, false);
 }
 
+void value_sort(struct value *list, GCompareFunc compare)
+{
+    qsort(list->items, list->count, sizeof(struct value *), compare);
+}
+
 void value_sort_keys(struct value *map)
 {
     qsort(map->members, map->count, sizeof *map->members, compare_keys);
-    rebuild_index(map);
+    drop_index(map);
+    update_index(map);
 }
 
 bool value_equal(const struct value *a, const struct value *b)

@@ -111,6 +111,8 @@ struct value *value_pick(const struct value *map, const char *const *keys);
 struct value *value_keys(const struct value *map);
 /* The strings of a list, with `separator` between them. */
 char *value_join(const struct value *list, const char *separator);
+/* Sorts a list as qsort() does: `compare` is given pointers to two items' pointers. */
+void value_sort(struct value *list, GCompareFunc compare);
 /* Puts a map's keys in byte order. */
 void value_sort_keys(struct value *map);
 

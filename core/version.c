@@ -43,9 +43,7 @@ static bool parse(const char *text, guint64 fields[static FIELDS])
 
 bool version_is_valid(const char *text)
 {
-    guint64 fields[FIELDS];
-
-    return parse(text, fields);
+    return parse(text, (guint64[FIELDS]){});
 }
 
 static int compare_fields(const char *a, const char *b, size_t count)

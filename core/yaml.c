@@ -158,22 +158,20 @@ static struct value *read_list(struct loader *loader, int depth, GError **error)
 }
 
 /* Adds the members that `map` lacks, and notes them in `merged`: a key of the map's own may still replace those. */
-static bool merge(struct value *map, const struct value *source, struct value *merged, GError **error)
+static bool merge(struct value *map, const struct value *given, struct value *merged, GError **error)
 {
-    if (value_is(source, VALUE_LIST)) {
+    g_autoptr(Value) sources = value_new_list();
+
+    value_append_flat(sources, given);
+    VALUE_EACH (source, sources) {
+        if (!value_check_kind(source, VALUE_MAP, "what '<<' merges", error))
+            return false;
         VALUE_EACH (item, source) {
-            if (!value_check_kind(item, VALUE_MAP, "what '<<' merges", error) || !merge(map, item, merged, error))
-                return false;
-        }
-        return true;
-    }
-    if (!value_check_kind(source, VALUE_MAP, "what '<<' merges", error))
-        return false;
-    VALUE_EACH (item, source) {
-        const char *key = value_key_at(source, item_index);
-        if (!value_get(map, key)) {
-            value_set_placed_take(map, key, value_key_place(source, item_index), value_ref(item));
-            value_set_bool(merged, key, true);
+            const char *key = value_key_at(source, item_index);
+            if (!value_get(map, key)) {
+                value_set_placed_take(map, key, value_key_place(source, item_index), value_ref(item));
+                value_set_bool(merged, key, true);
+            }
         }
     }
     return true;

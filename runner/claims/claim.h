@@ -16,10 +16,10 @@ struct probe_trial {
 };
 
 struct probe_options {
-    const struct value *probe;   /* NULL for the claim's */
-    const struct value *vars;    /* NULL for the claim's */
-    const struct value *seed;    /* a number, or NULL */
-    const struct script *script; /* NULL for the claim's replies or recordings */
+    const struct value *probe;  /* NULL for the claim's */
+    const struct value *vars;   /* NULL for the claim's */
+    const struct value *seed;   /* a number, or NULL */
+    const struct value *script; /* NULL for the claim's replies or recordings */
     void (*done)(struct trial *trial);
 };
 

@@ -13,7 +13,7 @@ enum { STAND_IN_REPLIES_MAX = 100 };
 struct sampling {
     const struct experiment *experiment;
     struct claim_run *run;
-    struct script *stand_in; /* during the rehearsal; otherwise NULL */
+    struct value *stand_in; /* during the rehearsal; otherwise NULL */
     struct row *rows;
     size_t rows_submitted;
     size_t trials_pending;
@@ -28,7 +28,7 @@ struct sample_trial {
 
 static void advance(struct sampling *sampling);
 
-static struct script *stand_in_new(void)
+static struct value *stand_in_new(void)
 {
     g_autoptr(Value) replies = value_new_list();
     struct value *reply = value_append_take(replies, value_new_map());
@@ -93,7 +93,7 @@ static void end_pass(struct sampling *sampling)
         for (size_t arm = 0; arm < ARMS_MAX; arm++)
             observation_clear(&sampling->rows[row].arms[arm]);
     sampling->rows_submitted = 0;
-    g_clear_pointer(&sampling->stand_in, script_free);
+    g_clear_pointer(&sampling->stand_in, value_unref);
 }
 
 static void finish_take(struct sampling *sampling, struct claim_result *result)

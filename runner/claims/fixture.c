@@ -26,7 +26,7 @@ struct field {
 struct test {
     struct value *source;
     struct checklist *checklist;
-    struct script *script;
+    struct value *script;
     struct experiment *experiment;
 };
 
@@ -35,7 +35,7 @@ static void test_free(void *data)
     struct test *test = data;
 
     g_clear_pointer(&test->checklist, checklist_free);
-    g_clear_pointer(&test->script, script_free);
+    g_clear_pointer(&test->script, value_unref);
     g_clear_pointer(&test->experiment, experiment_free);
     value_unref(test->source);
     g_free(test);

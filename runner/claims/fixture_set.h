@@ -6,7 +6,6 @@
 typedef struct fixture_set FixtureSet;
 
 struct experiment;
-struct script;
 
 /* One test of a fixture, on one provider. The pointers are borrowed from the fixture. */
 struct claim {
@@ -17,7 +16,7 @@ struct claim {
     const char *model;        /* from the provider's config, or NULL */
     const struct value *test; /* with defaultTest applied */
     const struct checklist *checklist;
-    const struct script *script;         /* NULL if it has no `replies` */
+    const struct value *script;          /* NULL if it has no `replies` */
     const struct experiment *experiment; /* NULL if it has no `samples` */
 };
 

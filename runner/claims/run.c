@@ -85,7 +85,7 @@ static char *claim_command(const struct claim_run *claim_run, const char *mode)
     return g_string_free(command, false);
 }
 
-static struct route_options route_of(struct claim_run *claim_run, const struct script *script)
+static struct route_options route_of(struct claim_run *claim_run, const struct value *script)
 {
     const struct run *run = claim_run->run;
     bool is_openai = g_str_equal(claim_run->claim->provider, "mellea:openai");
@@ -122,7 +122,7 @@ static void on_probe_done(struct trial *trial)
 void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const struct probe_options *options)
 {
     const struct claim *claim = run->claim;
-    const struct script *script = options->script ? options->script : claim->script;
+    const struct value *script = options->script ? options->script : claim->script;
     bool may_be_slow = !script && run->run->options->mode != MODE_REPLAY;
     g_autofree char *fixture = g_canonicalize_filename(claim->fixture->path, NULL);
     g_autofree char *folder = g_path_get_dirname(fixture);

@@ -1,6 +1,7 @@
 #include "runner/gateway/call.h"
 
 #include "core/json.h"
+#include "core/phrase.h"
 #include "core/text.h"
 #include "runner/gateway/identity.h"
 #include "runner/gateway/miss.h"
@@ -9,6 +10,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 enum { SHOWN_REPLY_COLUMNS = 300, STATUS_NO_REPLY = 502 };
 
@@ -51,11 +53,6 @@ struct call {
 };
 
 static void advance(struct call *call);
-
-static gint64 now_s(void)
-{
-    return g_get_real_time() / G_USEC_PER_SEC;
-}
 
 static const char *member(const struct call *call, const char *name)
 {
@@ -117,13 +114,12 @@ static void commit_to(struct recorder *recorder, struct cassette *cassette)
         if (call->route->options.cassette != cassette)
             continue;
         if (call->route->options.max_age_s)
-            cassette_expire(cassette, now_s() - call->route->options.max_age_s);
+            cassette_expire(cassette, time(NULL) - call->route->options.max_age_s);
         value_append(recordings, call->recording);
         g_ptr_array_add(calls, call);
     }
     cassette_change(cassette, NULL, recordings, &error);
-    for (size_t i = 0; i < calls->len; i++) {
-        struct call *call = calls->pdata[i];
+    EACH (struct call, call, calls) {
         call->committed = true;
         call->storage_problem = error ? g_strdup(error->message) : NULL;
         wake(call);
@@ -326,15 +322,7 @@ static void keep_reply(struct call *call, const struct http_reply *reply)
     value_set_string(call->recording, "content_type", content_type);
     value_set_take(call->recording, "reply", value_new_bytes(body->str, body->len));
     value_set_number(call->recording, "latency_us", round(reply->latency_ms * 1000));
-    value_set_number(call->recording, "recorded", now_s());
-}
-
-static void note_fault(struct call *call, const char *fault)
-{
-    g_autofree char *url = secrets_hide_url(call->secrets, call->request.url);
-    g_autofree char *problem = g_strdup_printf("the upstream %s %s", url, fault);
-
-    route_note_problem(call->route, problem);
+    value_set_number(call->recording, "recorded", time(NULL));
 }
 
 /* The model's identity, or NULL if the call has to wait for it, or has ended. */
@@ -386,8 +374,11 @@ static void receive_reply(const struct http_reply *received, void *data)
     struct http_reply reply = reply_of(call->recording, false);
     g_autofree char *fault = call->client || is_recording(call) ? fault_of(call, &reply) : NULL;
 
-    if (fault && call->client)
-        note_fault(call, fault);
+    if (fault && call->client) {
+        g_autofree char *url = secrets_hide_url(call->secrets, call->request.url);
+        g_autofree char *problem = g_strdup_printf("the upstream %s %s", url, fault);
+        route_note_problem(call->route, problem);
+    }
     if (fault ||
         (is_recording(call) && call->request.worth_keeping && !call->request.worth_keeping(&reply, call->data))) {
         call->route->log.evidence = EVIDENCE_LIVE;
@@ -399,34 +390,28 @@ static void receive_reply(const struct http_reply *received, void *data)
     }
 }
 
-/* Whether filling would add to recordings that other weights of that name have made. Ends the call if so. */
-static bool refuse_other_weights(struct call *call, const char *digest)
-{
-    const struct route_options *options = &call->route->options;
-    const char *recorded = options->mode == MODE_FILL && options->cassette
-                               ? cassette_digest(options->cassette, member(call, "model"))
-                               : NULL;
-
-    if (!recorded || strcmp(recorded, digest) == 0)
-        return false;
-    fail_call(call,
-              "the upstream's %s (digest %.12s) is not the one recorded in %s (digest %.12s)\n"
-              "  hint: record afresh with --mode record, or fill from a server that has the recorded model",
-              member(call, "model"), *digest ? digest : "unknown", cassette_path(options->cassette),
-              *recorded ? recorded : "unknown");
-    return true;
-}
-
 /* Notes who is about to answer. Returns false if the call has to wait for that, or has ended. */
 static bool identify(struct call *call)
 {
+    const struct route_options *options = &call->route->options;
     const struct identity *identity = await_identity(call);
 
     if (!identity)
         return false;
     value_set_string(call->recording, "digest", identity->digest);
     value_set_string(call->recording, "server", identity->server);
-    return !refuse_other_weights(call, identity->digest);
+    /* Filling must not add to recordings that other weights of that name have made. */
+    const char *recorded = options->mode == MODE_FILL && options->cassette
+                               ? cassette_digest(options->cassette, member(call, "model"))
+                               : NULL;
+    if (!recorded || strcmp(recorded, identity->digest) == 0)
+        return true;
+    fail_call(call,
+              "the upstream's %s (digest %.12s) is not the one recorded in %s (digest %.12s)\n"
+              "  hint: record afresh with --mode record, or fill from a server that has the recorded model",
+              member(call, "model"), first_text(identity->digest, "unknown"), cassette_path(options->cassette),
+              first_text(recorded, "unknown"));
+    return false;
 }
 
 /* Makes the request the call's own, since its asker's copy is about to go. */
@@ -482,24 +467,17 @@ static bool is_current(const struct route_options *options, const struct value *
 {
     if (options->mode != MODE_FILL)
         return true;
-    if (options->max_age_s && recording_integer(found, "recorded") < now_s() - options->max_age_s)
+    if (options->max_age_s && recording_integer(found, "recorded") < time(NULL) - options->max_age_s)
         return false;
     return !recording_is_served(found) ||
            value_get_is(found, "digest", cassette_digest(options->cassette, value_get_string(found, "model")));
 }
 
-static bool may_replay(const struct call *call)
-{
-    const struct route_options *options = &call->route->options;
-
-    if (!options->cassette || options->mode == MODE_LIVE)
-        return false;
-    return options->mode != MODE_RECORD || cassette_is_fresh(options->cassette, call->recording);
-}
-
 static void advance(struct call *call)
 {
     const struct route_options *options = &call->route->options;
+    bool may_replay = options->cassette && options->mode != MODE_LIVE &&
+                      (options->mode != MODE_RECORD || cassette_is_fresh(options->cassette, call->recording));
     g_autoptr(Value) found = NULL;
     g_autoptr(GError) error = NULL;
 
@@ -509,7 +487,7 @@ static void advance(struct call *call)
         deliver(call, call->recording, false);
     } else if (call->answered) {
         accept_reply(call);
-    } else if (may_replay(call) && !cassette_find(options->cassette, call->recording, &found, &error)) {
+    } else if (may_replay && !cassette_find(options->cassette, call->recording, &found, &error)) {
         fail_call(call, "%s", error->message);
     } else if (found && is_current(options, found)) {
         deliver(call, found, true);
@@ -540,8 +518,6 @@ static struct call *call_new(struct route *route, const struct http_request *req
                                   ? secrets_hide_bytes(call->secrets, request->shown_body, strlen(request->shown_body))
                                   : secrets_hide_bytes(call->secrets, request->body, request->body_length);
     call->recording = recording_new(request->method, path, body, request->variant);
-    value_set_string(call->recording, "digest", "");
-    value_set_string(call->recording, "server", "");
     route_take_occurrence(route, call->recording);
     g_queue_push_tail(&route->calls, call);
     return call;

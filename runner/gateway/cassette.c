@@ -250,19 +250,6 @@ bool cassette_is_fresh(const struct cassette *cassette, const struct value *reco
     return id && g_hash_table_contains(cassette->fresh, id);
 }
 
-static struct nearest_text *sketch_requests(sqlite3_stmt *statement)
-{
-    struct nearest_text *requests = nearest_text_new();
-
-    while (sqlite3_step(statement) == SQLITE_ROW) {
-        const char *text = sqlite3_column_blob(statement, 1);
-        if (!nearest_text_add(requests, sqlite3_column_int64(statement, 0), text, sqlite3_column_bytes(statement, 1)))
-            break;
-    }
-    sqlite3_reset(statement);
-    return requests;
-}
-
 struct value *cassette_nearest(struct cassette *cassette, const struct value *wanted)
 {
     struct value *found = NULL;
@@ -274,8 +261,16 @@ struct value *cassette_nearest(struct cassette *cassette, const struct value *wa
         return found;
 
     g_autofree char *text = g_strjoin(" ", value_get_string(wanted, "path"), value_get_string(wanted, "request"), NULL);
-    if (!cassette->requests)
-        cassette->requests = sketch_requests(cassette->statements[REQUESTS]);
+    if (!cassette->requests) {
+        sqlite3_stmt *rows = cassette->statements[REQUESTS];
+        cassette->requests = nearest_text_new();
+        for (bool wants_more = true; wants_more && sqlite3_step(rows) == SQLITE_ROW;) {
+            const char *row = sqlite3_column_blob(rows, 1);
+            wants_more =
+                nearest_text_add(cassette->requests, sqlite3_column_int64(rows, 0), row, sqlite3_column_bytes(rows, 1));
+        }
+        sqlite3_reset(rows);
+    }
     sqlite3_bind_int64(cassette->statements[FIND_ROW], 1, nearest_text_find(cassette->requests, text, strlen(text)));
     read_one(cassette, cassette->statements[FIND_ROW], &found, NULL);
     return found;
@@ -296,33 +291,24 @@ static int compare_recordings(const void *a, const void *b)
     return order;
 }
 
-static bool read_rows(struct cassette *cassette, GPtrArray *rows, GError **error)
-{
-    g_autofree char *verdict = read_text(cassette->statements[CHECK]);
-    struct value *recording;
-    bool read;
-
-    if (!verdict)
-        return cassette_file_fail(cassette->database, "read", cassette->path, error);
-    if (strcmp(verdict, "ok") != 0)
-        return cassette_file_fail_damaged(cassette->path, g_strdelimit(verdict, "\n", ' '), error);
-    while ((read = read_next(cassette, cassette->statements[ALL], &recording, error)) && recording)
-        g_ptr_array_add(rows, recording);
-    sqlite3_reset(cassette->statements[ALL]);
-    return read;
-}
-
 struct value *cassette_read_all(struct cassette *cassette, GError **error)
 {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)value_unref);
+    g_autoptr(Value) recordings = value_new_list();
+    bool read = true;
 
-    if (cassette->database && !read_rows(cassette, rows, error))
-        return NULL;
-    g_ptr_array_sort(rows, compare_recordings);
-    struct value *recordings = value_new_list();
-    for (size_t i = 0; i < rows->len; i++)
-        value_append(recordings, rows->pdata[i]);
-    return recordings;
+    if (cassette->database) {
+        g_autofree char *verdict = read_text(cassette->statements[CHECK]);
+        if (!verdict)
+            read = cassette_file_fail(cassette->database, "read", cassette->path, error);
+        else if (strcmp(verdict, "ok") != 0)
+            read = cassette_file_fail_damaged(cassette->path, g_strdelimit(verdict, "\n", ' '), error);
+        for (struct value *recording;
+             read && (read = read_next(cassette, cassette->statements[ALL], &recording, error)) && recording;)
+            value_append_take(recordings, recording);
+        sqlite3_reset(cassette->statements[ALL]);
+    }
+    value_sort(recordings, compare_recordings);
+    return read ? g_steal_pointer(&recordings) : NULL;
 }
 
 static bool execute(sqlite3_stmt *statement)

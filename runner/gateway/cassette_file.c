@@ -43,14 +43,11 @@ bool cassette_file_fail(sqlite3 *database, const char *action, const char *path,
 static bool check_header(const char *path, GError **error)
 {
     char header[HEADER_BYTES + 1] = "";
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     ssize_t length = fd < 0 ? -1 : read(fd, header, HEADER_BYTES);
-    int cause = errno;
 
-    if (fd >= 0)
-        close(fd);
     if (length < 0)
-        return fail(error, "cannot read the cassette %s: %s", path, g_strerror(cause));
+        return fail(error, "cannot read the cassette %s: %s", path, g_strerror(errno));
     if (length == 0)
         return cassette_file_fail_damaged(path, "the file is empty", error);
     if (g_str_has_prefix(header, "version https://git-lfs")) {
@@ -99,14 +96,13 @@ static sqlite3 *open_recovered_copy(const char *path, GError **error)
 {
     g_autofree char *folder = g_dir_make_tmp("stilltrue-XXXXXX", error);
     sqlite3 *database = NULL;
-    int ignored;
 
     if (!folder)
         return NULL;
     g_autofree char *copy = g_build_filename(folder, "cassette", NULL);
     if (copy_file(path, copy, JOURNAL_SUFFIX, error) && copy_file(path, copy, "", error)) {
         database = open_database(copy, true);
-        read_number(database, "PRAGMA user_version", &ignored);
+        read_number(database, "PRAGMA user_version", &(int){});
     }
     file_remove_tree(folder);
     return database;
@@ -135,9 +131,8 @@ sqlite3 *cassette_file_open(const char *path, bool writable, GError **error)
     if (!check_header(path, error))
         return NULL;
     sqlite3 *database = open_database(path, writable);
-    int ignored;
 
-    if (!read_number(database, "PRAGMA user_version", &ignored) &&
+    if (!read_number(database, "PRAGMA user_version", &(int){}) &&
         sqlite3_extended_errcode(database) == SQLITE_READONLY_ROLLBACK) {
         g_autofree char *resolved = g_strdup(sqlite3_db_filename(database, "main"));
         sqlite3_close(database);
@@ -178,12 +173,10 @@ static bool write_empty(const char *path, GError **error)
 bool cassette_file_create(const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    int lock = g_mkdir_with_parents(folder, 0777) == 0 ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    auto_close int lock = g_mkdir_with_parents(folder, 0777) == 0 ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
 
     if (lock < 0)
         return fail(error, "cannot write the cassette %s: %s", path, g_strerror(errno));
     flock(lock, LOCK_EX); /* or one of two recorders could replace what the other has just made */
-    bool exists = g_file_test(path, G_FILE_TEST_EXISTS) || write_empty(path, error);
-    close(lock);
-    return exists;
+    return g_file_test(path, G_FILE_TEST_EXISTS) || write_empty(path, error);
 }

@@ -14,13 +14,8 @@ bool gateway_parse_mode(const char *name, enum gateway_mode *mode, GError **erro
 {
     static const char *const names[] = {"replay", "fill", "record", "live", NULL};
 
-    for (enum gateway_mode each = MODE_REPLAY; names[each]; each++) {
-        if (strcmp(name, names[each]) == 0) {
-            *mode = each;
-            return true;
-        }
-    }
-    return fail_unknown(error, (struct place){0}, "mode", name, names);
+    *mode = record_find_word(names, name);
+    return g_strv_contains(names, name) || fail_unknown(error, (struct place){0}, "mode", name, names);
 }
 
 struct gateway *gateway_new(struct loop *loop)
@@ -141,28 +136,19 @@ static void serve(struct client *client, const struct server_request *request, v
         client_refuse(client, within.path, 404, "no running case has this address");
 }
 
-static char *new_token(GError **error)
-{
-    guint64 random[TOKEN_BYTES / sizeof(guint64)];
-
-    if (getentropy(random, sizeof random) != 0) {
-        fail(error, "cannot get random bytes: %s", g_strerror(errno));
-        return NULL;
-    }
-    return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", random[0], random[1]);
-}
-
 const char *route_url(struct route *route, GError **error)
 {
     struct gateway *gateway = route->gateway;
+    guint64 random[TOKEN_BYTES / sizeof(guint64)];
 
     if (route->url)
         return route->url;
     if (!gateway->server)
         gateway->server = server_new(gateway->loop, serve, gateway, error);
-    route->token = gateway->server ? new_token(error) : NULL;
-    if (!route->token)
+    if (!gateway->server ||
+        (getentropy(random, sizeof random) != 0 && !fail(error, "cannot get random bytes: %s", g_strerror(errno))))
         return NULL;
+    route->token = g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", random[0], random[1]);
     g_hash_table_insert(gateway->routes, route->token, route);
     route->url = g_strdup_printf("http://127.0.0.1:%u" ROUTE_PREFIX "%s", server_port(gateway->server), route->token);
     return route->url;

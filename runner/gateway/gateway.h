@@ -18,7 +18,6 @@ enum gateway_mode {
 struct cassette;
 struct gateway;
 struct route;
-struct script;
 
 bool gateway_parse_mode(const char *name, enum gateway_mode *mode, GError **error);
 
@@ -28,8 +27,8 @@ void gateway_free(struct gateway *gateway);
 
 /* The pointers are borrowed until route_close(). */
 struct route_options {
-    const struct script *script; /* if set, it gives every reply, and only `model` counts below */
-    struct cassette *cassette;   /* NULL for none */
+    const struct value *script; /* if set, it gives every reply, and only `model` counts below */
+    struct cassette *cassette;  /* NULL for none */
     enum gateway_mode mode;
     const char *upstream;          /* the root URL of the server behind route_url(), with or without /v1; or NULL */
     const char *api_key;           /* sent to that upstream in place of the client's; or NULL */

@@ -1,6 +1,7 @@
 #include "runner/gateway/identity.h"
 
 #include "core/json.h"
+#include "core/phrase.h"
 
 enum { TIMEOUT_MS = 60 * 1000 };
 
@@ -79,10 +80,9 @@ static void receive_version(const struct http_reply *reply, void *data)
 {
     struct inquiry *inquiry = data;
     g_autoptr(Value) answer = answer_of(reply);
-    const char *version = value_get_string(answer, "version");
 
     if (!reply->problem)
-        inquiry->identity.server = g_strdup(version ? version : "");
+        inquiry->identity.server = g_strdup(text_of(answer, "version"));
     conclude_take(inquiry, g_strdup(reply->problem));
 }
 
@@ -93,16 +93,9 @@ static const char *find_digest(const struct value *tags, const char *model)
     VALUE_EACH (item, value_get(tags, "models")) {
         const char *name = value_get_string(item, "name");
         if (name && (g_ascii_strcasecmp(name, model) == 0 || g_ascii_strcasecmp(name, latest) == 0))
-            return value_get_string(item, "digest") ? value_get_string(item, "digest") : "";
+            return text_of(item, "digest");
     }
     return "";
-}
-
-static char *describe_change(const struct inquiry *inquiry, const char *digest)
-{
-    return g_strdup_printf("changed its %s during the run, from digest %.12s to %.12s\n"
-                           "  hint: run the command again once the model stays as it is",
-                           inquiry->model, inquiry->identity.digest, *digest ? digest : "unknown");
 }
 
 static void receive_tags(const struct http_reply *reply, void *data)
@@ -117,7 +110,9 @@ static void receive_tags(const struct http_reply *reply, void *data)
     if (reply->problem)
         conclude_take(inquiry, g_strdup(reply->problem));
     else if (!g_str_equal(digest, identity->digest))
-        conclude_take(inquiry, describe_change(inquiry, digest));
+        conclude_take(inquiry, g_strdup_printf("changed its %s during the run, from digest %.12s to %.12s\n"
+                                               "  hint: run the command again once the model stays as it is",
+                                               inquiry->model, identity->digest, first_text(digest, "unknown")));
     else if (identity->server)
         conclude_take(inquiry, NULL);
     else if (*digest)

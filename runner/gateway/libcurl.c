@@ -11,18 +11,8 @@
 
 char *libcurl_load(struct libcurl *curl)
 {
-    const struct {
-        const char *name;
-        void **address;
-    } functions[] = {
-#define ROW(name) {"curl_" #name, (void **)&curl->name},
-        LIBCURL_FUNCTIONS(ROW)
-#undef ROW
-    };
     void *library = dlopen(LIBCURL_FILE, RTLD_LAZY);
-    bool loaded = library != NULL;
 
-    for (size_t i = 0; loaded && i < G_N_ELEMENTS(functions); i++)
-        loaded = (*functions[i].address = dlsym(library, functions[i].name)) != NULL;
-    return loaded ? NULL : g_strdup(dlerror());
+#define AND_FOUND(name) &&(*(void **)&curl->name = dlsym(library, "curl_" #name))
+    return library LIBCURL_FUNCTIONS(AND_FOUND) ? NULL : g_strdup(dlerror());
 }

@@ -15,44 +15,32 @@ struct comparison {
     size_t count;
 };
 
-static void append_excerpt(GString *out, const char *label, const struct value *text, size_t start)
+static void append_excerpt(GString *out, const char *label, const char *text, size_t start)
 {
-    g_autofree char *line =
-        text ? text_one_line(value_string(text) + start, value_string_length(text) - start, EXCERPT_COLUMNS) : NULL;
+    g_autofree char *line = text ? text_one_line(text + start, strlen(text + start), EXCERPT_COLUMNS) : NULL;
 
     g_string_append_printf(out, "\n    %-10s%s%s", label, start ? "…" : "", line ? line : "(absent)");
 }
 
 /* Where an excerpt starts that shows the first difference of two texts. */
-static size_t excerpt_start(const struct value *a, const struct value *b)
+static size_t excerpt_start(const char *a, const char *b)
 {
-    size_t shortest = MIN(value_string_length(a), value_string_length(b));
     size_t same = 0;
 
-    while (same < shortest && value_string(a)[same] == value_string(b)[same])
+    while (a[same] && a[same] == b[same])
         same++;
-    size_t start = same > 2 * LEAD_BYTES ? same - LEAD_BYTES : 0;
-    while (start && (value_string(a)[start] & 0xC0) == 0x80)
-        start--;
-    return start;
-}
-
-static struct value *shown(const struct value *item)
-{
-    g_autofree char *text = item ? json_print(item, JSON_COMPACT) : NULL;
-
-    return text ? value_new_string(text) : NULL;
+    return same > 2 * LEAD_BYTES ? g_utf8_find_prev_char(a, a + same - LEAD_BYTES + 1) - a : 0;
 }
 
 static void note_difference(struct comparison *comparison, const char *place, const struct value *recorded,
                             const struct value *sent)
 {
-    if (++comparison->count > DIFFERENCES_MAX)
+    if (value_equal(recorded, sent) || ++comparison->count > DIFFERENCES_MAX)
         return;
-    g_autoptr(Value) before = shown(recorded);
-    g_autoptr(Value) now = shown(sent);
+    g_autofree char *before = recorded ? json_print(recorded, JSON_COMPACT) : NULL;
+    g_autofree char *now = sent ? json_print(sent, JSON_COMPACT) : NULL;
     g_autofree char *name = text_one_line(place, strlen(place), EXCERPT_COLUMNS);
-    size_t start = excerpt_start(before, now);
+    size_t start = before && now ? excerpt_start(before, now) : 0;
 
     g_string_append_printf(comparison->places, "%s%s", comparison->count > 1 ? ", " : "", name);
     g_string_append_printf(comparison->details, "\n  %s", name);
@@ -89,7 +77,7 @@ static void compare_maps(struct comparison *comparison, const struct value *reco
 
     g_autoptr(Value) before = value_keys(recorded);
     g_autoptr(Value) now = value_keys(sent);
-    if (comparison->count == count && !value_equal(before, now)) {
+    if (comparison->count == count) {
         g_autofree char *place = g_strconcat("the order of ", comparison->path->str, NULL);
         note_difference(comparison, place, before, now);
     }
@@ -104,16 +92,9 @@ static void compare(struct comparison *comparison, const struct value *recorded,
     } else if (value_is(recorded, VALUE_LIST) && value_is(sent, VALUE_LIST)) {
         for (size_t i = 0; i < MAX(value_count(recorded), value_count(sent)); i++)
             compare_member(comparison, recorded, sent, NULL, i);
-    } else if (!value_equal(recorded, sent)) {
+    } else {
         note_difference(comparison, comparison->path->len ? comparison->path->str : "the body", recorded, sent);
     }
-}
-
-static void compare_field(struct comparison *comparison, const char *place, const char *member,
-                          const struct value *nearest, const struct value *wanted)
-{
-    if (!value_equal(value_get(nearest, member), value_get(wanted, member)))
-        note_difference(comparison, place, value_get(nearest, member), value_get(wanted, member));
 }
 
 static void append_differences(GString *message, const struct value *nearest, const struct value *wanted)
@@ -125,35 +106,14 @@ static void append_differences(GString *message, const struct value *nearest, co
     g_autoptr(Value) recorded = recording_request(nearest);
     g_autoptr(Value) sent = recording_request(wanted);
 
-    compare_field(&comparison, "the method", "method", nearest, wanted);
-    compare_field(&comparison, "the URL", "path", nearest, wanted);
+    note_difference(&comparison, "the method", value_get(nearest, "method"), value_get(wanted, "method"));
+    note_difference(&comparison, "the URL", value_get(nearest, "path"), value_get(wanted, "path"));
     compare(&comparison, recorded, sent);
     if (comparison.count == 0)
         g_string_append(message, "the nearest one has the same body, but had other headers");
     else
         g_string_append_printf(message, "it differs from the nearest one in %s%s%s", places->str,
                                comparison.count > DIFFERENCES_MAX ? " and more" : "", details->str);
-}
-
-static void append_count(GString *message, const struct value *nearest, const struct value *wanted)
-{
-    const char *member =
-        recording_integer(nearest, "repeat") == recording_integer(wanted, "repeat") ? "occurrence" : "repeat";
-
-    g_string_append_printf(message, "the same request was recorded, but not its %s number %" G_GINT64_FORMAT, member,
-                           recording_integer(wanted, member) + 1);
-}
-
-static void append_absence(GString *message, struct cassette *cassette, const struct value *wanted)
-{
-    const struct value *request = value_get(wanted, "request");
-    g_autofree char *line = text_one_line(value_string(request), value_string_length(request), REQUEST_COLUMNS);
-
-    if (cassette && cassette_exists(cassette))
-        g_string_append(message, "the cassette holds none");
-    else
-        g_string_append(message, "there is no cassette");
-    g_string_append_printf(message, "\n  sent: %s", line);
 }
 
 char *miss_describe(struct cassette *cassette, const struct value *wanted, const char *record_command)
@@ -163,12 +123,20 @@ char *miss_describe(struct cassette *cassette, const struct value *wanted, const
 
     g_string_printf(message, "no recording of %s %s: ", value_get_string(wanted, "method"),
                     value_get_string(wanted, "path"));
-    if (!nearest)
-        append_absence(message, cassette, wanted);
-    else if (value_equal(value_get(nearest, "key"), value_get(wanted, "key")))
-        append_count(message, nearest, wanted);
-    else
+    if (!nearest) {
+        const struct value *request = value_get(wanted, "request");
+        g_autofree char *line = text_one_line(value_string(request), value_string_length(request), REQUEST_COLUMNS);
+        g_string_append_printf(
+            message, "%s\n  sent: %s",
+            cassette && cassette_exists(cassette) ? "the cassette holds none" : "there is no cassette", line);
+    } else if (value_equal(value_get(nearest, "key"), value_get(wanted, "key"))) {
+        const char *member =
+            recording_integer(nearest, "repeat") == recording_integer(wanted, "repeat") ? "occurrence" : "repeat";
+        g_string_append_printf(message, "the same request was recorded, but not its %s number %" G_GINT64_FORMAT,
+                               member, recording_integer(wanted, member) + 1);
+    } else {
         append_differences(message, nearest, wanted);
+    }
     if (cassette)
         g_string_append_printf(message, "\n  cassette: %s", cassette_path(cassette));
     if (record_command)

@@ -1,6 +1,7 @@
 #include "runner/gateway/protocol.h"
 
 #include "core/json.h"
+#include "core/phrase.h"
 #include "core/text.h"
 
 #include <string.h>
@@ -15,19 +16,27 @@ static const struct endpoint endpoints[] = {
     {"/v1/embeddings", PROTOCOL_OPENAI, TASK_EMBED},
 };
 
+#define MODEL_PATH "/v1/models/"
+#define OPENAI_MODEL "{\"id\": $model, \"object\": \"model\", \"created\": 0, \"owned_by\": \"library\"}"
+
 static const struct {
     const char *path;
     int status;
     const char *body;
-} fixed_answers[] = {
-    {"", 200, "{}"},
-    {"/", 200, "{}"},
-    {"/api/ps", 200, "{\"models\": []}"},
-    {"/api/pull", 200, "{\"status\": \"success\"}"},
-    {"/api/show", 200, "{\"template\": \"\", \"details\": {}, \"model_info\": {}, \"capabilities\": [\"completion\"]}"},
-    {"/api/version", 200, "{\"version\": \"0.0.0\"}"},
+    const char *item; /* of a list of models, if there is a model */
+} local_answers[] = {
+    {"/api/tags", 200, .body = "{\"models\": [$item]}", .item = "{\"name\": $model, \"model\": $model}"},
+    {"/v1/models", 200, .body = "{\"object\": \"list\", \"data\": [$item]}", .item = OPENAI_MODEL},
+    {MODEL_PATH, 200, .body = OPENAI_MODEL},
+    {"", 200, .body = "{}"},
+    {"/", 200, .body = "{}"},
+    {"/api/ps", 200, .body = "{\"models\": []}"},
+    {"/api/pull", 200, .body = "{\"status\": \"success\"}"},
+    {"/api/show", 200,
+     .body = "{\"template\": \"\", \"details\": {}, \"model_info\": {}, \"capabilities\": [\"completion\"]}"},
+    {"/api/version", 200, .body = "{\"version\": \"0.0.0\"}"},
     /* A client asks this to find out whether the server is vLLM. */
-    {"/version", 404, "{\"error\": \"not found\"}"},
+    {"/version", 404, .body = "{\"error\": \"not found\"}"},
 };
 
 const struct endpoint *protocol_endpoint(const char *path)
@@ -47,55 +56,20 @@ bool protocol_wants_stream(const struct endpoint *endpoint, const struct value *
     return value_is(stream, VALUE_BOOL) ? value_is_true(stream) : endpoint->protocol == PROTOCOL_OLLAMA;
 }
 
-static struct value *ollama_models(const char *model)
-{
-    struct value *answer = value_new_map();
-    struct value *models = value_ensure(answer, "models", VALUE_LIST);
-
-    if (model) {
-        struct value *item = value_append_take(models, value_new_map());
-        value_set_string(item, "name", model);
-        value_set_string(item, "model", model);
-    }
-    return answer;
-}
-
-static struct value *openai_model(const char *model)
-{
-    struct value *item = value_new_map();
-
-    value_set_string(item, "id", model);
-    value_set_string(item, "object", "model");
-    value_set_number(item, "created", 0);
-    value_set_string(item, "owned_by", "library");
-    return item;
-}
-
-static struct value *openai_models(const char *model)
-{
-    struct value *answer = value_new_map();
-
-    value_set_string(answer, "object", "list");
-    struct value *models = value_ensure(answer, "data", VALUE_LIST);
-    if (model)
-        value_append_take(models, openai_model(model));
-    return answer;
-}
-
 struct value *protocol_local_answer(const char *path, const char *model, int *status)
 {
-    *status = 200;
-    if (strcmp(path, "/api/tags") == 0)
-        return ollama_models(model);
-    if (strcmp(path, "/v1/models") == 0)
-        return openai_models(model);
-    if (g_str_has_prefix(path, "/v1/models/"))
-        return openai_model(path + strlen("/v1/models/"));
-    for (size_t i = 0; i < G_N_ELEMENTS(fixed_answers); i++) {
-        if (strcmp(path, fixed_answers[i].path) == 0) {
-            *status = fixed_answers[i].status;
-            return json_parse(fixed_answers[i].body, strlen(fixed_answers[i].body), NULL);
-        }
+    bool names_model = g_str_has_prefix(path, MODEL_PATH);
+    g_autoptr(Value) name = value_new_string(names_model ? path + strlen(MODEL_PATH) : model);
+    g_autofree char *quoted = json_print(name, JSON_COMPACT);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(local_answers); i++) {
+        if (strcmp(names_model ? MODEL_PATH : path, local_answers[i].path) != 0)
+            continue;
+        g_autoptr(GString) body = g_string_new(local_answers[i].body);
+        g_string_replace(body, "$item", model ? or_empty(local_answers[i].item) : "", 1);
+        g_string_replace(body, "$model", quoted, 0);
+        *status = local_answers[i].status;
+        return json_parse(body->str, body->len, NULL);
     }
     return NULL;
 }
@@ -167,24 +141,19 @@ struct value *protocol_decode(const char *content_type, const char *body, size_t
     return json_parse(text, strlen(text), NULL);
 }
 
-static void append_string(GString *text, const struct value *item)
-{
-    if (value_is(item, VALUE_STRING))
-        g_string_append_len(text, value_string(item), value_string_length(item));
-}
-
 static void append_text(GString *text, const struct value *part)
 {
-    if (value_is(part, VALUE_LIST)) {
+    const struct value *pieces[] = {value_get(value_get(part, "message"), "content"),
+                                    value_get(value_get(part, "delta"), "content"), value_get(part, "response"),
+                                    value_get(part, "text")};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(pieces); i++)
+        g_string_append_len(text, value_string(pieces[i]), value_string_length(pieces[i]));
+    if (value_is(part, VALUE_LIST))
         VALUE_EACH (item, part)
             append_text(text, item);
-    } else if (part) {
-        append_string(text, value_get(value_get(part, "message"), "content"));
-        append_string(text, value_get(value_get(part, "delta"), "content"));
-        append_string(text, value_get(part, "response"));
-        append_string(text, value_get(part, "text"));
+    else if (part)
         append_text(text, value_get(part, "choices"));
-    }
 }
 
 struct value *protocol_text(const struct value *response)

@@ -1,25 +1,19 @@
 #include "runner/gateway/recording.h"
 
 #include "core/json.h"
+#include "core/phrase.h"
 
-#include <string.h>
 #include <time.h>
 
 static struct value *sort_envelope(const struct value *item)
 {
     static const char *const ordered[] = {"format",       "schema",      "parameters", "properties",
                                           "input_schema", "guided_json", "arguments",  NULL};
+    struct value *sorted = value_copy(item);
 
-    if (value_count(item) == 0)
-        return value_ref(item);
-    struct value *sorted = value_is(item, VALUE_MAP) ? value_new_map() : value_new_list();
-    VALUE_EACH (member, item) {
-        const char *key = value_key_at(item, member_index);
-        if (!key)
-            value_append_take(sorted, sort_envelope(member));
-        else
-            value_set_take(sorted, key, g_strv_contains(ordered, key) ? value_ref(member) : sort_envelope(member));
-    }
+    VALUE_EACH (member, item)
+        if (value_count(member) && !g_strv_contains(ordered, or_empty(value_key_at(item, member_index))))
+            value_replace_take(sorted, member_index, sort_envelope(member));
     if (value_is(sorted, VALUE_MAP))
         value_sort_keys(sorted);
     return sorted;
@@ -33,11 +27,6 @@ struct value *recording_request(const struct value *recording)
     return value_is_container(parsed) ? sort_envelope(parsed) : value_ref(bytes);
 }
 
-static void append_field(GString *subject, const char *text)
-{
-    g_string_append_len(subject, text, strlen(text) + 1);
-}
-
 struct value *recording_new(const char *method, const char *path, const GString *request, const char *variant)
 {
     struct value *recording = value_new_map();
@@ -47,12 +36,11 @@ struct value *recording_new(const char *method, const char *path, const GString 
     value_set_string(recording, "path", path);
     value_set_take(recording, "request", value_new_bytes(request->str, request->len));
     g_autoptr(Value) body = recording_request(recording);
-    const char *model = value_get_string(body, "model");
-    value_set_string(recording, "model", model ? model : "");
+    value_set_string(recording, "model", text_of(body, "model"));
+    value_set_string(recording, "digest", "");
+    value_set_string(recording, "server", "");
 
-    append_field(subject, method);
-    append_field(subject, path);
-    append_field(subject, variant ? variant : "");
+    g_string_printf(subject, "%s%c%s%c%s%c", method, 0, path, 0, or_empty(variant), 0);
     if (value_is(body, VALUE_STRING))
         g_string_append_len(subject, request->str, request->len);
     else

@@ -29,21 +29,15 @@ void route_log_reply(struct value *entry, int status, const char *content_type, 
     value_set_take(entry, "text", protocol_text(response));
 }
 
-static const char *known(const struct value *recording, const char *member)
-{
-    const char *text = value_get_string(recording, member);
-
-    return *text ? text : NULL;
-}
-
 static struct value *model_of(const struct value *recording)
 {
     struct value *model = value_new_map();
     g_autofree char *date = recording_date(recording);
 
-    value_set_string(model, "name", known(recording, "model"));
-    value_set_string(model, "digest", known(recording, "digest"));
-    value_set_string(model, "server", known(recording, "server"));
+    for (const char *const *key = KEYS("name", "digest", "server"); *key; key++) {
+        const char *text = value_get_string(recording, g_str_equal(*key, "name") ? "model" : *key);
+        value_set_string(model, *key, *text ? text : NULL);
+    }
     value_set_string(model, "recorded", date);
     return model;
 }

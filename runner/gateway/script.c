@@ -4,10 +4,6 @@
 
 #include <math.h>
 
-struct script {
-    struct value *replies; /* maps, with `when` as a list */
-};
-
 static bool is_whole(const struct value *item, double least, double most)
 {
     double number = value_number(item);
@@ -61,10 +57,9 @@ static bool check_members(const struct value *reply, GError **error)
 
 static struct value *load_conditions(const struct value *when, GError **error)
 {
-    g_autoptr(Value) texts = value_is(when, VALUE_LIST) ? value_ref(when) : value_new_list();
+    g_autoptr(Value) texts = value_new_list();
 
-    if (texts != when)
-        value_append(texts, when);
+    value_append_flat(texts, when);
     bool has_empty = value_count(texts) == 0;
     VALUE_EACH (text, texts) {
         if (!value_check_kind(text, VALUE_STRING, "when", error))
@@ -105,30 +100,19 @@ static struct value *load_reply(const struct value *source, GError **error)
     return g_steal_pointer(&reply);
 }
 
-struct script *script_load(const struct value *replies, GError **error)
+struct value *script_load(const struct value *replies, GError **error)
 {
     g_autoptr(Value) loaded = value_new_list();
 
-    if (replies && !value_is(replies, VALUE_LIST)) {
-        fail_at(error, value_place(replies), "replies must be a list, not %s", value_kind_name(value_kind(replies)));
+    if (!value_check_kind(replies, VALUE_LIST, "replies", error))
         return NULL;
-    }
     VALUE_EACH (source, replies) {
         struct value *reply = load_reply(source, error);
         if (!reply)
             return NULL;
         value_append_take(loaded, reply);
     }
-    struct script *script = g_new(struct script, 1);
-    script->replies = g_steal_pointer(&loaded);
-    return script;
-}
-
-void script_free(struct script *script)
-{
-    if (script)
-        value_unref(script->replies);
-    g_free(script);
+    return g_steal_pointer(&loaded);
 }
 
 static bool holds_text(const struct value *subject, const struct value *text)
@@ -150,10 +134,10 @@ static bool holds_all(const struct value *subject, const struct value *texts)
     return true;
 }
 
-static const struct value *take_reply(const struct script *script, const struct value *subject, GArray *uses,
+static const struct value *take_reply(const struct value *script, const struct value *subject, GArray *uses,
                                       bool conditional)
 {
-    VALUE_EACH (reply, script->replies) {
+    VALUE_EACH (reply, script) {
         const struct value *when = value_get(reply, "when");
         unsigned *used = &g_array_index(uses, unsigned, reply_index);
         bool spent = !value_get_is(reply, "times", "any") && *used >= value_get_number(reply, "times", 1);
@@ -166,9 +150,9 @@ static const struct value *take_reply(const struct script *script, const struct 
     return NULL;
 }
 
-const struct value *script_next(const struct script *script, const struct value *subject, GArray *uses)
+const struct value *script_next(const struct value *script, const struct value *subject, GArray *uses)
 {
-    g_array_set_size(uses, value_count(script->replies));
+    g_array_set_size(uses, value_count(script));
     const struct value *reply = take_reply(script, subject, uses, true);
     return reply ? reply : take_reply(script, subject, uses, false);
 }

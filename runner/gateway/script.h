@@ -3,9 +3,9 @@
 
 #include "core/value.h"
 
-struct script *script_load(const struct value *replies, GError **error);
-void script_free(struct script *script);
+/* A script is a list of maps, each with `when` as a list. */
+struct value *script_load(const struct value *replies, GError **error);
 
 /* Returns the reply for a request, or NULL if none is left. `subject` is what `when` is looked for in. `uses` counts
  * how often each reply was given; it starts as an empty, zero-filling array of unsigned. */
-const struct value *script_next(const struct script *script, const struct value *subject, GArray *uses);
+const struct value *script_next(const struct value *script, const struct value *subject, GArray *uses);

@@ -1,6 +1,7 @@
 #include "runner/gateway/scripted.h"
 
 #include "core/json.h"
+#include "core/phrase.h"
 
 #include <string.h>
 
@@ -203,18 +204,6 @@ static struct value *embeddings(const struct performance *show, const struct val
     return result;
 }
 
-/* What each reply is matched against: the prompts of a batch, or else the whole request. */
-static struct value *subjects_of(const struct endpoint *endpoint, const struct value *request)
-{
-    const struct value *batch = value_get(request, endpoint->task == TASK_EMBED ? "input" : "prompt");
-
-    if (value_is(batch, VALUE_LIST) && value_is(value_at(batch, 0), VALUE_STRING))
-        return value_ref(batch);
-    struct value *subjects = value_new_list();
-    value_append(subjects, request);
-    return subjects;
-}
-
 static const char *mismatch(const struct endpoint *endpoint, const struct value *reply)
 {
     bool is_embedding = value_get(reply, "embedding") != NULL;
@@ -228,40 +217,36 @@ static const char *mismatch(const struct endpoint *endpoint, const struct value 
     return NULL;
 }
 
-static struct scripted_answer failure(const struct performance *show, int status, const char *text)
+/* A `body` is sent as it is, in place of an error with the text. */
+static struct scripted_answer failure(const struct performance *show, int status, const char *text,
+                                      const struct value *body)
 {
-    g_autoptr(Value) body = protocol_error(show->endpoint->path, text);
+    g_autoptr(Value) made = protocol_error(show->endpoint->path, text);
 
-    json_append(show->body, body, JSON_COMPACT);
+    append_value_text(show->body, body ? body : made);
     return (struct scripted_answer){status, TYPE_JSON, show->body, false, NULL};
 }
 
-static struct scripted_answer scripted_failure(const struct performance *show, const struct value *reply)
-{
-    const struct value *body = value_get(reply, "body");
-    int status = (int)value_get_number(reply, "status", 0);
-
-    if (!body)
-        return failure(show, status, "a scripted failure");
-    g_string_append_len(show->body, value_string(body), value_string_length(body));
-    return (struct scripted_answer){status, TYPE_JSON, show->body, false, NULL};
-}
-
-struct scripted_answer scripted_answer(const struct script *script, GArray *uses, const struct endpoint *endpoint,
+struct scripted_answer scripted_answer(const struct value *script, GArray *uses, const struct endpoint *endpoint,
                                        const struct value *request)
 {
     struct performance show = {endpoint, request, protocol_wants_stream(endpoint, request), g_string_new(NULL)};
-    g_autoptr(Value) subjects = subjects_of(endpoint, request);
+    const struct value *batch = value_get(request, endpoint->task == TASK_EMBED ? "input" : "prompt");
+    g_autoptr(Value) subjects = value_new_list();
     g_autoptr(Value) replies = value_new_list();
     struct scripted_answer answer = {200, TYPE_JSON, show.body, false, NULL};
 
+    /* Each reply is matched against a prompt of a batch, or else against the whole request. */
+    value_append_flat(subjects,
+                      value_is(batch, VALUE_LIST) && value_is(value_at(batch, 0), VALUE_STRING) ? batch : request);
     VALUE_EACH (subject, subjects) {
         const struct value *reply = script_next(script, subject, uses);
         if (value_get(reply, "status"))
-            return scripted_failure(&show, reply);
+            return failure(&show, (int)value_get_number(reply, "status", 0), "a scripted failure",
+                           value_get(reply, "body"));
         const char *problem = reply ? mismatch(endpoint, reply) : NULL;
         if (!reply || problem) {
-            answer = failure(&show, 500, problem ? problem : "the scripted replies have run out");
+            answer = failure(&show, 500, problem ? problem : "the scripted replies have run out", NULL);
             answer.overrun = !reply;
             answer.problem = problem;
             return answer;

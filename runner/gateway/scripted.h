@@ -13,5 +13,5 @@ struct scripted_answer {
 };
 
 /* A request with a list of prompts or inputs takes a reply for each. See script_next() for `uses`. */
-struct scripted_answer scripted_answer(const struct script *script, GArray *uses, const struct endpoint *endpoint,
+struct scripted_answer scripted_answer(const struct value *script, GArray *uses, const struct endpoint *endpoint,
                                        const struct value *request);

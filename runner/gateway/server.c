@@ -23,28 +23,19 @@ struct client {
     struct evhttp_request *request;
 };
 
+/* evhttp refuses the rest. */
+static const char *const methods[] = {[EVHTTP_REQ_GET] = "GET",
+                                      [EVHTTP_REQ_POST] = "POST",
+                                      [EVHTTP_REQ_HEAD] = "HEAD",
+                                      [EVHTTP_REQ_PUT] = "PUT",
+                                      [EVHTTP_REQ_DELETE] = "DELETE"};
+
 /* -1 once libevent has dropped the connection. */
 static int socket_of(struct evhttp_request *request)
 {
     struct evhttp_connection *connection = evhttp_request_get_connection(request);
 
     return connection ? bufferevent_getfd(evhttp_connection_get_bufferevent(connection)) : -1;
-}
-
-static const char *method_name(enum evhttp_cmd_type method)
-{
-    switch (method) {
-    case EVHTTP_REQ_GET:
-        return "GET";
-    case EVHTTP_REQ_HEAD:
-        return "HEAD";
-    case EVHTTP_REQ_POST:
-        return "POST";
-    case EVHTTP_REQ_PUT:
-        return "PUT";
-    default:
-        return "DELETE"; /* evhttp refuses the rest */
-    }
 }
 
 static void receive(struct evhttp_request *request, void *data)
@@ -58,7 +49,7 @@ static void receive(struct evhttp_request *request, void *data)
     /* Answering may free the request, so the handler gets what is no longer part of it. */
     evbuffer_add_buffer(body, evhttp_request_get_input_buffer(request));
     size_t length = evbuffer_get_length(body);
-    struct server_request received = {method_name(evhttp_request_get_command(request)), path,
+    struct server_request received = {methods[evhttp_request_get_command(request)], path,
                                       length ? (const char *)evbuffer_pullup(body, -1) : "", length};
 
     setsockopt(socket_of(request), IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));

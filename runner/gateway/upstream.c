@@ -1,5 +1,6 @@
 #include "runner/gateway/upstream.h"
 
+#include "core/phrase.h"
 #include "runner/gateway/libcurl.h"
 
 #include <arpa/inet.h>
@@ -130,21 +131,16 @@ static bool is_cut(CURLcode result)
            result == CURLE_SEND_ERROR || result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM;
 }
 
-static char *describe_failure(const struct transfer *transfer, CURLcode result)
+static void finish(struct transfer *transfer, CURLcode result)
 {
     const char *what = is_cut(result)                       ? "cut its reply short"
                        : result == CURLE_OPERATION_TIMEDOUT ? "did not answer in time"
                                                             : "could not be reached";
+    g_autofree char *problem = g_strdup(transfer->refusal);
 
-    if (transfer->refusal)
-        return g_strdup(transfer->refusal);
-    return g_strdup_printf("%s: %s", what,
-                           *transfer->detail ? transfer->detail : transfer->upstream->curl.easy_strerror(result));
-}
-
-static void finish(struct transfer *transfer, CURLcode result)
-{
-    g_autofree char *problem = result == CURLE_OK ? NULL : describe_failure(transfer, result);
+    if (!problem && result != CURLE_OK)
+        problem =
+            g_strconcat(what, ": ", first_text(transfer->detail, transfer->upstream->curl.easy_strerror(result)), NULL);
     struct http_reply reply = problem ? (struct http_reply){.problem = problem} : reply_so_far(transfer);
 
     transfer->handlers.done(&reply, transfer->handlers.data);

@@ -218,13 +218,13 @@ static void run_shared(struct mellea_worker *self, struct value *job, struct tri
     value_set_string(reply, "text", "{}");
     value_set_number(reply, "times", WARM_UP_CALLS_MAX);
     value_set_bool(job, "shared", !self->fresh);
-    struct script *script = script_load(replies, NULL);
+    struct value *script = script_load(replies, NULL);
     trial->prompt = job;
     trial->route = (struct route_options){.script = script, .model = MELLEA_DEFAULT_MODEL};
     trial->done = ignore_trial;
     engine_submit(self->engine, trial);
     engine_run(self->engine, NULL, NULL);
-    script_free(script);
+    value_unref(script);
 }
 
 struct value *mellea_worker_versions(struct mellea_worker *self, GError **error)

@@ -5,6 +5,7 @@
 #include "runner/process/script.h"
 
 #include "core/json.h"
+#include "core/phrase.h"
 #include "core/script_source.h"
 #include "core/text.h"
 #include "runner/process/orphan_reaper.h"
@@ -223,14 +224,6 @@ static void on_stall(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
     crew_dispatch(crew, true);
 }
 
-static void worker_give(struct worker *worker, struct call *call)
-{
-    call->worker = worker;
-    call->deadline = loop_timer(worker->crew->pool->loop, call->timeout_ms, on_deadline, call);
-    g_queue_push_tail(&worker->calls, call);
-    process_send(worker->process, call->message);
-}
-
 static void crew_dispatch(struct crew *crew, bool may_grow)
 {
     for (struct call *call; (call = g_queue_peek_head(&crew->waiting));) {
@@ -245,10 +238,14 @@ static void crew_dispatch(struct crew *crew, bool may_grow)
             return;
         }
         g_queue_pop_head(&crew->waiting);
-        if (worker || (worker = worker_start(crew, &error)))
-            worker_give(worker, call);
-        else
+        if (!worker && !(worker = worker_start(crew, &error))) {
             call_finish(call, NULL, error->message);
+            continue;
+        }
+        call->worker = worker;
+        call->deadline = loop_timer(crew->pool->loop, call->timeout_ms, on_deadline, call);
+        g_queue_push_tail(&worker->calls, call);
+        process_send(worker->process, call->message);
     }
 }
 
@@ -274,38 +271,16 @@ static void dismiss_idle_workers(G_GNUC_UNUSED void *key, void *value, G_GNUC_UN
     }
 }
 
-static const char *choose_executable(const struct value *request, bool is_python)
-{
-    const char *named = value_get_string(request, "executable");
-    const char *configured = g_getenv("PROMPTFOO_PYTHON");
-
-    if (named)
-        return named;
-    if (!is_python)
-        return "node";
-    return configured && *configured ? configured : "python3";
-}
-
-static char *crew_key(const struct value *message, bool is_python, const char *executable)
-{
-    const char *file = value_get_string(message, "file");
-    g_autofree char *home = NULL;
-
-    if (file && value_get_bool(message, "persistent"))
-        home = g_strdup(file);
-    else if (file && is_python)
-        home = g_path_get_dirname(file);
-    g_autofree char *variables = json_print(value_get(message, "environment"), JSON_COMPACT);
-
-    return g_strdup_printf("%d %g %s\n%s\n%s", is_python, value_get_number(message, "workers", 0), variables,
-                           executable, home ? home : "");
-}
-
 static struct crew *pool_crew(struct script_pool *pool, const struct value *message, bool is_python)
 {
-    const char *executable = choose_executable(message, is_python);
-    g_autofree char *key = crew_key(message, is_python, executable);
+    const char *named = value_get_string(message, "executable");
+    const char *executable = named ? named : is_python ? first_text(g_getenv("PROMPTFOO_PYTHON"), "python3") : "node";
+    const char *file = value_get_string(message, "file");
+    g_autofree char *folder = file && is_python ? g_path_get_dirname(file) : NULL;
+    g_autofree char *variables = json_print(value_get(message, "environment"), JSON_COMPACT);
     double workers = value_get_number(message, "workers", 0);
+    g_autofree char *key = g_strdup_printf("%d %g %s\n%s\n%s", is_python, workers, variables, executable,
+                                           or_empty(value_get_bool(message, "persistent") ? file : folder));
     struct crew *crew = g_hash_table_lookup(pool->crews, key);
 
     if (crew)

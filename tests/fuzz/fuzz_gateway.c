@@ -30,7 +30,7 @@ struct request {
 static struct {
     struct loop *loop;
     struct gateway *gateway;
-    struct script *script;
+    struct value *script;
     struct cassette *cassette;
     struct value *recording;
 } shared;

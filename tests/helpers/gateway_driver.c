@@ -162,7 +162,7 @@ int main(void)
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Value) orders = value_new_list();
     g_autoptr(GPtrArray) routes = g_ptr_array_new();
-    g_autoptr(GPtrArray) scripts = g_ptr_array_new_with_free_func((GDestroyNotify)script_free);
+    g_autoptr(GPtrArray) scripts = g_ptr_array_new_with_free_func((GDestroyNotify)value_unref);
     g_autoptr(GHashTable) cassettes =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)cassette_free);
     struct driver driver = {gateway_new(loop), cassettes, routes, scripts, orders, evbuffer_new(), false};
