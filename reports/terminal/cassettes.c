@@ -10,14 +10,13 @@ enum { EXCERPT_COLUMNS = 60 };
 void listing_builds(const struct value *cassettes)
 {
     g_autoptr(Terminal) terminal = terminal_new(stdout);
-    g_autoptr(Table) table = table_new(6);
+    g_autoptr(Table) table = table_new_titled(KEYS("Cassette", "Recordings", "Model", "Digest", "Server", "Recorded"));
 
-    table_add_header(table, (const char *[]){"Cassette", "Recordings", "Model", "Digest", "Server", "Recorded"});
     VALUE_EACH (builds, cassettes) {
         const char *path = value_key_at(cassettes, builds_index);
 
-        if (!value_count(builds))
-            table_add_header(table, (const char *[6]){path, "0"});
+        for (size_t i = 0; i < 6 && !value_count(builds); i++)
+            table_add(table, STYLE_FAINT, (const char *[6]){path, "0"}[i]);
         VALUE_EACH (build, builds) {
             const char *from = value_get_string(build, "from");
             const char *to = value_get_string(build, "to");
@@ -37,9 +36,8 @@ void listing_builds(const struct value *cassettes)
 void listing_recordings(const struct value *index)
 {
     g_autoptr(Terminal) terminal = terminal_new(stdout);
-    g_autoptr(Table) table = table_new(3);
+    g_autoptr(Table) table = table_new_titled(KEYS("Recording", "Prompt", "Reply"));
 
-    table_add_header(table, (const char *[]){"Recording", "Prompt", "Reply"});
     VALUE_EACH (row, index)
         VALUE_EACH (text, row) {
             g_autofree char *line = text_one_line(value_string(text), value_string_length(text), EXCERPT_COLUMNS);

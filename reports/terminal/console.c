@@ -16,16 +16,6 @@ static void end_line(struct terminal *terminal)
     terminal_indent(terminal, 0);
 }
 
-static void add_entry_in_columns(struct table *table, const struct entry_result *entry, const char *counts,
-                                 const char *evidence)
-{
-    bool has_why = *or_empty(entry->why);
-
-    table_add(table, STYLE_PLAIN, counts);
-    table_add(table, STYLE_FAINT, evidence);
-    table_add(table, has_why ? STYLE_PLAIN : STYLE_FAINT, first_text(entry->why, entry->description));
-}
-
 static void add_entry_in_brief(struct table *table, const struct entry_result *entry, const char *counts,
                                const char *evidence)
 {
@@ -53,7 +43,13 @@ static void print_entries(struct terminal *terminal, const GPtrArray *entries)
 
         table_add(table, STYLE_STRONG, entry->id);
         table_add(table, verdict_style(entry->verdict), verdict_names[entry->verdict]);
-        (is_wide(terminal) ? add_entry_in_columns : add_entry_in_brief)(table, entry, counts, evidence);
+        if (!is_wide(terminal)) {
+            add_entry_in_brief(table, entry, counts, evidence);
+            continue;
+        }
+        table_add(table, STYLE_PLAIN, counts);
+        table_add(table, STYLE_FAINT, evidence);
+        table_add(table, *or_empty(entry->why) ? STYLE_PLAIN : STYLE_FAINT, first_text(entry->why, entry->description));
     }
     table_print(table, terminal);
 }
@@ -113,20 +109,6 @@ static void write_stretch(void *terminal, enum style style, const char *text, si
     terminal_write(terminal, style, text, length);
 }
 
-static void print_notes(struct terminal *terminal, const GPtrArray *notes)
-{
-    EACH (const struct note, note, notes) {
-        terminal_indent(terminal, NOTE_INDENT);
-        terminal_format(terminal, STYLE_FAINT, "%s ", note->label);
-        terminal_indent(terminal, NOTE_INDENT + NOTE_LABEL_COLUMNS);
-        if (note->is_command)
-            terminal_write_unbroken(terminal, STYLE_NOTICE, note->text->str, note->text->len);
-        else
-            note_each_stretch(note, write_stretch, terminal);
-        end_line(terminal);
-    }
-}
-
 static void print_finding(struct terminal *terminal, const struct finding *finding)
 {
     terminal_indent(terminal, FINDING_INDENT);
@@ -141,7 +123,16 @@ static void print_finding(struct terminal *terminal, const struct finding *findi
         terminal_format(terminal, STYLE_PLAIN, "%s", finding->description);
         end_line(terminal);
     }
-    print_notes(terminal, finding->notes);
+    EACH (const struct note, note, finding->notes) {
+        terminal_indent(terminal, NOTE_INDENT);
+        terminal_format(terminal, STYLE_FAINT, "%s ", note->label);
+        terminal_indent(terminal, NOTE_INDENT + NOTE_LABEL_COLUMNS);
+        if (note->is_command)
+            terminal_write_unbroken(terminal, STYLE_NOTICE, note->text->str, note->text->len);
+        else
+            note_each_stretch(note, write_stretch, terminal);
+        end_line(terminal);
+    }
     end_line(terminal);
 }
 
@@ -165,17 +156,6 @@ static void print_section(struct terminal *terminal, const GPtrArray *findings, 
                         plural(left_out));
 }
 
-/* What is old news comes first, so that it is what scrolls away. */
-static void print_findings(struct terminal *terminal, const struct view *view)
-{
-    static const enum section order[] = {SECTION_DISPUTES, SECTION_EXPERIMENTS, SECTION_UNCOUNTED, SECTION_PASS_RATES,
-                                         SECTION_ERRORS,   SECTION_CHANGES,     SECTION_PLACES};
-    const GPtrArray *findings = view->findings.list;
-
-    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
-        print_section(terminal, findings, order[i]);
-}
-
 static void print_summary(struct terminal *terminal, const struct view *view)
 {
     VALUE_EACH (fact, view->facts)
@@ -190,6 +170,9 @@ static void print_summary(struct terminal *terminal, const struct view *view)
 
 static void format_console(struct terminal *terminal, const struct result *result, bool table)
 {
+    /* What is old news comes first, so that it is what scrolls away. */
+    static const enum section order[] = {SECTION_DISPUTES, SECTION_EXPERIMENTS, SECTION_UNCOUNTED, SECTION_PASS_RATES,
+                                         SECTION_ERRORS,   SECTION_CHANGES,     SECTION_PLACES};
     g_autoptr(View) view = view_new(result);
     bool is_brief = view->type->grid_is_optional && !table;
 
@@ -199,7 +182,8 @@ static void format_console(struct terminal *terminal, const struct result *resul
         print_grid(terminal, view);
         end_line(terminal);
     }
-    print_findings(terminal, view);
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
+        print_section(terminal, view->findings.list, order[i]);
     if (view->entries && view->entries->len) {
         print_entries(terminal, view->entries);
         end_line(terminal);

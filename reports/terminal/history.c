@@ -41,27 +41,24 @@ static void add_differences(struct table *table, const struct value *map)
         table_add(table, STYLE_FAINT, value_is(differences, VALUE_LIST) ? "nothing" : "first run");
 }
 
-static void add_period(struct table *table, const char *entry, const struct value *period, const struct value *before)
-{
-    table_add(table, STYLE_STRONG, entry);
-    add_verdict(table, period);
-    add_time(table, period, "since");
-    table_add(table, STYLE_PLAIN, text_of(value_get(period, "versions"), "mellea"));
-    table_add_format(table, STYLE_PLAIN, "%.0f", value_get_number(period, "runs", 0));
-    add_verdict(table, before);
-    add_differences(table, period);
-}
-
 /* For one entry, every period of one verdict; for all, the one that each is in now. */
 static void print_verdicts(struct terminal *terminal, const struct value *verdicts, bool whole)
 {
-    g_autoptr(Table) table = table_new(7);
+    g_autoptr(Table) table =
+        table_new_titled(KEYS("Entry", "Verdict", "Since (UTC)", "mellea", "Runs", "Was", "What differed"));
 
-    table_add_header(table,
-                     (const char *[]){"Entry", "Verdict", "Since (UTC)", "mellea", "Runs", "Was", "What differed"});
     VALUE_EACH (periods, verdicts)
-        for (size_t i = whole ? 0 : value_count(periods) - 1; i < value_count(periods); i++)
-            add_period(table, value_key_at(verdicts, periods_index), value_at(periods, i), value_at(periods, i - 1));
+        for (size_t i = whole ? 0 : value_count(periods) - 1; i < value_count(periods); i++) {
+            const struct value *period = value_at(periods, i);
+
+            table_add(table, STYLE_STRONG, value_key_at(verdicts, periods_index));
+            add_verdict(table, period);
+            add_time(table, period, "since");
+            table_add(table, STYLE_PLAIN, text_of(value_get(period, "versions"), "mellea"));
+            table_add_format(table, STYLE_PLAIN, "%.0f", value_get_number(period, "runs", 0));
+            add_verdict(table, value_at(periods, i - 1));
+            add_differences(table, period);
+        }
     if (value_count(verdicts))
         table_print(table, terminal);
 }
@@ -82,10 +79,9 @@ static void add_change(struct table *table, const struct value *change)
 
 static void print_changes(struct terminal *terminal, const struct value *changes, bool whole)
 {
-    g_autoptr(Table) table = table_new(4);
+    g_autoptr(Table) table = table_new_titled(KEYS("Claim", "When (UTC)", "Change", "What differed"));
     size_t count = 0;
 
-    table_add_header(table, (const char *[]){"Claim", "When (UTC)", "Change", "What differed"});
     VALUE_EACH (change, changes) {
         if (!whole && !(value_get_bool(change, "sameMellea") && value_count(value_get(change, "differences"))))
             continue;
@@ -102,11 +98,10 @@ static void print_changes(struct terminal *terminal, const struct value *changes
 
 static void print_flips(struct terminal *terminal, const struct value *flips)
 {
-    g_autoptr(Table) table = table_new(5);
+    g_autoptr(Table) table = table_new_titled(KEYS("Claim", "Last (UTC)", "Change", "Flips", "Evidence"));
 
     if (!value_count(flips))
         return;
-    table_add_header(table, (const char *[]){"Claim", "Last (UTC)", "Change", "Flips", "Evidence"});
     VALUE_EACH (flip, flips) {
         add_change(table, flip);
         table_add_format(table, STYLE_WARNING, "%.0f", value_get_number(flip, "flips", 0));

@@ -22,9 +22,8 @@ void listing_copied(const struct scaffold_counts *counts, const char *folder, co
     g_autoptr(Terminal) terminal = terminal_new(stdout);
     unsigned others = counts->written - counts->fixtures;
 
-    for (size_t i = 0; i < counts->differing->len; i++)
-        terminal_format(terminal, STYLE_WARNING, "Kept your %s, which differs from the shipped one.\n",
-                        (char *)counts->differing->pdata[i]);
+    EACH (const char, path, counts->differing)
+        terminal_format(terminal, STYLE_WARNING, "Kept your %s, which differs from the shipped one.\n", path);
     terminal_format(terminal, STYLE_PLAIN, "Copied %u fixture%s and %u other file%s into %s", counts->fixtures,
                     plural(counts->fixtures), others, plural(others), folder);
     if (counts->same)

@@ -31,14 +31,6 @@ static void draw(const struct progress *progress, const char *doing)
     fprintf(stderr, "\r%s\033[K", fitted);
 }
 
-static void log_line(const struct progress *progress)
-{
-    g_autoptr(Terminal) log = terminal_new(stderr);
-
-    terminal_format(log, STYLE_PLAIN, "%s: %zu of %zu after %.0f s\n", progress->title, progress->done, progress->total,
-                    (double)(progress->shown_us - progress->started_us) / G_USEC_PER_SEC);
-}
-
 struct progress *progress_new(const char *title, size_t total)
 {
     struct progress *progress = g_new(struct progress, 1);
@@ -60,10 +52,12 @@ void progress_advance(struct progress *progress, size_t count, const char *doing
     if (now_us - progress->shown_us < (progress->on_terminal ? REDRAW_US : LOG_LINE_US))
         return;
     progress->shown_us = now_us;
-    if (progress->on_terminal)
-        draw(progress, doing);
+    g_autoptr(Terminal) log = progress->on_terminal ? NULL : terminal_new(stderr);
+    if (log)
+        terminal_format(log, STYLE_PLAIN, "%s: %zu of %zu after %.0f s\n", progress->title, progress->done,
+                        progress->total, (double)(now_us - progress->started_us) / G_USEC_PER_SEC);
     else
-        log_line(progress);
+        draw(progress, doing);
 }
 
 void progress_free(struct progress *progress)

@@ -40,20 +40,6 @@ static void add_verdict(struct table *table, const struct value *last)
         table_add(table, STYLE_FAINT, "-");
 }
 
-static void add_row(struct table *table, const struct value *entry)
-{
-    g_autofree char *citations = value_join(value_get(entry, "citations"), ", ");
-    const char *validated = value_get_string(entry, "validated");
-    const char *fixture = value_get_string(entry, "fixture");
-
-    table_add(table, STYLE_STRONG, value_get_string(entry, "id"));
-    table_add(table, *citations ? STYLE_PLAIN : STYLE_FAINT, *citations ? citations : "-");
-    table_add(table, validated ? STYLE_PLAIN : STYLE_FAINT, validated ? validated : "never");
-    add_age(table, entry);
-    add_verdict(table, value_get(entry, "last"));
-    table_add(table, fixture ? STYLE_PLAIN : STYLE_WARNING, fixture ? fixture : "none");
-}
-
 static void print_names(struct terminal *terminal, enum style style, const char *title, const struct value *names)
 {
     g_autofree char *text = value_join(names, ", ");
@@ -67,17 +53,26 @@ static void print_names(struct terminal *terminal, enum style style, const char 
 void listing_status(const struct value *status, int max_age_days)
 {
     g_autoptr(Terminal) terminal = terminal_new(stdout);
-    g_autoptr(Table) table = table_new(6);
+    g_autoptr(Table) table =
+        table_new_titled(KEYS("Entry", "Citation", "Last validated", "Age", "Last verdict", "Fixture"));
     g_autoptr(Value) uncovered = value_new_list();
     g_autoptr(Value) unclear = value_new_list();
     g_autoptr(Value) stale = value_new_list();
     g_autofree char *stale_title = g_strdup_printf("Stale (not validated in the last %d days)", max_age_days);
     size_t count = value_count(value_get(status, "entries"));
 
-    table_add_header(table, (const char *[]){"Entry", "Citation", "Last validated", "Age", "Last verdict", "Fixture"});
     VALUE_EACH (entry, value_get(status, "entries")) {
-        add_row(table, entry);
-        if (!value_get_string(entry, "fixture"))
+        g_autofree char *citations = value_join(value_get(entry, "citations"), ", ");
+        const char *validated = value_get_string(entry, "validated");
+        const char *fixture = value_get_string(entry, "fixture");
+
+        table_add(table, STYLE_STRONG, value_get_string(entry, "id"));
+        table_add(table, *citations ? STYLE_PLAIN : STYLE_FAINT, *citations ? citations : "-");
+        table_add(table, validated ? STYLE_PLAIN : STYLE_FAINT, validated ? validated : "never");
+        add_age(table, entry);
+        add_verdict(table, value_get(entry, "last"));
+        table_add(table, fixture ? STYLE_PLAIN : STYLE_WARNING, fixture ? fixture : "none");
+        if (!fixture)
             value_append(uncovered, value_get(entry, "id"));
         if (has_unclear_date(entry))
             value_append(unclear, value_get(entry, "id"));

@@ -48,8 +48,6 @@ struct table *table_new(size_t columns)
 
 void table_free(struct table *table)
 {
-    if (!table)
-        return;
     g_array_unref(table->cells);
     g_free(table->widths);
     g_free(table);
@@ -88,10 +86,13 @@ void table_add_labelled(struct table *table, enum style style, const char *label
     add_take(table, style, g_strconcat(start, length ? " " : "", rest, NULL), strlen(start));
 }
 
-void table_add_header(struct table *table, const char *const *titles)
+struct table *table_new_titled(const char *const *titles)
 {
-    for (size_t i = 0; i < table->columns; i++)
-        table_add(table, STYLE_FAINT, titles[i]);
+    struct table *table = table_new(g_strv_length((char **)titles));
+
+    for (; *titles; titles++)
+        table_add(table, STYLE_FAINT, *titles);
+    return table;
 }
 
 static size_t total_width(const struct slot *slots, size_t count, size_t widest)
@@ -101,16 +102,6 @@ static size_t total_width(const struct slot *slots, size_t count, size_t widest)
     for (size_t i = 0; i < count; i++)
         total += (i ? GAP : 0) + MIN(slots[i].width, widest);
     return total;
-}
-
-static void narrow(struct slot *slots, size_t count, size_t columns)
-{
-    size_t widest = columns ? columns : LOG_PADDING_MAX;
-
-    while (columns && widest > 2 && total_width(slots, count, widest) > columns)
-        widest--;
-    for (size_t i = 0; i < count; i++)
-        slots[i].width = MIN(slots[i].width, widest);
 }
 
 /* Prints the cell's next line. Returns whether it has more. */
@@ -173,7 +164,11 @@ void table_print(const struct table *table, struct terminal *terminal)
                 break;
             count++;
         }
-        narrow(slots, count, columns);
+        size_t widest = columns ? columns : LOG_PADDING_MAX;
+        while (columns && widest > 2 && total_width(slots, count, widest) > columns)
+            widest--;
+        for (size_t i = 0; i < count; i++)
+            slots[i].width = MIN(slots[i].width, widest);
         for (size_t first = 0; first + table->columns <= table->cells->len; first += table->columns)
             print_row(terminal, &g_array_index(table->cells, struct cell, first), slots, count);
     } while (next < table->columns);

@@ -2,8 +2,7 @@
  * Columns that still do not fit go into a second table, beside the first column again. In a log a row is one line,
  * and nothing is cut.
  *
- *     g_autoptr(Table) table = table_new(2);
- *     table_add_header(table, (const char *[]){"Entry", "Verdict"});
+ *     g_autoptr(Table) table = table_new_titled(KEYS("Entry", "Verdict"));
  *     table_add(table, STYLE_STRONG, id);
  *     table_add(table, verdict_style(verdict), verdict_names[verdict]);
  *     table_print(table, terminal);
@@ -15,11 +14,10 @@
 typedef struct table Table;
 
 struct table *table_new(size_t columns);
+/* With a first row of the NULL-terminated `titles`. */
+struct table *table_new_titled(const char *const *titles);
 void table_free(struct table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
-
-/* Adds a row of titles, one for each column. */
-void table_add_header(struct table *table, const char *const *titles);
 
 /* Fills the next cell; a row ends when it is full. NULL is an empty cell, and a column of empty cells is left out. */
 void table_add(struct table *table, enum style style, const char *text);

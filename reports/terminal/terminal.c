@@ -34,11 +34,10 @@ bool terminal_in_github_actions(void)
 
 struct terminal *terminal_new(FILE *stream)
 {
-    struct terminal *terminal = g_new0(struct terminal, 1);
+    struct terminal *terminal = terminal_new_for_text(g_string_new(NULL));
     const char *no_colour = g_getenv("NO_COLOR");
 
     terminal->stream = stream;
-    terminal->out = g_string_new(NULL);
     terminal->columns = terminal_measure(stream);
     terminal->colour = terminal->columns && !(no_colour && *no_colour);
     return terminal;
@@ -53,25 +52,19 @@ struct terminal *terminal_new_for_text(GString *out)
 }
 
 /* The runner obeys nothing between stop-commands and its token, which the text cannot have guessed. */
-static void flush(const struct terminal *terminal)
-{
-    const GString *out = terminal->out;
-    bool like_a_command = terminal_in_github_actions() && (strstr(out->str, "::") || strstr(out->str, "##["));
-    g_autofree char *token = like_a_command ? g_uuid_string_random() : NULL;
-
-    if (token)
-        fprintf(terminal->stream, "::stop-commands::%s\n", token);
-    fwrite(out->str, 1, out->len, terminal->stream);
-    if (token)
-        fprintf(terminal->stream, "%s::%s::\n", terminal->column ? "\n" : "", token);
-    fflush(terminal->stream);
-}
-
 void terminal_free(struct terminal *terminal)
 {
-    if (terminal && terminal->stream) {
-        flush(terminal);
-        g_string_free(terminal->out, true);
+    if (terminal->stream) {
+        g_autoptr(GString) out = terminal->out;
+        bool like_a_command = terminal_in_github_actions() && (strstr(out->str, "::") || strstr(out->str, "##["));
+        g_autofree char *token = like_a_command ? g_uuid_string_random() : NULL;
+
+        if (token)
+            fprintf(terminal->stream, "::stop-commands::%s\n", token);
+        fwrite(out->str, 1, out->len, terminal->stream);
+        if (token)
+            fprintf(terminal->stream, "%s::%s::\n", terminal->column ? "\n" : "", token);
+        fflush(terminal->stream);
     }
     g_free(terminal);
 }

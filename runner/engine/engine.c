@@ -56,7 +56,7 @@ struct loop *engine_loop(const struct engine *engine)
     return engine->loop;
 }
 
-const struct engine_options *engine_options(const struct engine *engine)
+struct engine_options *engine_options(struct engine *engine)
 {
     return &engine->options;
 }
@@ -67,16 +67,6 @@ struct script_pool *engine_scripts(struct engine *engine)
         engine->scripts = script_pool_new(engine->loop, engine->options.folder, engine->options.concurrency,
                                           engine->options.listener);
     return engine->scripts;
-}
-
-void engine_set_providers(struct engine *engine, const struct value *descriptions)
-{
-    engine->options.providers = descriptions;
-}
-
-void engine_set_concurrency(struct engine *engine, unsigned concurrency)
-{
-    engine->options.concurrency = concurrency;
 }
 
 struct route *trial_route(struct trial *trial)
@@ -155,7 +145,7 @@ static void cancel_provider(struct trial *trial)
         trial->provider->type->cancel(trial->provider, trial);
 }
 
-static void on_deadline(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
+static void on_deadline(int, short, void *data)
 {
     struct trial *trial = data;
 
@@ -218,19 +208,6 @@ static void start_grading(struct trial *trial)
     grade_start(trial->checklist, &progress->grading, on_graded, trial);
 }
 
-static void finish(struct engine *engine, struct trial *trial)
-{
-    g_queue_unlink(&engine->running, &trial->progress->link);
-    engine->places_taken -= !trial->progress->nested;
-    g_clear_pointer(&trial->progress, g_free);
-    if (trial->interrupted) {
-        g_clear_pointer(&trial->grade, value_unref);
-        g_free(trial->problem);
-        trial->problem = g_strdup("interrupted");
-    }
-    trial->done(trial);
-}
-
 static void step(struct engine *engine)
 {
     struct trial *trial = g_queue_pop_head_link(&engine->ready)->data;
@@ -252,7 +229,15 @@ static void step(struct engine *engine)
             return;
         }
     }
-    finish(engine, trial);
+    g_queue_unlink(&engine->running, &progress->link);
+    engine->places_taken -= !progress->nested;
+    g_clear_pointer(&trial->progress, g_free);
+    if (trial->interrupted) {
+        g_clear_pointer(&trial->grade, value_unref);
+        g_free(trial->problem);
+        trial->problem = g_strdup("interrupted");
+    }
+    trial->done(trial);
 }
 
 static void start_next(struct engine *engine)

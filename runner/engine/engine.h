@@ -31,11 +31,9 @@ void engine_free(struct engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 
 struct loop *engine_loop(const struct engine *engine);
-const struct engine_options *engine_options(const struct engine *engine);
+/* `concurrency` and `providers` may still be changed. */
+struct engine_options *engine_options(struct engine *engine);
 struct script_pool *engine_scripts(struct engine *engine);
-void engine_set_concurrency(struct engine *engine, unsigned concurrency);
-/* Sets that member of the options. */
-void engine_set_providers(struct engine *engine, const struct value *descriptions);
 
 /* Queues a trial. Trials start in order, `concurrency` at a time. */
 void engine_submit(struct engine *engine, struct trial *trial);

@@ -50,22 +50,6 @@ static const struct value *as_configured(const struct engine_options *options, c
     return found ? found : provider;
 }
 
-static struct value *choose_candidates(const struct trial_host *host, const struct value *named, bool embeds)
-{
-    const struct engine_options *options = engine_options(host->trial->engine);
-    const struct value *provider = provider_for_role(named, embeds);
-    struct value *candidates = value_new_list();
-
-    /* The run's one grader is a chat model, and no use for embeddings. */
-    if (!provider && (!embeds || value_get(options->grader, "embedding")))
-        provider = provider_for_role(options->grader, embeds);
-    if (provider)
-        value_append(candidates, as_configured(options, provider));
-    else
-        options->graders->add_usual(candidates, &host->trial->route, embeds);
-    return candidates;
-}
-
 static void consultation_finish(struct consultation *consultation, const struct value *answer, const char *problem)
 {
     consultation->reply(answer, problem, consultation->data);
@@ -118,17 +102,22 @@ static void consultation_try_next(struct consultation *consultation)
         consultation_finish(consultation, NULL, error->message);
 }
 
-static void consult(const struct trial_host *host, const struct value *provider, bool embeds,
-                    const struct value *question, host_reply reply, void *data)
+static void consult(const struct trial_host *host, const struct value *named, bool embeds, const struct value *question,
+                    host_reply reply, void *data)
 {
-    struct consultation *consultation = g_new0(struct consultation, 1);
+    const struct engine_options *options = engine_options(host->trial->engine);
+    const struct value *provider = provider_for_role(named, embeds);
+    struct consultation *consultation = g_new(struct consultation, 1);
 
-    *consultation = (struct consultation){.host = host,
-                                          .embeds = embeds,
-                                          .prompt = json_as_text(question),
-                                          .candidates = choose_candidates(host, provider, embeds),
-                                          .reply = reply,
-                                          .data = data};
+    *consultation = (struct consultation){
+        .host = host, embeds, json_as_text(question), value_new_list(), .reply = reply, .data = data};
+    /* The run's one grader is a chat model, and no use for embeddings. */
+    if (!provider && (!embeds || value_get(options->grader, "embedding")))
+        provider = provider_for_role(options->grader, embeds);
+    if (provider)
+        value_append(consultation->candidates, as_configured(options, provider));
+    else
+        options->graders->add_usual(consultation->candidates, &host->trial->route, embeds);
     if (value_count(consultation->candidates))
         consultation_try_next(consultation);
     else

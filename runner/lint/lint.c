@@ -36,9 +36,7 @@ static void describe_files(struct value *report, const GPtrArray *all)
     g_autoptr(Value) problems = value_new_list();
     size_t read = 0;
 
-    for (size_t i = 0; i < all->len; i++) {
-        const struct source *source = all->pdata[i];
-
+    EACH (const struct source, source, all) {
         read += source->listed && source->root;
         if (source->root)
             continue;
@@ -61,7 +59,7 @@ static struct value *describe_rules(void)
             continue;
         struct value *row = value_append_take(list, value_new_map());
         value_set_string(row, "id", (*rule)->id);
-        value_set_string(row, "entry", (*rule)->entry);
+        value_set_string(row, "entry", rule_entry(*rule));
         value_set_string(row, "name", (*rule)->name);
         value_set_string(row, "summary", (*rule)->summary);
     }

@@ -23,11 +23,6 @@ static bool is_private(const char *name)
     return name[0] == '_' || name[0] == '*' || strstr(name, "._");
 }
 
-static bool is_starred(const struct value *parameter)
-{
-    return value_get_is(parameter, "kind", "rest") || value_get_is(parameter, "kind", "keywords");
-}
-
 static void compare_parameter(struct value *details, const struct value *before, size_t position,
                               const struct value *now)
 {
@@ -66,7 +61,9 @@ static void compare_definitions(const struct comparison *comparison, const char 
             compare_parameter(details, before, i, now);
         VALUE_EACH (parameter, now) {
             const char *added = value_key_at(now, parameter_index);
-            if (!value_get(before, added) && !value_get(parameter, "default") && !is_starred(parameter))
+            bool is_starred = value_get_is(parameter, "kind", "rest") || value_get_is(parameter, "kind", "keywords");
+
+            if (!value_get(before, added) && !value_get(parameter, "default") && !is_starred)
                 value_append_take(details, value_new_format("%s is new and required", added));
         }
     }
@@ -96,22 +93,17 @@ static void compare_members(const struct comparison *comparison, const char *own
     }
 }
 
-/* Where a name that left its module is now. A module that had the same name before has only a namesake. */
-static const char *new_home(const struct comparison *comparison, const char *module, const char *name)
-{
-    const char *home = index_home_of(comparison->now, name);
-    const struct value *namesake = home ? index_definition(comparison->before, home, name) : NULL;
-
-    return !namesake || namesake == index_definition(comparison->before, module, name) ? home : NULL;
-}
-
 static void compare_name(const struct comparison *comparison, const char *module, const char *key,
                          const struct value *old)
 {
     g_autofree char *name = g_strconcat(module, ".", key, NULL);
     const struct value *entry = value_get(index_module(comparison->now, module), key);
-    const char *home = entry && !value_get_bool(entry, "typing_only") ? module : new_home(comparison, module, key);
+    const char *home = entry && !value_get_bool(entry, "typing_only") ? module : index_home_of(comparison->now, key);
+    const struct value *namesake = home && home != module ? index_definition(comparison->before, home, key) : NULL;
 
+    /* A module that had the same name before has only a namesake. */
+    if (namesake && namesake != index_definition(comparison->before, module, key))
+        home = NULL;
     if (index_module(comparison->now, name) && !entry)
         return;
     if (!home) {
@@ -126,42 +118,29 @@ static void compare_name(const struct comparison *comparison, const char *module
     compare_members(comparison, name, value_get(old, "members"), value_get(new, "members"));
 }
 
-static bool parent_is_gone(const struct comparison *comparison, const char *module)
-{
-    const char *dot = strrchr(module, '.');
-    g_autofree char *parent = dot ? g_strndup(module, dot - module) : NULL;
-
-    return parent && !index_module(comparison->now, parent);
-}
-
-static void compare_reserved_names(const struct comparison *comparison)
-{
-    const struct value *before = value_get(comparison->before, "forbidden_param_names");
-    const struct value *now = value_get(comparison->now, "forbidden_param_names");
-    g_autofree char *old_names = value_join(before, ", ");
-    g_autofree char *new_names = value_join(now, ", ");
-
-    if (!value_equal(before, now))
-        value_set_take(add_change(comparison, "changed", "forbidden_param_names"), "detail",
-                       value_new_format("now %s; were %s", new_names, old_names));
-}
-
 struct value *index_compare(const struct value *before, const struct value *now)
 {
+    static const char reserved[] = "forbidden_param_names";
     struct comparison comparison = {before, now, value_new_list()};
     const struct value *modules = value_get(before, "modules");
 
     VALUE_EACH (names, modules) {
         const char *module = value_key_at(modules, names_index);
+        const char *dot = strrchr(module, '.');
+        g_autofree char *parent = dot ? g_strndup(module, dot - module) : NULL;
 
         if (is_private(module))
             continue;
-        if (!index_module(now, module) && !parent_is_gone(&comparison, module))
+        if (!index_module(now, module) && (!parent || index_module(now, parent)))
             value_set_string(add_change(&comparison, "removed", module), "detail", "the whole module");
         VALUE_EACH (entry, names)
             if (index_entry_is_offered(entry) && !is_private(value_key_at(names, entry_index)))
                 compare_name(&comparison, module, value_key_at(names, entry_index), entry);
     }
-    compare_reserved_names(&comparison);
+    g_autofree char *old_names = value_join(value_get(before, reserved), ", ");
+    g_autofree char *new_names = value_join(value_get(now, reserved), ", ");
+    if (!value_equal(value_get(before, reserved), value_get(now, reserved)))
+        value_set_take(add_change(&comparison, "changed", reserved), "detail",
+                       value_new_format("now %s; were %s", new_names, old_names));
     return comparison.changes;
 }

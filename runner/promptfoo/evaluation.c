@@ -224,7 +224,7 @@ struct value *evaluation_run(struct plan *plan, const struct evaluation_options 
 
     evaluation.stage.route.secrets = plan->config->secrets;
     if (plan->is_serial || plan->has_lone_tests || value_get_number(plan->settings, "delay", 0) > 0)
-        engine_set_concurrency(plan->engine, 1);
+        engine_options(plan->engine)->concurrency = 1;
     bool finished = run_cells(&evaluation);
     g_clear_pointer(&evaluation.stage.progress, progress_free);
     struct value *report = evaluation.error ? NULL : new_report(&evaluation, started, finished);

@@ -206,7 +206,7 @@ static bool describe_providers(struct plan *plan, GError **error)
     if (!plan->descriptions)
         return false;
     plan->configured = value_ref(described);
-    engine_set_providers(plan->engine, plan->configured);
+    engine_options(plan->engine)->providers = plan->configured;
     secrets_add_config(plan->config->secrets, described);
     secrets_add_config(plan->config->secrets, chosen);
     secrets_add_config(plan->config->secrets, value_get(plan->settings, "grader"));

@@ -19,7 +19,6 @@ static void check_parameters(struct walk *walk, const struct node *function, con
 
 const struct rule reserved_rule = {
     .id = "KB6",
-    .entry = "KB6",
     .name = "reserved-parameter",
     .summary = "A @generative function has a parameter name that mellea reserves",
     .on_stub = check_parameters,

@@ -328,16 +328,6 @@ static AbstractValue *call_method(struct walk *walk, AbstractValue *owner, const
     return NULL;
 }
 
-static AbstractValue *new_stub(struct walk *walk, const struct arguments *arguments)
-{
-    AbstractValue *function = abstract_find(arguments_get(arguments, "func", 0), ABSTRACT_FUNCTION);
-
-    if (!function)
-        return &abstract_unknown;
-    RULES_TELL(on_stub, walk, function->node, arguments->call);
-    return MELLEA_NEW(walk, MELLEA_STUB, .inner = function);
-}
-
 static AbstractValue *wrap(struct walk *walk, enum subject_role role, AbstractValue *inner)
 {
     return inner ? MELLEA_NEW(walk, role, .inner = inner) : &abstract_unknown;
@@ -351,8 +341,13 @@ static AbstractValue *call_named(struct walk *walk, const char *name, const stru
         return new_session(walk, arguments, g_str_equal(name, "MelleaSession") ? 1 : 2);
     if (word_in(name, "req check Requirement LLMaJRequirement"))
         return new_requirement(walk, name, arguments);
-    if (g_str_equal(name, "generative"))
-        return new_stub(walk, arguments);
+    if (g_str_equal(name, "generative")) {
+        AbstractValue *function = abstract_find(arguments_get(arguments, "func", 0), ABSTRACT_FUNCTION);
+
+        if (function)
+            RULES_TELL(on_stub, walk, function->node, arguments->call);
+        return wrap(walk, MELLEA_STUB, function);
+    }
     if (g_str_equal(name, "simple_validate"))
         return wrap(walk, MELLEA_WRAPPED, arguments_get(arguments, "fn", 0));
     if (g_str_equal(name, "ValidationResult"))
@@ -370,14 +365,6 @@ static AbstractValue *call_named(struct walk *walk, const char *name, const stru
         RULES_TELL(on_request, walk, &draft, arguments);
     }
     return NULL;
-}
-
-/* A snippet, or a file that imports * from one that is not here, uses mellea's names with no import in sight. */
-static bool is_unimported_name(AbstractValue *callee, const struct arguments *arguments)
-{
-    if (word_in(callee->text, "req check Requirement"))
-        return arguments_find(arguments, "validation_fn", -1);
-    return word_in(callee->text, "generative simple_validate ValidationResult start_session MelleaSession ChatContext");
 }
 
 AbstractValue *subject_call(struct walk *walk, AbstractValue *callee, const struct arguments *arguments)
@@ -401,7 +388,11 @@ AbstractValue *subject_call(struct walk *walk, AbstractValue *callee, const stru
         return &abstract_unknown;
     if (callee->kind != ABSTRACT_EXTERNAL)
         return NULL;
-    if (abstract_is_from(callee, "mellea") || (callee->vague && is_unimported_name(callee, arguments)))
+    /* A snippet, or a file that imports * from one that is not here, uses mellea's names with no import in sight. */
+    bool is_known =
+        word_in(callee->text, "generative simple_validate ValidationResult start_session MelleaSession ChatContext") ||
+        (word_in(callee->text, "req check Requirement") && arguments_find(arguments, "validation_fn", -1));
+    if (abstract_is_from(callee, "mellea") || (callee->vague && is_known))
         return call_named(walk, abstract_name(callee), arguments);
     /* A session imported from a file that is not here. */
     if (word_in(abstract_name(callee), "instruct ainstruct") &&

@@ -56,24 +56,21 @@ static AbstractValue *test_kind(const struct call *call)
     return answer;
 }
 
-/* Cutting at a separator gives at least one piece, even of nothing. */
-static AbstractValue *split_reply(const struct call *call, AbstractValue *text)
-{
-    AbstractValue *pieces = sequence_of(call->walk, edited(call, text));
-
-    if (call->first->kind == ABSTRACT_TEXT)
-        memory_keep(call->walk->memory, pieces, LEAST_LENGTH, ABSTRACT_NEW(call->walk, ABSTRACT_NUMBER, .number = 1));
-    return pieces;
-}
-
 static AbstractValue *call_reply_method(const struct call *call, AbstractValue *text)
 {
     if (word_in(call->name, "lower casefold"))
         return MELLEA_NEW(call->walk, MELLEA_REPLY, .request = text->request, .vague = text->vague, .number = true);
     if (g_str_equal(call->name, "count"))
         return ABSTRACT_NEW(call->walk, ABSTRACT_NUMBER, .vague = true);
-    if (word_in(call->name, "split rsplit partition rpartition"))
-        return split_reply(call, text);
+    if (word_in(call->name, "split rsplit partition rpartition")) {
+        AbstractValue *pieces = sequence_of(call->walk, edited(call, text));
+
+        /* Cutting at a separator gives at least one piece, even of nothing. */
+        if (call->first->kind == ABSTRACT_TEXT)
+            memory_keep(call->walk->memory, pieces, LEAST_LENGTH,
+                        &(static AbstractValue){ABSTRACT_NUMBER, .number = 1});
+        return pieces;
+    }
     if (word_in(call->name, "strip lstrip rstrip") && !call->arguments->count)
         return text;
     return edited(call,

@@ -9,10 +9,9 @@ char *subject_module_at(const char *folder)
     g_autofree char *path = g_strconcat(folder, "/", NULL);
     const char *start = g_strrstr(path, "/mellea/");
     int above = start ? (int)(start - path) : 0;
-    g_autofree char *marker = g_strdup_printf("%.*s/mellea/__init__.py", above, path);
-    g_autofree char *stdlib = g_strdup_printf("%.*s/mellea/stdlib", above, path);
+    g_autofree char *package = g_strdup_printf("%.*s/mellea", above, path);
 
-    if (!start || !g_file_test(marker, G_FILE_TEST_EXISTS) || !g_file_test(stdlib, G_FILE_TEST_EXISTS))
+    if (!start || !folder_has(package, "__init__.py") || !folder_has(package, "stdlib"))
         return NULL;
     return g_strdelimit(g_strdup(folder + above + 1), "/", '.');
 }

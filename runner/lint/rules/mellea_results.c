@@ -101,26 +101,21 @@ static AbstractValue *part_of(struct walk *walk, AbstractValue *owner, const cha
     return NULL;
 }
 
-/* Notes that a name is read which is no part that we follow. */
-static void note_member(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node, bool called)
-{
-    bool is_context = owner->role == MELLEA_ARGUMENT;
-    bool is_wrapped_text = owner->role == MELLEA_REPLY && walk->dry_run && !walk->dry_run->is_raw;
-
-    if (is_context ? word_in(name, text_methods) || word_in(name, "value content text")
-                   : is_wrapped_text && word_in(name, "last_output value"))
-        note_misuse(walk, node);
-    else if (!is_context)
-        RULES_TELL(on_member, walk, owner, name, node, called);
-}
-
 AbstractValue *subject_attribute(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node,
                                  bool called)
 {
     AbstractValue *part = class_names[owner->role] ? part_of(walk, owner, name) : NULL;
 
-    if (!part && class_names[owner->role])
-        note_member(walk, owner, name, node, called);
+    if (!part && class_names[owner->role]) {
+        bool is_context = owner->role == MELLEA_ARGUMENT;
+        bool is_wrapped_text = owner->role == MELLEA_REPLY && walk->dry_run && !walk->dry_run->is_raw;
+
+        if (is_context ? word_in(name, text_methods) || word_in(name, "value content text")
+                       : is_wrapped_text && word_in(name, "last_output value"))
+            note_misuse(walk, node);
+        else if (!is_context)
+            RULES_TELL(on_member, walk, owner, name, node, called);
+    }
     /* These are followed even where they are passed on, and called elsewhere. */
     if (!part && word_in(name, "instruct ainstruct model_validate_json"))
         return ABSTRACT_NEW(walk, ABSTRACT_METHOD, .text = name, .inner = owner);

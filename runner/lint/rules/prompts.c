@@ -51,7 +51,6 @@ static void check_prefix(struct walk *walk, const struct request *request, const
 
 const struct rule persona_rule = {
     .id = "KB7",
-    .entry = "KB7",
     .name = "persona-prefix",
     .summary = "A persona is passed as prefix=",
     .on_request = check_prefix,
@@ -88,27 +87,14 @@ static char *prompt_of(struct walk *walk, const struct request *request, const s
     return g_strdelimit(g_string_free(prompt, false), "_\r", ' ');
 }
 
-static bool is_composition(const char *prompt)
-{
-    const char *start = skip_space(prompt);
-    g_autofree char *verb = g_ascii_strdown(start, strcspn(start, " \n"));
-
-    return word_in(verb, "write generate invent compose create draft suggest propose plan design brainstorm") &&
-           !text_mentions(prompt, "extract");
-}
-
-static bool prompt_guides(const char *prompt, const struct field *field)
-{
-    g_autofree char *words = g_strdelimit(g_ascii_strdown(field->name, -1), "_", ' ');
-
-    return text_mentions(prompt, absence_phrases) || (text_mentions(prompt, words) && text_mentions(prompt, "extract"));
-}
-
 static void check_field(struct walk *walk, const struct request *request, const struct field *field, const char *prompt)
 {
     AbstractValue *description = field_option(walk, field, "description");
     bool is_described =
         description && (description->kind != ABSTRACT_TEXT || text_mentions(description->text, guidance_phrases));
+    g_autofree char *words = g_strdelimit(g_ascii_strdown(field->name, -1), "_", ' ');
+    bool is_prompted =
+        text_mentions(prompt, absence_phrases) || (text_mentions(prompt, words) && text_mentions(prompt, "extract"));
     struct fault fault = {&guidance_rule,
                           field->node,
                           request->call,
@@ -117,7 +103,7 @@ static void check_field(struct walk *walk, const struct request *request, const 
                           .fix = "drop its default, so that the model must write it, if only as null. Ollama never "
                                  "shows a description, and guidance in the prompt needs testing on your model"};
 
-    if (!is_described && field_has_default(walk, field) && !prompt_guides(prompt, field))
+    if (!is_described && field_has_default(walk, field) && !is_prompted)
         rule_report(walk, fault,
                     "nothing asks for the Optional field '%s', and a reply that leaves it out parses as if the value "
                     "had not been given",
@@ -141,8 +127,10 @@ static void check_guidance(struct walk *walk, const struct request *request, con
     if (!request->schema || !g_str_equal(request->verb, "instruct"))
         return;
     g_autofree char *prompt = prompt_of(walk, request, arguments);
+    g_autofree char *verb = g_ascii_strdown(skip_space(prompt), strcspn(skip_space(prompt), " \n"));
+    bool composes = word_in(verb, "write generate invent compose create draft suggest propose plan design brainstorm");
 
-    if (!is_composition(prompt))
+    if (!composes || text_mentions(prompt, "extract"))
         check_fields(walk, request, request->schema, prompt, 0);
 }
 
@@ -158,7 +146,6 @@ static void check_named_schema(struct walk *walk, AbstractValue *class)
 
 const struct rule guidance_rule = {
     .id = "KB11",
-    .entry = "KB11",
     .name = "unguided-optional",
     .summary = "An Optional field of an extraction schema has a default and no guidance",
     .on_request = check_guidance,

@@ -6,16 +6,12 @@
 
 enum { SMALL_SCHEMA_FIELDS = 4 };
 
-static bool is_pydantic_member(const char *name)
-{
-    return g_str_has_prefix(name, "model_") || word_in(name, "dict json copy schema schema_json get keys items");
-}
-
 static bool is_of_the_model(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node)
 {
-    AbstractValue *schema = owner->request->schema;
+    bool is_pydantics =
+        g_str_has_prefix(name, "model_") || word_in(name, "dict json copy schema schema_json get keys items");
 
-    if (node->kind == NODE_SUBSCRIPT || is_pydantic_member(name) || schema_has_member(walk, schema, name))
+    if (node->kind == NODE_SUBSCRIPT || is_pydantics || schema_has_member(walk, owner->request->schema, name))
         return true;
     /* Any other name that it lacks raises as well, but for those of a task, which stands for its result. */
     return !owner->request->open &&
@@ -47,20 +43,10 @@ static void check_member(struct walk *walk, AbstractValue *owner, const char *na
 
 const struct rule unparsed_rule = {
     .id = "KB1",
-    .entry = "KB1",
     .name = "unparsed-result",
     .summary = "A field or Pydantic method is used on the result of a format= call before it is parsed",
     .on_member = check_member,
 };
-
-/* A helper that many calls share is not at fault: the call that chose it is. */
-static const struct node *outermost_call_since(const struct walk *walk, const struct request *request,
-                                               const struct node *call)
-{
-    for (const struct frame *frame = walk->frame; frame->call && frame->started > request->clock; frame = frame->caller)
-        call = frame->call;
-    return call;
-}
 
 static void check_parse(struct walk *walk, const struct request *request, const struct node *call, enum guard needed)
 {
@@ -70,8 +56,10 @@ static void check_parse(struct walk *walk, const struct request *request, const 
         return;
     g_autoptr(GArray) fields = schema_fields(walk, request->schema);
     g_autofree char *size = g_strdup_printf("%u fields", fields->len);
-    const struct node *at = outermost_call_since(walk, request, call);
-    struct fault fault = {&truncation_rule, at, request->call, "the call",
+    /* A helper that many calls share is not at fault: the call that chose it is. */
+    for (const struct frame *frame = walk->frame; frame->call && frame->started > request->clock; frame = frame->caller)
+        call = frame->call;
+    struct fault fault = {&truncation_rule, call, request->call, "the call",
                           .fix = "catch ValueError and fall back, or add a requirement whose validator parses the "
                                  "reply; a strategy alone retries nothing"};
 
@@ -82,7 +70,6 @@ static void check_parse(struct walk *walk, const struct request *request, const 
 
 const struct rule truncation_rule = {
     .id = "KB2",
-    .entry = "KB2",
     .name = "unguarded-parse",
     .summary = "A schema with more than four fields, or a list, is parsed with neither a fallback nor a parsing "
                "requirement",

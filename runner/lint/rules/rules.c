@@ -13,12 +13,11 @@ const struct rule *const rules[] = {
 static bool names_rule(const char *rest, const char *id)
 {
     g_autofree char *upper = g_ascii_strup(rest, -1);
-    g_autofree char *wanted = g_ascii_strup(id, -1);
     g_auto(GStrv) words = g_strsplit_set(upper, " \t,[]=():", -1);
     bool is_list = *rest == '[';
 
     for (char **word = words; *word; word++) {
-        if (g_str_equal(*word, wanted))
+        if (g_ascii_strcasecmp(*word, id) == 0)
             return true;
         if (**word && !g_str_has_prefix(*word, "KB") && !g_str_equal(*word, "IMPORTS"))
             break;
@@ -83,7 +82,7 @@ void rule_report(struct walk *walk, struct fault fault, const char *format, ...)
     g_autoptr(Value) place = place_new(at, message);
     struct value *finding = value_set_take(walk->findings, key, value_new_map());
     value_set_string(finding, "rule", fault.rule->id);
-    value_set_string(finding, "entry", fault.rule->entry);
+    value_set_string(finding, "entry", rule_entry(fault.rule));
     value_merge(finding, place);
     value_set_string(finding, "fix", fault.fix);
     struct value *related = value_ensure(finding, "related", VALUE_LIST);

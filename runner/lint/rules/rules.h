@@ -4,8 +4,7 @@
 #include "runner/lint/rules/mellea.h"
 
 struct rule {
-    const char *id;
-    const char *entry; /* of the KB, or NULL */
+    const char *id; /* that of its KB entry, if it has one */
     const char *name;
     const char *summary;
 
@@ -28,6 +27,8 @@ extern const struct rule unparsed_rule, truncation_rule, raw_validator_rule, vac
     persona_rule, guidance_rule, import_rule;
 /* It has no id and finds no fault: it notes the places that rely on an entry. */
 extern const struct rule uses_rule;
+
+#define rule_entry(rule) ((rule) == &import_rule ? NULL : (rule)->id)
 
 /* Ends with NULL. */
 extern const struct rule *const rules[];

@@ -12,13 +12,6 @@ static bool was_named(struct walk *walk, AbstractValue *root, const struct reque
     return false;
 }
 
-static void note_named(struct walk *walk, AbstractValue *root, const struct request *request)
-{
-    memory_keep(walk->memory, root, "named",
-                abstract_join(walk->memory, memory_get(walk->memory, root, "named"),
-                              MELLEA_NEW(walk, MELLEA_THUNK, .request = request)));
-}
-
 static void check_turn(struct walk *walk, AbstractValue *context, const struct request *request)
 {
     const struct request *other = NULL;
@@ -36,15 +29,14 @@ static void check_turn(struct walk *walk, AbstractValue *context, const struct r
 
     struct fault fault = {&priming_rule, at, other->call, "the earlier call",
                           .fix = "start a new session for each schema, or call reset() in between"};
-    note_named(walk, root, other);
-    note_named(walk, root, request);
+    memory_gather(walk->memory, root, "named", MELLEA_NEW(walk, MELLEA_THUNK, .request = other));
+    memory_gather(walk->memory, root, "named", MELLEA_NEW(walk, MELLEA_THUNK, .request = request));
     rule_report(walk, fault, "this asks for %s in a chat history that holds replies in %s", rule_schema_name(request),
                 rule_schema_name(other));
 }
 
 const struct rule priming_rule = {
     .id = "KB5",
-    .entry = "KB5",
     .name = "mixed-schemas",
     .summary = "A session that keeps history is asked for more than one schema",
     .on_turn = check_turn,

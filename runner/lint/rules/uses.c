@@ -12,14 +12,6 @@ static bool has_system_prompt(struct walk *walk, AbstractValue *options)
     return false;
 }
 
-static bool has_judge(AbstractValue *requirements)
-{
-    ABSTRACT_EACH (each, requirements)
-        if (each->kind == ABSTRACT_TEXT || (each->role == MELLEA_REQUIREMENT && !each->inner))
-            return true;
-    return false;
-}
-
 static void note_request(struct walk *walk, const struct request *request, const struct arguments *arguments)
 {
     if (!walk->uses)
@@ -27,6 +19,10 @@ static void note_request(struct walk *walk, const struct request *request, const
     bool is_stub = g_str_equal(request->verb, "stub");
     bool has_rules = request->requirements != NULL;
     AbstractValue *session = mellea_find(request->session, MELLEA_SESSION);
+    bool has_judge = false;
+
+    ABSTRACT_EACH (each, request->requirements)
+        has_judge |= each->kind == ABSTRACT_TEXT || (each->role == MELLEA_REQUIREMENT && !each->inner);
     const struct {
         const char *entry;
         bool applies;
@@ -41,7 +37,7 @@ static void note_request(struct walk *walk, const struct request *request, const
         {"KB9", arguments_get(arguments, "return_sampling_results", -1), "a call with return_sampling_results="},
         {"KB20", is_stub && has_rules, "a @generative call with requirements"},
         {"KB21", has_rules && arguments_get(arguments, "user_variables", -1), "requirements with user_variables"},
-        {"KB22", has_judge(request->requirements), "a requirement that a model judges"},
+        {"KB22", has_judge, "a requirement that a model judges"},
         {"KB23", has_rules, "a call that may be retried"},
     };
 

@@ -90,21 +90,11 @@ static void check_taught_form(struct walk *walk, AbstractValue *function)
 
 const struct rule raw_validator_rule = {
     .id = "KB3",
-    .entry = "KB3",
     .name = "validator-signature",
     .summary = "A validator has the wrong signature, or treats the context that it is handed as text",
     .on_validator = check_signature,
     .on_unused = check_taught_form,
 };
-
-static bool passes(const struct walk *walk, const struct dry_run *dry_run, AbstractValue *answer)
-{
-    bool is_pair = sequence_is_exact(walk, answer) && answer->count == 2;
-
-    if (dry_run->is_raw)
-        return is_pair || abstract_truth(answer) == &abstract_true;
-    return (is_pair ? answer->items[0] : answer) == &abstract_true;
-}
 
 static void check_can_fail(struct walk *walk, const struct dry_run *dry_run)
 {
@@ -114,9 +104,13 @@ static void check_can_fail(struct walk *walk, const struct dry_run *dry_run)
 
     if (dry_run->raises || dry_run->misuse || misfit)
         return;
-    ABSTRACT_EACH (answer, dry_run->result)
-        if (!passes(walk, dry_run, answer))
+    ABSTRACT_EACH (answer, dry_run->result) {
+        bool is_pair = sequence_is_exact(walk, answer) && answer->count == 2;
+
+        if (dry_run->is_raw ? !is_pair && abstract_truth(answer) != &abstract_true
+                            : (is_pair ? answer->items[0] : answer) != &abstract_true)
             return;
+    }
     fault.fix = "parse the JSON in the validator, and test the field's value";
     if (dry_run->is_raw && abstract_find(dry_run->result, ABSTRACT_SEQUENCE)) {
         fault.fix = "return ValidationResult(passed, reason=...)";
@@ -140,7 +134,6 @@ static void check_can_fail(struct walk *walk, const struct dry_run *dry_run)
 
 const struct rule vacuous_rule = {
     .id = "KB4",
-    .entry = "KB4",
     .name = "vacuous-validator",
     .summary = "A validator cannot fail",
     .on_validator = check_can_fail,

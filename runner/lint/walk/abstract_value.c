@@ -10,6 +10,11 @@ AbstractValue abstract_none = {.kind = ABSTRACT_NONE};
 AbstractValue abstract_true = {.kind = ABSTRACT_BOOL, .number = 1};
 AbstractValue abstract_false = {.kind = ABSTRACT_BOOL};
 
+AbstractValue *or_unknown(AbstractValue *value)
+{
+    return value ? value : &abstract_unknown;
+}
+
 AbstractValue *abstract_option(AbstractValue *value, size_t index)
 {
     if (value && value->kind == ABSTRACT_EITHER)
@@ -28,6 +33,11 @@ AbstractValue *abstract_find(AbstractValue *value, enum abstract_kind kind)
 bool abstract_is_opaque(AbstractValue *value)
 {
     return value->kind <= ABSTRACT_METHOD;
+}
+
+bool abstract_is_type(AbstractValue *value)
+{
+    return value->kind == ABSTRACT_EXTERNAL || value->kind == ABSTRACT_CLASS || value->kind == ABSTRACT_TYPE;
 }
 
 const char *abstract_name(AbstractValue *value)

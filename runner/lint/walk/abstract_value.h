@@ -62,11 +62,14 @@ extern AbstractValue abstract_unknown, abstract_gate, abstract_none, abstract_tr
         for (AbstractValue *option##_from = (whole), *(option);                                                        \
              ((option) = abstract_option(option##_from, option##_index)); option##_index++)
 
+AbstractValue *or_unknown(AbstractValue *value);
 AbstractValue *abstract_option(AbstractValue *value, size_t index);
 /* The first possibility of that kind, or NULL. */
 AbstractValue *abstract_find(AbstractValue *value, enum abstract_kind kind);
 /* Whether nothing is known about what it is. */
 bool abstract_is_opaque(AbstractValue *value);
+/* Whether it may be an annotation. */
+bool abstract_is_type(AbstractValue *value);
 /* The name of a class or function, the last part of an external name, or "". */
 const char *abstract_name(AbstractValue *value);
 /* Whether it is an external name in that package, or the result of calling one. */
@@ -93,6 +96,8 @@ AbstractValue *memory_get(const struct memory *memory, const void *owner, const 
 void memory_set(struct memory *memory, const void *owner, const char *name, AbstractValue *value);
 /* Sets it on every path. */
 void memory_keep(struct memory *memory, const void *owner, const char *name, AbstractValue *value);
+/* Adds a possibility to the cell, on every path. */
+void memory_gather(struct memory *memory, const void *owner, const char *name, AbstractValue *value);
 
 struct fork {
     struct memory *memory;

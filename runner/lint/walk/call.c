@@ -38,9 +38,7 @@ static void read_argument(struct walk *walk, const struct node *node, struct arg
         for (size_t i = 0; i < value->count; i++)
             arguments_add(arguments, NULL, written, value->items[i]);
     } else {
-        AbstractValue *element = container_element(walk, value);
-
-        arguments_add(arguments, NULL, written, element ? element : &abstract_unknown);
+        arguments_add(arguments, NULL, written, or_unknown(container_element(walk, value)));
         arguments->open = true;
     }
 }
@@ -177,19 +175,6 @@ static bool is_running(const struct walk *walk, AbstractValue *function)
     return false;
 }
 
-/* For walk.c: the guards that every caller had, and whether any call has read all of it. */
-static void note_reading(struct walk *walk, const struct frame *frame, unsigned guards)
-{
-    const struct node *node = frame->function->node;
-    AbstractValue *read = memory_get(walk->memory, node, "read");
-
-    if (!read || read->number & ~guards)
-        memory_keep(walk->memory, node, "read",
-                    ABSTRACT_NEW(walk, ABSTRACT_NUMBER, .number = read ? read->number & guards : guards));
-    if (!frame->skipped || !frame->call)
-        memory_keep(walk->memory, node, "whole", &abstract_true);
-}
-
 static AbstractValue *result_of(struct walk *walk, const struct frame *frame)
 {
     const struct node *node = frame->function->node;
@@ -231,7 +216,14 @@ static AbstractValue *enter(struct walk *walk, AbstractValue *function, const st
     fork_join(&returns);
     walk->dead = false;
     walk->guards = guards;
-    note_reading(walk, &frame, guards & ~GUARD_IMPORT_HERE);
+
+    /* For walk.c: the guards that every caller had, and whether any call has read all of it. */
+    AbstractValue *read = memory_get(walk->memory, node, "read");
+    long shared = guards & ~GUARD_IMPORT_HERE & (read ? read->number : -1);
+    if (!read || read->number != shared)
+        memory_keep(walk->memory, node, "read", ABSTRACT_NEW(walk, ABSTRACT_NUMBER, .number = shared));
+    if (!frame.skipped || !frame.call)
+        memory_keep(walk->memory, node, "whole", &abstract_true);
     AbstractValue *result = result_of(walk, &frame);
     walk->frame = caller;
     return result;

@@ -118,28 +118,25 @@ static void fill_fields(struct walk *walk, AbstractValue *instance, const struct
     }
 }
 
-static void initialise(struct walk *walk, AbstractValue *instance, const struct arguments *arguments)
+static AbstractValue *initialise(struct walk *walk, AbstractValue *instance, const struct arguments *arguments)
 {
     AbstractValue *constructor = class_attribute(walk, instance, "__init__", arguments->call);
     AbstractValue *after = class_attribute(walk, instance, "__post_init__", arguments->call);
 
-    if (constructor) {
+    if (constructor)
         call_value(walk, constructor, arguments);
-        return;
-    }
-    fill_fields(walk, instance, arguments);
-    if (after)
+    else
+        fill_fields(walk, instance, arguments);
+    if (after && !constructor)
         call_value(walk, after, &(struct arguments){.call = arguments->call});
+    return instance;
 }
 
 AbstractValue *class_call(struct walk *walk, AbstractValue *class, const struct arguments *arguments)
 {
-    AbstractValue *instance = ABSTRACT_NEW(walk, ABSTRACT_INSTANCE, .inner = class);
-
     if (class_extends(class, "Protocol") || !walk_may_descend(walk))
         return &abstract_unknown;
-    initialise(walk, instance, arguments);
-    return instance;
+    return initialise(walk, ABSTRACT_NEW(walk, ABSTRACT_INSTANCE, .inner = class), arguments);
 }
 
 AbstractValue *class_sample(struct walk *walk, AbstractValue *class)
@@ -150,8 +147,7 @@ AbstractValue *class_sample(struct walk *walk, AbstractValue *class)
         return instance ? instance : &abstract_unknown;
     instance = ABSTRACT_NEW(walk, ABSTRACT_INSTANCE, .inner = class);
     memory_set(walk->memory, class, "sample", instance);
-    initialise(walk, instance, &(struct arguments){.open = true});
-    return instance;
+    return initialise(walk, instance, &(struct arguments){.open = true});
 }
 
 static AbstractValue *sample_of(struct walk *walk, AbstractValue *type)

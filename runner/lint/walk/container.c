@@ -88,6 +88,7 @@ AbstractValue *dict_values(struct walk *walk, AbstractValue *dict)
 
 AbstractValue *container_read(struct walk *walk, AbstractValue *container, AbstractValue *key)
 {
+    AbstractValue *last = memory_get(walk->memory, container, replaced);
     AbstractValue *item = NULL;
 
     if (container->kind == ABSTRACT_DICT) {
@@ -95,14 +96,12 @@ AbstractValue *container_read(struct walk *walk, AbstractValue *container, Abstr
 
         item = name == others ? dict_values(walk, container) : memory_get(walk->memory, container, name);
         if (!item && memory_get(walk->memory, container, others))
-            item =
-                memory_get(walk->memory, container, memory_get(walk->memory, container, replaced) ? replaced : others);
+            item = last ? last : memory_get(walk->memory, container, others);
     } else if (container->kind == ABSTRACT_SEQUENCE) {
         bool is_known = key->kind == ABSTRACT_NUMBER && !key->vague;
         long position = key->number + (key->number < 0 && sequence_is_exact(walk, container) ? container->count : 0);
 
-        if (is_known && position >= 0 && (size_t)position < container->count &&
-            !memory_get(walk->memory, container, replaced))
+        if (is_known && position >= 0 && (size_t)position < container->count && !last)
             item = container->items[position];
         else
             item = container_element(walk, container);

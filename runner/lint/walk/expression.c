@@ -148,11 +148,6 @@ static AbstractValue *read_logical(struct walk *walk, const struct node *node)
     return result;
 }
 
-static bool is_type(AbstractValue *value)
-{
-    return value->kind == ABSTRACT_EXTERNAL || value->kind == ABSTRACT_CLASS || value->kind == ABSTRACT_TYPE;
-}
-
 static AbstractValue *combine(struct walk *walk, const struct node *node, AbstractValue *left, AbstractValue *right)
 {
     AbstractValue *both[] = {left, right};
@@ -164,7 +159,7 @@ static AbstractValue *combine(struct walk *walk, const struct node *node, Abstra
         dict_merge(walk, dict, right);
         return dict;
     }
-    if (g_str_equal(node->text, "BitOr") && (is_type(left) || is_type(right)))
+    if (g_str_equal(node->text, "BitOr") && (abstract_is_type(left) || abstract_is_type(right)))
         return ABSTRACT_NEW(walk, ABSTRACT_TYPE, .text = "Union", .count = 2,
                             .items = memory_copy(walk->memory, both, sizeof both));
     if (!word_in(node->text, "Add Mod"))

@@ -11,13 +11,6 @@ struct question {
     bool negated;
 };
 
-static const struct node *root_of(const struct node *tested)
-{
-    while (tested->kind == NODE_ATTRIBUTE)
-        tested = tested->children;
-    return tested;
-}
-
 static struct question question_of(const struct node *test)
 {
     struct question question = {0};
@@ -31,7 +24,10 @@ static struct question question_of(const struct node *test)
     }
     bool is_constant = !question.constant || question.constant->kind == NODE_TEXT ||
                        question.constant->kind == NODE_CONSTANT || question.constant->kind == NODE_ATTRIBUTE;
-    question.tested = is_constant && root_of(test)->kind == NODE_NAME ? test : NULL;
+    const struct node *root = test;
+    while (root->kind == NODE_ATTRIBUTE)
+        root = root->children;
+    question.tested = is_constant && root->kind == NODE_NAME ? test : NULL;
     return question;
 }
 

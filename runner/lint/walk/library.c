@@ -19,17 +19,10 @@ static AbstractValue *measure(const struct call *call)
                         .number = least ? least->number : subject_least_length(call->walk, call->first), .vague = true);
 }
 
-static AbstractValue *element_of(const struct call *call, AbstractValue *container)
-{
-    AbstractValue *element = container_element(call->walk, container);
-
-    return element ? element : &abstract_unknown;
-}
-
 static AbstractValue *pick(const struct call *call)
 {
     const struct argument *key = arguments_find(call->arguments, "key", -1);
-    AbstractValue *element = element_of(call, call->first);
+    AbstractValue *element = or_unknown(container_element(call->walk, call->first));
 
     if (key)
         call_with(call->walk, key->value, key->node, element);
@@ -45,9 +38,8 @@ static AbstractValue *as_sequence(const struct call *call)
 
 static AbstractValue *all_true(const struct call *call)
 {
-    AbstractValue *element = container_element(call->walk, call->first);
-
-    return element && abstract_truth(element) == &abstract_true ? &abstract_true : &abstract_unknown;
+    return abstract_truth(or_unknown(container_element(call->walk, call->first))) == &abstract_true ? &abstract_true
+                                                                                                    : &abstract_unknown;
 }
 
 static AbstractValue *any_true(const struct call *call)
@@ -64,7 +56,7 @@ static AbstractValue *pair_up(const struct call *call)
     size_t count = g_str_equal(call->name, "enumerate");
 
     for (int i = 0; arguments_get(call->arguments, NULL, i); i++)
-        items[count++] = element_of(call, arguments_get(call->arguments, NULL, i));
+        items[count++] = or_unknown(container_element(call->walk, arguments_get(call->arguments, NULL, i)));
     return sequence_of(call->walk, sequence_new(call->walk, items, count));
 }
 
@@ -72,12 +64,13 @@ static AbstractValue *gather(const struct call *call)
 {
     AbstractValue *sequence = arguments_from(call->walk, call->arguments, 0);
 
-    return call->arguments->open ? sequence_of(call->walk, element_of(call, sequence)) : sequence;
+    return call->arguments->open ? sequence_of(call->walk, or_unknown(container_element(call->walk, sequence)))
+                                 : sequence;
 }
 
 static AbstractValue *map(const struct call *call)
 {
-    AbstractValue *element = element_of(call, call->second);
+    AbstractValue *element = or_unknown(container_element(call->walk, call->second));
 
     if (abstract_is_opaque(call->first) && call->callee->kind == ABSTRACT_METHOD)
         return &abstract_unknown;
@@ -183,11 +176,9 @@ static AbstractValue *call_simple(const struct call *call)
 static AbstractValue *call_text_method(const struct call *call, AbstractValue *text)
 {
     if (g_str_equal(call->name, "join")) {
-        AbstractValue *joined = text;
-
         ABSTRACT_EACH (part, container_element(call->walk, call->first))
-            joined = text_join(call->walk, text_join(call->walk, joined, &abstract_unknown), part);
-        return joined;
+            text = text_join(call->walk, text_join(call->walk, text, &abstract_unknown), part);
+        return text;
     }
     if (!word_in(call->name, "strip lstrip rstrip format format_map replace"))
         return &abstract_unknown;
@@ -209,16 +200,10 @@ bool library_call_is(const struct call *call, const char *package, const char *n
 
 AbstractValue *library_call(struct walk *walk, AbstractValue *callee, const struct arguments *arguments)
 {
-    AbstractValue *first = arguments_get(arguments, NULL, 0);
-    AbstractValue *second = arguments_get(arguments, NULL, 1);
+    AbstractValue *first = or_unknown(arguments_get(arguments, NULL, 0));
+    AbstractValue *second = or_unknown(arguments_get(arguments, NULL, 1));
     AbstractValue *owner = callee->kind == ABSTRACT_METHOD ? callee->inner : &abstract_unknown;
-    struct call call = {walk,
-                        callee,
-                        owner,
-                        abstract_name(callee),
-                        arguments,
-                        first ? first : &abstract_unknown,
-                        second ? second : &abstract_unknown};
+    struct call call = {walk, callee, owner, abstract_name(callee), arguments, first, second};
 
     if (!arguments->call)
         return &abstract_unknown;

@@ -127,6 +127,11 @@ void memory_keep(struct memory *memory, const void *owner, const char *name, Abs
     cell_of(memory, owner, name)->value = value;
 }
 
+void memory_gather(struct memory *memory, const void *owner, const char *name, AbstractValue *value)
+{
+    memory_keep(memory, owner, name, abstract_join(memory, memory_get(memory, owner, name), value));
+}
+
 struct fork fork_begin(struct memory *memory)
 {
     return (struct fork){.memory = memory, .mark = memory->trail->len};

@@ -11,13 +11,6 @@ static const char known_packages[] = "pydantic typing typing_extensions json re 
 
 static const char modules_by_path[] = "an owner of cells";
 
-static bool has_file(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 static AbstractValue *module_new(struct walk *walk, const char *path, bool bare)
 {
     return ABSTRACT_NEW(walk, ABSTRACT_MODULE, .text = memory_format(walk->memory, "%s", path), .vague = bare);
@@ -63,8 +56,8 @@ static bool is_project_root(struct walk *walk, const char *folder)
     AbstractValue *known = memory_get(walk->memory, known_packages, folder);
 
     if (!known) {
-        known =
-            abstract_bool(g_str_equal(folder, "/") || has_file(folder, ".git") || has_file(folder, "pyproject.toml"));
+        known = abstract_bool(g_str_equal(folder, "/") || folder_has(folder, ".git") ||
+                              folder_has(folder, "pyproject.toml"));
         memory_keep(walk->memory, known_packages, memory_format(walk->memory, "%s", folder), known);
     }
     return known->number;
@@ -117,8 +110,7 @@ static AbstractValue *relative_base(struct walk *walk, const struct source *from
         folder = g_path_get_dirname(child);
     }
     g_autofree char *name = subject_module_at(folder);
-    AbstractValue *module = name ? external(walk, name) : module_in(walk, folder, "", true);
-    return module ? module : &abstract_unknown;
+    return name ? external(walk, name) : or_unknown(module_in(walk, folder, "", true));
 }
 
 AbstractValue *module_named(struct walk *walk, const char *name, const struct node *at)
@@ -173,8 +165,7 @@ AbstractValue *module_attribute(struct walk *walk, AbstractValue *owner, const c
     if (owner->kind == ABSTRACT_MODULE) {
         AbstractValue *value = module_name(walk, owner, name);
 
-        value = value ? value : module_in(walk, owner->text, name, true);
-        return value ? value : &abstract_unknown;
+        return value ? value : or_unknown(module_in(walk, owner->text, name, true));
     }
     if (owner->kind != ABSTRACT_EXTERNAL)
         return &abstract_unknown;
@@ -198,6 +189,8 @@ void module_import(struct walk *walk, const struct node *statement)
     AbstractValue *scope = walk->frame->scope;
 
     NODE_EACH (alias, statement) {
+        const char *name = (alias->count ? alias->children : alias)->text;
+
         if (!module)
             import_whole(walk, alias);
         else if (g_str_equal(alias->text, "*"))
@@ -205,9 +198,8 @@ void module_import(struct walk *walk, const struct node *statement)
                 walk->memory, scope, "*",
                 ABSTRACT_NEW(walk, ABSTRACT_OUTER, .inner = module, .scope = memory_get(walk->memory, scope, "*")));
         else if (word_in(alias->text, "__version__ version_info"))
-            name_write(walk, (alias->count ? alias->children : alias)->text, &abstract_gate);
+            name_write(walk, name, &abstract_gate);
         else
-            name_write(walk, (alias->count ? alias->children : alias)->text,
-                       module_attribute(walk, module, alias->text, alias));
+            name_write(walk, name, module_attribute(walk, module, alias->text, alias));
     }
 }

@@ -50,9 +50,8 @@ static void unpack(struct walk *walk, const struct node *targets, AbstractValue 
 {
     bool aligned = true;
 
-    for (size_t i = 0; i < targets->count; i++) {
-        const struct node *target = &targets->children[i];
-        AbstractValue *position = ABSTRACT_NEW(walk, ABSTRACT_NUMBER, .number = i);
+    NODE_EACH (target, targets) {
+        AbstractValue *position = ABSTRACT_NEW(walk, ABSTRACT_NUMBER, .number = target - targets->children);
         AbstractValue *item = NULL;
 
         aligned &= target->kind != NODE_STARRED;
@@ -63,19 +62,6 @@ static void unpack(struct walk *walk, const struct node *targets, AbstractValue 
     }
 }
 
-static void attribute_write(struct walk *walk, const struct node *target, AbstractValue *value)
-{
-    AbstractValue *owners = walk_node(walk, target->children);
-
-    subject_note_attribute_write(walk, owners, target, value);
-    ABSTRACT_EACH (owner, owners) {
-        if (owner->kind == ABSTRACT_CLASS)
-            memory_set(walk->memory, owner->scope, target->text, unsettle(value));
-        else if (owner->kind >= ABSTRACT_MODULE || owner->kind == ABSTRACT_FOREIGN)
-            memory_set(walk->memory, owner, target->text, unsettle(value));
-    }
-}
-
 void name_assign(struct walk *walk, const struct node *target, AbstractValue *value)
 {
     if (target->kind == NODE_NAME) {
@@ -83,7 +69,13 @@ void name_assign(struct walk *walk, const struct node *target, AbstractValue *va
     } else if (target->kind == NODE_SEQUENCE) {
         unpack(walk, target, value);
     } else if (target->kind == NODE_ATTRIBUTE) {
-        attribute_write(walk, target, value);
+        AbstractValue *owners = walk_node(walk, target->children);
+
+        subject_note_attribute_write(walk, owners, target, value);
+        ABSTRACT_EACH (owner, owners)
+            if (owner->kind >= ABSTRACT_MODULE || owner->kind == ABSTRACT_FOREIGN)
+                memory_set(walk->memory, owner->kind == ABSTRACT_CLASS ? owner->scope : owner, target->text,
+                           unsettle(value));
     } else if (target->kind == NODE_SUBSCRIPT) {
         AbstractValue *owners = walk_node(walk, &target->children[0]);
         AbstractValue *key = walk_node(walk, &target->children[1]);
@@ -91,16 +83,6 @@ void name_assign(struct walk *walk, const struct node *target, AbstractValue *va
         ABSTRACT_EACH (owner, owners)
             container_write(walk, owner, key, unsettle(value));
     }
-}
-
-/* For walk.c: another method may yet set it. */
-static void note_unset(struct walk *walk, AbstractValue *instance, const char *name)
-{
-    const struct node *function = walk->frame->function->node;
-
-    memory_keep(walk->memory, function, "unset",
-                abstract_join(walk->memory, memory_get(walk->memory, function, "unset"),
-                              ABSTRACT_NEW(walk, ABSTRACT_METHOD, .text = name, .inner = instance)));
 }
 
 static AbstractValue *read_one(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node,
@@ -116,8 +98,10 @@ static AbstractValue *read_one(struct walk *walk, AbstractValue *owner, const ch
         value = class_attribute(walk, owner, name, node);
     else if (owner->kind == ABSTRACT_SUBJECT || owner->kind == ABSTRACT_FOREIGN)
         value = memory_get(walk->memory, owner, name);
+    /* For walk.c: another method may yet set it. */
     if (owner->kind == ABSTRACT_INSTANCE && (!value || value == &abstract_unknown) && !called && walk->frame->function)
-        note_unset(walk, owner, name);
+        memory_gather(walk->memory, walk->frame->function->node, "unset",
+                      ABSTRACT_NEW(walk, ABSTRACT_METHOD, .text = name, .inner = owner));
     value = value ? value : subject_attribute(walk, owner, name, node, called);
     if (value)
         return value;

@@ -4,15 +4,15 @@ enum { NESTING_MAX = 4 };
 
 static const char lists[] = "list List Sequence MutableSequence Iterable set Set frozenset FrozenSet conlist conset";
 
+/* A subclass's field takes the place of the one that it overrides. */
 static void add_field(GArray *fields, struct field field)
 {
-    for (size_t i = 0; i < fields->len; i++) {
-        if (g_str_equal(g_array_index(fields, struct field, i).name, field.name)) {
-            g_array_index(fields, struct field, i) = field;
-            return;
-        }
-    }
-    g_array_append_val(fields, field);
+    size_t i = 0;
+
+    while (i < fields->len && !g_str_equal(g_array_index(fields, struct field, i).name, field.name))
+        i++;
+    g_array_set_size(fields, MAX(fields->len, i + 1));
+    g_array_index(fields, struct field, i) = field;
 }
 
 static void add_fields(AbstractValue *class, GArray *fields)
@@ -76,7 +76,7 @@ static bool has_list(struct walk *walk, AbstractValue *type, unsigned nesting)
 {
     g_autoptr(GArray) fields = nesting < NESTING_MAX ? schema_fields(walk, type) : NULL;
 
-    if (type->kind != ABSTRACT_CLASS && word_in(type->kind == ABSTRACT_FOREIGN ? "" : abstract_name(type), lists))
+    if (type->kind != ABSTRACT_CLASS && word_in(abstract_name(type), lists))
         return true;
     if (type->kind == ABSTRACT_FOREIGN)
         return text_mentions(type->text, "conlist|conset");
@@ -111,17 +111,11 @@ AbstractValue *schema_core(AbstractValue *type)
     return type;
 }
 
-static bool is_definite(AbstractValue *type)
-{
-    return type->kind == ABSTRACT_CLASS || type->kind == ABSTRACT_EXTERNAL || type->kind == ABSTRACT_TYPE ||
-           type->kind == ABSTRACT_TEXT;
-}
-
 bool schema_differs(AbstractValue *a, AbstractValue *b)
 {
     a = schema_core(a);
     b = schema_core(b);
-    if (!is_definite(a) || !is_definite(b))
+    if (!(abstract_is_type(a) || a->kind == ABSTRACT_TEXT) || !(abstract_is_type(b) || b->kind == ABSTRACT_TEXT))
         return false;
     /* One class may be imported by two routes, of which only one is found. */
     if (a->kind != b->kind)

@@ -58,15 +58,19 @@ static struct source *add_file(struct sources *sources, const char *path, bool l
     return source;
 }
 
+bool folder_has(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 /* Hidden folders and installed packages are not the project's own code. */
 static bool is_foreign_folder(const char *path, const char *name)
 {
-    g_autofree char *venv = g_build_filename(path, "pyvenv.cfg", NULL);
-    g_autofree char *conda = g_build_filename(path, "conda-meta", NULL);
-
     return name[0] == '.' || g_str_equal(name, "node_modules") || g_str_equal(name, "site-packages") ||
-           g_file_test(path, G_FILE_TEST_IS_SYMLINK) || g_file_test(venv, G_FILE_TEST_EXISTS) ||
-           g_file_test(conda, G_FILE_TEST_EXISTS);
+           g_file_test(path, G_FILE_TEST_IS_SYMLINK) || folder_has(path, "pyvenv.cfg") ||
+           folder_has(path, "conda-meta");
 }
 
 static bool add_folder(struct sources *sources, const char *path, GError **error)

@@ -23,5 +23,7 @@ const GPtrArray *sources_all(const struct sources *sources);
 /* The file at an absolute path, parsed now if it was not listed. NULL if there is none. */
 const struct source *sources_open(struct sources *sources, const char *path);
 
+bool folder_has(const char *folder, const char *name);
+
 /* Fails if a parser died, or the loop was interrupted. */
 bool sources_check(const struct sources *sources, GError **error);

@@ -304,7 +304,7 @@ static void read_raise(struct walk *walk, const struct node *node)
     walk->dead |= node->kind == NODE_RAISE;
 }
 
-static AbstractValue *read_node(struct walk *walk, const struct node *node)
+AbstractValue *walk_node(struct walk *walk, const struct node *node)
 {
     static void (*const statements[NODE_KINDS])(struct walk *, const struct node *) = {
         [NODE_BLOCK] = facts_read_block, [NODE_LOOP] = read_loop,
@@ -322,18 +322,14 @@ static AbstractValue *read_node(struct walk *walk, const struct node *node)
         [NODE_ASYNC_FUNCTION] = function_define,
         [NODE_CLASS] = class_define,
     };
+    AbstractValue *value = &abstract_unknown;
 
-    if (!statements[node->kind])
-        return (with_values[node->kind] ? with_values[node->kind] : walk_expression)(walk, node);
-    statements[node->kind](walk, node);
-    return &abstract_unknown;
-}
-
-AbstractValue *walk_node(struct walk *walk, const struct node *node)
-{
     walk->clock++;
     walk->depth++;
-    AbstractValue *value = read_node(walk, node);
+    if (statements[node->kind])
+        statements[node->kind](walk, node);
+    else
+        value = (with_values[node->kind] ? with_values[node->kind] : walk_expression)(walk, node);
     walk->depth--;
     walk->gates += abstract_find(value, ABSTRACT_GATE) != NULL;
     return value;

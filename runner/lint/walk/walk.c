@@ -1,5 +1,6 @@
 /* Chooses where reading starts. A function is best read from its callers, which know its arguments and what is caught
  * around it, so those that nothing calls go first. */
+#include "results/record.h"
 #include "runner/lint/walk/schema.h"
 #include "runner/lint/walk/subject.h"
 
@@ -73,8 +74,7 @@ static void start_at(struct walk *walk, AbstractValue *function, const void *pro
 /* What one function leaves behind, the next finds: two methods may share an object though no caller is in sight. */
 static void read_unread(struct walk *walk, enum rank rank)
 {
-    for (size_t i = 0; i < walk->functions->len; i++) {
-        AbstractValue *function = walk->functions->pdata[i];
+    EACH (AbstractValue, function, walk->functions) {
         struct fork kept = fork_begin(walk->memory);
 
         if (!memory_get(walk->memory, function->node, "read") && rank_of(walk, function->node) <= rank)
@@ -83,24 +83,19 @@ static void read_unread(struct walk *walk, enum rank rank)
     }
 }
 
-/* Whether it read an attribute in which a method that was read later has left a result. */
-static bool was_read_early(const struct walk *walk, AbstractValue *function)
-{
-    ABSTRACT_EACH (attribute, memory_get(walk->memory, function->node, "unset"))
-        if (attribute->inner && subject_is_result(memory_get(walk->memory, attribute->inner, attribute->text)))
-            return true;
-    return false;
-}
-
 /* Other callers may take the branches that those in sight do not. */
 static void read_skipped(struct walk *walk)
 {
-    for (size_t i = 0; i < walk->functions->len; i++) {
-        AbstractValue *function = walk->functions->pdata[i];
+    EACH (AbstractValue, function, walk->functions) {
         AbstractValue *read = memory_get(walk->memory, function->node, "read");
         struct fork apart = fork_begin(walk->memory);
+        bool is_whole = read && memory_get(walk->memory, function->node, "whole");
 
-        if (!read || !memory_get(walk->memory, function->node, "whole") || was_read_early(walk, function))
+        /* It may have read an attribute in which a method that was read later has left a result. */
+        ABSTRACT_EACH (attribute, memory_get(walk->memory, function->node, "unset"))
+            is_whole &=
+                !attribute->inner || !subject_is_result(memory_get(walk->memory, attribute->inner, attribute->text));
+        if (!is_whole)
             start_at(walk, function, function, read ? read->number : 0);
         fork_rewind(&apart);
     }
@@ -123,12 +118,8 @@ static void tell_if_unused(struct walk *walk, AbstractValue *definition)
 
 static void each_definition(struct walk *walk, void (*visit)(struct walk *walk, AbstractValue *definition))
 {
-    const GPtrArray *all = sources_all(walk->sources);
-
     walk->guards = 0;
-    for (size_t i = 0; i < all->len; i++) {
-        const struct source *source = all->pdata[i];
-
+    EACH (const struct source, source, sources_all(walk->sources)) {
         if (!source->listed || !source->root)
             continue;
         struct frame frame = {.scope = module_of(walk, source)};
@@ -146,11 +137,7 @@ static void each_definition(struct walk *walk, void (*visit)(struct walk *walk, 
 
 void walk_project(struct walk *walk)
 {
-    const GPtrArray *all = sources_all(walk->sources);
-
-    for (size_t i = 0; i < all->len; i++) {
-        const struct source *source = all->pdata[i];
-
+    EACH (const struct source, source, sources_all(walk->sources)) {
         sources_wait(walk->sources, source);
         if (source->listed && source->root) {
             note_callees(walk, source->root);
