@@ -23,6 +23,12 @@ struct probe_options {
     void (*done)(struct trial *trial);
 };
 
+/* The model that the claim's probe names. `chosen` is the user's, and may be NULL, as may the cassette. */
+const char *claim_model(const struct claim *claim, const char *chosen, struct cassette *cassette);
+
+/* The job for runner/mellea/provider.h. */
+struct value *claim_job_new(const struct claim *claim, const char *model, const struct probe_options *options);
+
 /* Queues a zeroed trial. Call probe_trial_clear() in `done` or later. */
 void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const struct probe_options *options);
 void probe_trial_clear(struct probe_trial *probe);

@@ -55,22 +55,36 @@ static void on_sample_done(struct trial *trial)
         advance(sampling);
 }
 
-static void submit(struct sampling *sampling, size_t row, size_t arm)
+size_t experiment_arm_count(const struct experiment *experiment)
 {
-    const struct experiment *experiment = sampling->experiment;
-    struct sample_trial *sample = g_new0(struct sample_trial, 1);
-    g_autoptr(Value) vars = value_new_map();
-    struct probe_options options = {
-        .probe = experiment->arms[arm].probe,
-        .vars = vars,
-        .seed = value_at(experiment->seeds, row),
-        .script = sampling->stand_in,
-        .done = on_sample_done,
-    };
+    return experiment->arm_count;
+}
 
-    value_merge(vars, value_get(claim_run_claim(sampling->run)->test, "vars"));
+const char *experiment_arm_name(const struct experiment *experiment, size_t arm)
+{
+    return experiment->arm_count > 1 ? experiment->arms[arm].name : NULL;
+}
+
+struct value *experiment_choose_sample(const struct claim *claim, size_t row, size_t arm, struct probe_options *options)
+{
+    const struct experiment *experiment = claim->experiment;
+    struct value *vars = value_new_map();
+
+    value_merge(vars, value_get(claim->test, "vars"));
     value_merge(vars, value_at(experiment->samples, row));
     value_merge(vars, experiment->arms[arm].vars);
+    options->probe = experiment->arms[arm].probe;
+    options->vars = vars;
+    options->seed = value_at(experiment->seeds, row);
+    return vars;
+}
+
+static void submit(struct sampling *sampling, size_t row, size_t arm)
+{
+    struct sample_trial *sample = g_new0(struct sample_trial, 1);
+    struct probe_options options = {.script = sampling->stand_in, .done = on_sample_done};
+    g_autoptr(Value) vars = experiment_choose_sample(claim_run_claim(sampling->run), row, arm, &options);
+
     sample->sampling = sampling;
     sample->observation = &sampling->rows[row].arms[arm];
     sampling->trials_pending++;

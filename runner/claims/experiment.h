@@ -13,5 +13,14 @@ void experiment_free(struct experiment *experiment);
 /* How many trials it usually takes, for showing progress. */
 size_t experiment_trial_count(const struct experiment *experiment);
 
+/* An experiment without `arms` has one, whose name is NULL. */
+size_t experiment_arm_count(const struct experiment *experiment);
+const char *experiment_arm_name(const struct experiment *experiment, size_t arm);
+
+/* Sets the probe, vars and seed for that sample and arm of the claim's experiment. Returns the vars, which are the
+ * caller's. */
+struct value *experiment_choose_sample(const struct claim *claim, size_t row, size_t arm,
+                                       struct probe_options *options);
+
 /* Submits the trials, and ends the run once they are done. The result has an `experiment` member. */
 void experiment_start(const struct experiment *experiment, struct claim_run *run);

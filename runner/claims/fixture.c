@@ -173,22 +173,26 @@ static struct value *apply_defaults(const struct value *test, const struct value
     return merged;
 }
 
-static bool load_test(struct test *test, const char *path, struct assertion_table *assertions, GError **error)
+static bool load_test(struct test *test, const struct fixture *fixture, struct assertion_table *assertions,
+                      GError **error)
 {
     const struct value *source = test->source;
     const struct value *replies = value_get(source, "replies");
-    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *folder = g_path_get_dirname(fixture->path);
 
     if (!require(source, "id", "this claim", "the baseline knows a claim by its id, such as 'id: default-is-lazy'",
                  error) ||
         !check_name(value_get(source, "id"), "an id", error) ||
-        !require(source, "assert", "this claim", "a claim without assertions could never fail", error) ||
+        (fixture->judged &&
+         !require(source, "assert", "this claim", "a claim without assertions could never fail", error)) ||
         !experiment_load(source, &test->experiment, error))
         return false;
     if (!value_get(source, "arms") && !require(source, "probe", "this claim", "a probe is the Python to run", error))
         return false;
     if (replies && !(test->script = script_load(replies, error)))
         return false;
+    if (!fixture->judged)
+        return true;
     test->checklist = checklist_load(assertions, value_get(source, "assert"), CHECKLIST_FIXTURE, folder, error);
     return test->checklist != NULL;
 }
@@ -258,7 +262,7 @@ static bool load_tests(struct fixture *fixture, struct assertion_table *assertio
         struct test *test = g_new0(struct test, 1);
         test->source = apply_defaults(source, defaults);
         g_ptr_array_add(fixture->tests, test);
-        if (!load_test(test, fixture->path, assertions, error) || !add_claims(fixture, test, error))
+        if (!load_test(test, fixture, assertions, error) || !add_claims(fixture, test, error))
             return false;
 
         const struct value *id = value_get(test->source, "id");
@@ -302,11 +306,12 @@ static bool check_fixture_form(const struct value *source, GError **error)
            require(source, "tests", "this fixture", "list at least one claim", error);
 }
 
-struct fixture *fixture_load(const char *path, struct assertion_table *assertions, GError **error)
+struct fixture *fixture_load(const char *path, struct assertion_table *assertions, bool judged, GError **error)
 {
     struct fixture *fixture = g_new0(struct fixture, 1);
 
     fixture->path = g_strdup(path);
+    fixture->judged = judged;
     fixture->source = yaml_load(path, error);
     fixture->entry = value_get_string(fixture->source, "entry");
     fixture->tests = g_ptr_array_new_with_free_func(test_free);

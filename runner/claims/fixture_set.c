@@ -15,6 +15,7 @@ struct search {
     GHashTable *seen; /* their real paths */
     GPtrArray *folders;
     char *common; /* the deepest folder that holds all that was named */
+    bool judged;
 };
 
 /* What is left of `path` inside `folder`, or NULL if it is not there. */
@@ -136,9 +137,9 @@ static char *find_home(const char *common)
     return g_steal_pointer(&folder);
 }
 
-static bool add_fixture(struct fixture_set *set, const char *path, const char *home, GError **error)
+static bool add_fixture(struct fixture_set *set, const char *path, const char *home, bool judged, GError **error)
 {
-    struct fixture *fixture = fixture_load(path, set->assertions, error);
+    struct fixture *fixture = fixture_load(path, set->assertions, judged, error);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
 
     if (!fixture)
@@ -172,12 +173,12 @@ static bool fill(struct fixture_set *set, struct search *search, const char *con
     for (size_t i = 0; i < search->folders->len; i++)
         g_ptr_array_add(set->folders, g_strdup(inside(search->folders->pdata[i], home)));
     for (size_t i = 0; i < search->files->len; i++)
-        if (!add_fixture(set, search->files->pdata[i], home, error))
+        if (!add_fixture(set, search->files->pdata[i], home, search->judged, error))
             return false;
     return true;
 }
 
-struct fixture_set *fixture_set_load(const char *const *paths, const char *const *plugins, GError **error)
+static struct fixture_set *load(const char *const *paths, const char *const *plugins, bool judged, GError **error)
 {
     g_autoptr(FixtureSet) set = g_new0(struct fixture_set, 1);
     g_autofree char *usual = paths && *paths ? NULL : folders_usual_fixtures();
@@ -185,7 +186,7 @@ struct fixture_set *fixture_set_load(const char *const *paths, const char *const
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    struct search search = {files, seen, folders, NULL};
+    struct search search = {files, seen, folders, NULL, judged};
 
     set->fixtures = g_ptr_array_new_with_free_func((GDestroyNotify)fixture_free);
     set->folders = g_ptr_array_new_with_free_func(g_free);
@@ -197,6 +198,16 @@ struct fixture_set *fixture_set_load(const char *const *paths, const char *const
     bool filled = fill(set, &search, paths && *paths ? paths : defaults, error);
     g_free(search.common);
     return filled ? g_steal_pointer(&set) : NULL;
+}
+
+struct fixture_set *fixture_set_load(const char *const *paths, const char *const *plugins, GError **error)
+{
+    return load(paths, plugins, true, error);
+}
+
+struct fixture_set *fixture_set_load_programs(const char *const *paths, GError **error)
+{
+    return load(paths, NULL, false, error);
 }
 
 void fixture_set_free(struct fixture_set *set)

@@ -27,6 +27,7 @@ struct fixture {
     struct value *source;
     GArray *claims;   /* struct claim */
     GPtrArray *tests; /* what the claims borrow */
+    bool judged;      /* otherwise its claims have no checklists */
 };
 
 struct fixture_set {
@@ -41,6 +42,8 @@ struct fixture_set {
 
 /* `paths` are files and folders; with none, folders_usual_fixtures(). `plugins` may be NULL. */
 struct fixture_set *fixture_set_load(const char *const *paths, const char *const *plugins, GError **error);
+/* The same for claims that are only run, and so need no assertions. */
+struct fixture_set *fixture_set_load_programs(const char *const *paths, GError **error);
 void fixture_set_free(struct fixture_set *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FixtureSet, fixture_set_free)
 

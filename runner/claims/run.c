@@ -119,22 +119,29 @@ static void on_probe_done(struct trial *trial)
     probe->done(trial);
 }
 
-void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const struct probe_options *options)
+struct value *claim_job_new(const struct claim *claim, const char *model, const struct probe_options *options)
 {
-    const struct claim *claim = run->claim;
-    const struct value *script = options->script ? options->script : claim->script;
-    bool may_be_slow = !script && run->run->options->mode != MODE_REPLAY;
     g_autofree char *fixture = g_canonicalize_filename(claim->fixture->path, NULL);
     g_autofree char *folder = g_path_get_dirname(fixture);
-    double timeout_s = value_get_number(claim->test, "timeout", may_be_slow ? REAL_MODEL_TIMEOUT_S : TIMEOUT_S);
     struct value *job = value_new_map();
 
-    value_set_string(job, "model", run->model);
+    value_set_string(job, "model", model);
     value_set(job, "setup", value_get(claim->fixture->source, "setup"));
     value_set(job, "probe", options->probe ? options->probe : value_get(claim->test, "probe"));
     value_set(job, "vars", options->vars ? options->vars : value_get(claim->test, "vars"));
     value_set(job, "seed", options->seed);
     value_append_take(value_ensure(job, "path", VALUE_LIST), value_new_string(folder));
+    return job;
+}
+
+void claim_run_submit(struct claim_run *run, struct probe_trial *probe, const struct probe_options *options)
+{
+    const struct claim *claim = run->claim;
+    const struct value *script = options->script ? options->script : claim->script;
+    bool may_be_slow = !script && run->run->options->mode != MODE_REPLAY;
+    double timeout_s = value_get_number(claim->test, "timeout", may_be_slow ? REAL_MODEL_TIMEOUT_S : TIMEOUT_S);
+    struct value *job = claim_job_new(claim, run->model, options);
+
     probe->run = run;
     probe->job = job;
     probe->done = options->done;
@@ -256,12 +263,12 @@ static struct cassette *open_cassette(struct run *run, const struct fixture_set 
     return cassette;
 }
 
-static const char *choose_model(const struct run *run, const struct claim *claim, struct cassette *cassette)
+const char *claim_model(const struct claim *claim, const char *chosen, struct cassette *cassette)
 {
-    const char *recorded = claim->script ? NULL : cassette_model(cassette);
+    const char *recorded = claim->script || !cassette ? NULL : cassette_model(cassette);
 
-    if (run->options->model && !claim->script)
-        return run->options->model;
+    if (chosen && !claim->script)
+        return chosen;
     return claim->model ? claim->model : recorded ? recorded : MELLEA_DEFAULT_MODEL;
 }
 
@@ -286,7 +293,7 @@ static bool select_claims(struct run *run, const struct fixture_set *set, const 
             .run = run,
             .claim = claim,
             .cassette = run->options->mode == MODE_LIVE ? NULL : cassette,
-            .model = g_strdup(choose_model(run, claim, cassette)),
+            .model = g_strdup(claim_model(claim, run->options->model, cassette)),
             .trials_left = claim->experiment ? experiment_trial_count(claim->experiment) : 1,
         };
         g_array_append_val(run->claims, claim_run);

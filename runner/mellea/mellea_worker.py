@@ -16,6 +16,7 @@ import builtins
 import contextlib
 import dataclasses
 import enum
+import functools
 import gc
 import hashlib
 import inspect
@@ -23,6 +24,7 @@ import json
 import linecache
 import math
 import os
+import runpy
 import select
 import shutil
 import signal
@@ -188,9 +190,16 @@ def describe_mellea(_: Json) -> Json:
     return {"output": versions}
 
 
+@functools.cache
+def load_tasks(path: str) -> dict[str, Callable[[Json], Json]]:
+    return runpy.run_path(path)
+
+
 def gather_evidence(job: Json) -> bytes:
     os.environ.update(OLLAMA_HOST=job["url"], OPENAI_BASE_URL=job["url"] + "/v1")
     task: Callable[[Json], Json] = run_probe if "probe" in job else describe_mellea
+    if "task" in job:
+        task = load_tasks(job["script"])[job["task"]]
     try:
         text = json.dumps(task(job))
         if len(text) > EVIDENCE_BYTES_MAX:

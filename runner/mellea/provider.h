@@ -2,7 +2,9 @@
  *
  * A trial's prompt is the job: {model, probe, setup, vars, seed, path}, where `path` lists folders to import
  * from. The evidence is as docs/fixtures.md has it. `raised.in` is set for an exception that came from the setup or
- * from making `m`, and Python that does not compile gives {syntax: {part, line, message}} instead. */
+ * from making `m`, and Python that does not compile gives {syntax: {part, line, message}} instead.
+ *
+ * A job {script, task} calls that function of that Python file with the job, and its result is the evidence. */
 #pragma once
 
 #include "runner/engine/engine.h"

@@ -31,7 +31,7 @@ void fuzz_one(const char *bytes, size_t length)
         return;
     g_autoptr(AssertionTable) assertions = assertion_table_new();
     g_autoptr(GError) error = NULL;
-    struct fixture *fixture = fixture_load(path, assertions, &error);
+    struct fixture *fixture = fixture_load(path, assertions, true, &error);
 
     PROMISE_ERROR_UNLESS(fixture, error);
     if (!fixture) {
