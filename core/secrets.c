@@ -219,3 +219,14 @@ char *secrets_public_url(const char *text)
         return g_strdup(text);
     return g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY);
 }
+
+char **secrets_dummy_environment(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    char **environment = g_get_environ();
+
+    for (char **name = names; *name; name++)
+        if (is_secret_name(*name) && strlen(g_getenv(*name)) > strlen("false"))
+            environment = g_environ_setenv(environment, *name, SECRET_DUMMY, true);
+    return environment;
+}

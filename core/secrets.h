@@ -6,6 +6,8 @@
 
 /* What stands in place of a secret. A request that has this where its key would be replays without the key. */
 #define SECRET_MARK "[redacted]"
+/* What a probe is given in place of one. */
+#define SECRET_DUMMY "stilltrue"
 
 /* Goes by the last word: api_key, accessToken and DB_PASSWORD_2 are, but monkey, max_tokens and cache_key are not. */
 bool is_secret_name(const char *name);
@@ -46,3 +48,6 @@ char *secrets_hide_url(const struct secrets *secrets, const char *url);
 struct value *secrets_mask(const struct value *config, struct value *taken);
 /* A web address without its credentials and its query. Any other text stays as it is. */
 char *secrets_public_url(const char *text);
+
+/* Our environment, with SECRET_DUMMY in place of each secret. */
+char **secrets_dummy_environment(void);

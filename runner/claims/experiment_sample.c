@@ -40,7 +40,7 @@ static char *digest_requests(const struct value *calls)
 void observation_init_rehearsed(struct observation *observation, const struct trial *trial)
 {
     /* A probe that choked on a stand-in reply might have gone on to send anything. */
-    if (!trial->problem && !trial->log.overrun && !value_get(trial->evidence, "raised"))
+    if (!trial->problem && !trial->log.refused && !trial->log.overrun && !value_get(trial->evidence, "raised"))
         observation->requests = digest_requests(value_get(trial->evidence, "calls"));
 }
 

@@ -4,6 +4,7 @@
 #include "core/version.h"
 #include "core/yaml.h"
 #include "runner/claims/experiment.h"
+#include "runner/gateway/network.h"
 #include "runner/gateway/script.h"
 #include "runner/mellea/provider.h"
 
@@ -13,9 +14,9 @@ enum { CLAIMS_MAX = 1000 * 1000, TIMEOUT_MAX_S = 24 * 60 * 60 };
 
 static const char *const fixture_keys[] = {"entry",   "heading",     "description", "providers", "setup",
                                            "plugins", "defaultTest", "tests",       NULL};
-static const char *const test_keys[] = {"id",         "description", "probe",         "assert", "replies", "vars",
-                                        "mellea",     "providers",   "timeout",       "quirk",  "watch",   "says",
-                                        "correction", "options",     EXPERIMENT_KEYS, NULL};
+static const char *const test_keys[] = {"id",         "description", "probe",       "assert",        "replies", "vars",
+                                        "mellea",     "providers",   "timeout",     "quirk",         "watch",   "says",
+                                        "correction", "options",     "allow_hosts", EXPERIMENT_KEYS, NULL};
 
 struct field {
     const char *key;
@@ -125,6 +126,9 @@ static bool check_limits(const struct value *test, GError **error)
     const struct value *range = value_get(test, "mellea");
     double timeout = value_get_number(test, "timeout", 1);
 
+    VALUE_EACH (host, value_get(test, "allow_hosts"))
+        if (!network_check_host(value_string(host), value_place(host), error))
+            return false;
     if (!(timeout >= 0.001 && timeout <= TIMEOUT_MAX_S))
         return fail_at(error, value_place(value_get(test, "timeout")), "'timeout' is in seconds, above 0 and up to %d",
                        TIMEOUT_MAX_S);
@@ -137,13 +141,11 @@ static bool check_limits(const struct value *test, GError **error)
 static bool check_test_form(const struct value *test, const char *what, GError **error)
 {
     static const struct field fields[] = {
-        {"id", VALUE_STRING},      {"description", VALUE_STRING},
-        {"probe", VALUE_STRING},   {"assert", VALUE_LIST},
-        {"replies", VALUE_LIST},   {"vars", VALUE_MAP},
-        {"providers", VALUE_LIST}, {"mellea", VALUE_STRING},
-        {"timeout", VALUE_NUMBER}, {"quirk", VALUE_BOOL},
-        {"watch", VALUE_BOOL},     {"correction", VALUE_MAP},
-        {"options", VALUE_MAP},    {0},
+        {"id", VALUE_STRING},      {"description", VALUE_STRING}, {"probe", VALUE_STRING},
+        {"assert", VALUE_LIST},    {"replies", VALUE_LIST},       {"vars", VALUE_MAP},
+        {"providers", VALUE_LIST}, {"mellea", VALUE_STRING},      {"timeout", VALUE_NUMBER},
+        {"quirk", VALUE_BOOL},     {"watch", VALUE_BOOL},         {"correction", VALUE_MAP},
+        {"options", VALUE_MAP},    {"allow_hosts", VALUE_LIST},   {0},
     };
 
     return value_check_kind(test, VALUE_MAP, what, error) && value_check_keys(test, test_keys, error) &&

@@ -151,8 +151,19 @@ static char *describe_syntax_error(const struct value *job, const struct value *
     return g_strdup(error->message);
 }
 
+static char *describe_refusal(const struct value *refused)
+{
+    g_autofree char *hosts = value_join(refused, ", ");
+
+    return g_strdup_printf("the probe was refused a connection to %s\n"
+                           "  hint: if it is meant to make one, list the host in 'allow_hosts' or pass --allow-host",
+                           hosts);
+}
+
 static char *find_problem(const struct trial *trial)
 {
+    if (trial->log.refused)
+        return describe_refusal(trial->log.refused);
     if (trial->problem)
         return g_strdup(trial->problem);
     if (value_get(trial->evidence, "syntax"))

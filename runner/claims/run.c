@@ -80,6 +80,10 @@ static char *claim_command(const struct claim_run *claim_run, const char *mode)
         text_append_shell_word(command, "--plugin");
         text_append_shell_word(command, *plugin);
     }
+    for (char **host = options->allowed_hosts; host && *host; host++) {
+        text_append_shell_word(command, "--allow-host");
+        text_append_shell_word(command, *host);
+    }
     if (options->command_flags && *options->command_flags)
         g_string_append_printf(command, " %s", options->command_flags);
     return g_string_free(command, false);
@@ -101,6 +105,8 @@ static struct route_options route_of(struct claim_run *claim_run, const struct v
         .api_key = g_getenv(is_openai ? "OPENAI_API_KEY" : "OLLAMA_API_KEY"),
         .model = claim_run->model,
         .record_command = claim_run->record_command,
+        .claim_hosts = value_get(claim_run->claim->test, "allow_hosts"),
+        .run_hosts = run->options->allowed_hosts,
     };
 }
 

@@ -14,6 +14,7 @@ struct run_options {
     char *model;
     char **filters;
     char **plugins;
+    char **allowed_hosts;
     int jobs;
     gboolean fresh;            /* a new interpreter for each claim, not a fork */
     const char *command_flags; /* what the commands that a result suggests need besides, such as "--mellea 0.7.0" */

@@ -2,6 +2,7 @@
 #include "runner/claims/run.h"
 
 #include "core/text.h"
+#include "runner/gateway/network.h"
 
 #include <string.h>
 
@@ -17,6 +18,8 @@ GOptionEntry *run_option_entries(struct run_options *options)
         {"upstream", 0, 0, G_OPTION_ARG_FILENAME, &options->upstream, "The model server to record from", "URL"},
         {"model", 0, 0, G_OPTION_ARG_FILENAME, &options->model, "The model to record or replay", "NAME"},
         {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->plugins, "Load assertion types from FILE", "FILE"},
+        {"allow-host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->allowed_hosts,
+         "Allow connections to HOST or HOST:PORT", "HOST"},
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &options->jobs, "Run N claims at once (default: one a core)", "N"},
         {"fresh", 0, 0, G_OPTION_ARG_NONE, &options->fresh, "Import mellea anew for each claim (slow)", NULL},
         {0},
@@ -37,6 +40,9 @@ bool run_options_check(struct run_options *options, GError **error)
     if (upstream && !g_str_has_prefix(upstream, "http://") && !g_str_has_prefix(upstream, "https://"))
         return fail(error,
                     "--upstream takes a URL that starts with http:// or https://, such as http://127.0.0.1:11434");
+    for (char **host = options->allowed_hosts; host && *host; host++)
+        if (!network_check_host(*host, (struct place){0}, error))
+            return false;
     return !options->mode_name || gateway_parse_mode(options->mode_name, &options->mode, error);
 }
 
@@ -47,6 +53,7 @@ void run_options_clear(struct run_options *options)
     g_free(options->model);
     g_strfreev(options->filters);
     g_strfreev(options->plugins);
+    g_strfreev(options->allowed_hosts);
 }
 
 /* KB1 must not select KB10, nor a claim whose description mentions KB1. */

@@ -181,6 +181,8 @@ static void end_provider(struct trial *trial)
     }
     if (trial->evidence && trial->provider->type->reports_calls)
         value_set_take(trial->evidence, "calls", trial->log.calls ? value_ref(trial->log.calls) : value_new_list());
+    if (trial->evidence && trial->log.refused)
+        value_set(trial->evidence, "refused", trial->log.refused);
 }
 
 static void on_graded(struct value *grade, void *data)

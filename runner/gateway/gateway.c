@@ -1,6 +1,7 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "runner/gateway/call.h"
+#include "runner/gateway/network.h"
 #include "runner/gateway/scripted.h"
 
 #include <errno.h>
@@ -127,10 +128,21 @@ static void serve(struct client *client, const struct server_request *request, v
     const char *start = g_str_has_prefix(request->path, ROUTE_PREFIX) ? request->path + strlen(ROUTE_PREFIX) : "";
     g_autofree char *token = g_strndup(start, strcspn(start, "/"));
     struct route *route = g_hash_table_lookup(gateway->routes, token);
+    struct route *sender =
+        request->proxy_password ? g_hash_table_lookup(gateway->routes, request->proxy_password) : NULL;
+    bool is_for_another = sender && !(request->port == (int)server_port(gateway->server) && *token);
     struct server_request within = *request;
 
     within.path = start + strlen(token);
-    if (route)
+    if (is_for_another) {
+        g_autofree char *path = network_intercept(sender, client, request);
+
+        within.path = path;
+        if (path)
+            serve_route(sender, client, &within);
+    } else if (route && g_str_equal(within.path, NETWORK_QUESTION_PATH))
+        network_answer_question(route, client, request);
+    else if (route)
         serve_route(route, client, &within);
     else
         client_refuse(client, within.path, 404, "no running case has this address");
@@ -160,6 +172,8 @@ void route_close(struct route *route, struct route_log *log)
         call_drop(route->calls.head->data);
     if (route->token)
         g_hash_table_remove(route->gateway->routes, route->token);
+    route->log.refused = network_refused(route);
+    value_unref(route->contacts);
     if (log)
         *log = route->log;
     else
@@ -175,6 +189,7 @@ void route_close(struct route *route, struct route_log *log)
 void route_log_clear(struct route_log *log)
 {
     value_unref(log->calls);
+    value_unref(log->refused);
     value_unref(log->model);
     g_free(log->problem);
     *log = (struct route_log){0};

@@ -37,6 +37,10 @@ struct route_options {
     const struct secrets *secrets; /* hidden in every call, besides its own; or NULL */
     unsigned repeat;               /* part of the key, so that each repeat of a case has its own replies */
     gint64 max_age_s; /* for a cache: an older recording counts as missing, and is deleted; 0 for no limit */
+    /* What the client may reach besides the gateway, by its claim's list and by the command line. Either may be NULL.
+     */
+    const struct value *claim_hosts;
+    char *const *run_hosts;
 };
 
 struct route *route_open(struct gateway *gateway, const struct route_options *options);
@@ -83,6 +87,7 @@ struct route_log {
     struct value *calls;    /* generation calls that came by route_url(): [{path, request, status, response, text}] */
     enum evidence evidence; /* live if any reply came from the upstream just now */
     char *problem;          /* the first miss, dead or failing upstream, or reply that could not be stored; or NULL */
+    struct value *refused;  /* the hosts that the client was kept from; or NULL */
     bool overrun;           /* a call came after the scripted replies ran out */
     struct value *model;    /* for replies from a model: {name, digest, server, recorded: "YYYY-MM-DD"}; or NULL */
 };

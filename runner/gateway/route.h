@@ -23,6 +23,7 @@ struct route {
     GHashTable *occurrences; /* a request's key to a flag for each occurrence: whether it is taken */
     struct value *digests;   /* of the models that have answered, by name */
     GQueue calls;            /* those under way */
+    struct value *contacts;  /* network.c's: "PORT HOST" to the host if it was refused, or to null; or NULL */
     struct route_log log;
 };
 

@@ -1,34 +1,39 @@
 #include "runner/gateway/server.h"
 
+#include "core/phrase.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/http.h>
 #include <event2/http_struct.h>
+#include <event2/keyvalq_struct.h>
 #include <event2/listener.h>
 #include <netinet/tcp.h>
+#include <string.h>
 
 /* The bound on a body only protects memory: handlers have a lower one, which they can report. */
 enum { BACKLOG = 1024, HEADER_BYTES_MAX = 64 << 10, BODY_BYTES_MAX = 512 << 20, IDLE_S = 24 * 60 * 60 };
+
+/* In the order of the bits of enum evhttp_cmd_type. */
+static const char *const methods[] = {"GET", "POST", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE", "CONNECT", "PATCH"};
 
 struct server {
     struct evhttp *http;
     unsigned port;
     server_handler *handle;
     void *data;
+    struct event_base *base;
+    GQueue relayed; /* clients that wait for another server */
 };
 
 struct client {
     struct evhttp_request *request;
+    struct server *server;
+    struct evhttp_connection *onward; /* of one that is relayed */
+    bool has_begun;
 };
-
-/* evhttp refuses the rest. */
-static const char *const methods[] = {[EVHTTP_REQ_GET] = "GET",
-                                      [EVHTTP_REQ_POST] = "POST",
-                                      [EVHTTP_REQ_HEAD] = "HEAD",
-                                      [EVHTTP_REQ_PUT] = "PUT",
-                                      [EVHTTP_REQ_DELETE] = "DELETE"};
 
 /* -1 once libevent has dropped the connection. */
 static int socket_of(struct evhttp_request *request)
@@ -38,22 +43,46 @@ static int socket_of(struct evhttp_request *request)
     return connection ? bufferevent_getfd(evhttp_connection_get_bufferevent(connection)) : -1;
 }
 
+static char *proxy_password_of(struct evhttp_request *request)
+{
+    const char *header = evhttp_find_header(evhttp_request_get_input_headers(request), "Proxy-Authorization");
+    size_t length;
+
+    if (!header || !g_str_has_prefix(header, "Basic "))
+        return NULL;
+    g_autofree char *bytes = (char *)g_base64_decode(header + strlen("Basic "), &length);
+    const char *colon = memchr(bytes, ':', length);
+    return colon ? g_strndup(colon + 1, bytes + length - colon - 1) : NULL;
+}
+
 static void receive(struct evhttp_request *request, void *data)
 {
     struct server *server = data;
     struct evbuffer *body = evbuffer_new();
-    const char *given_path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
-    g_autofree char *path = g_strdup(given_path ? given_path : "");
+    const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request);
+    g_autofree char *path = g_strdup(or_empty(evhttp_uri_get_path(uri)));
+    const char *named = evhttp_uri_get_host(uri);
+    g_autofree char *host = named ? g_strndup(named + (*named == '['), strcspn(named + (*named == '['), "]")) : NULL;
+    g_autofree char *password = host ? proxy_password_of(request) : NULL;
     struct client *client = g_new(struct client, 1);
 
     /* Answering may free the request, so the handler gets what is no longer part of it. */
     evbuffer_add_buffer(body, evhttp_request_get_input_buffer(request));
     size_t length = evbuffer_get_length(body);
-    struct server_request received = {methods[evhttp_request_get_command(request)], path,
-                                      length ? (const char *)evbuffer_pullup(body, -1) : "", length};
+    struct server_request received = {
+        .method = methods[g_bit_nth_lsf(evhttp_request_get_command(request), -1)],
+        .path = path,
+        .body = length ? (const char *)evbuffer_pullup(body, -1) : "",
+        .body_length = length,
+        .proxy_password = password,
+        .host = host,
+        .port = evhttp_uri_get_port(uri) < 0 ? 80 : evhttp_uri_get_port(uri),
+    };
 
+    /* Or evhttp would close the connection after the reply, without telling the client. */
+    request->flags &= ~EVHTTP_PROXY_REQUEST;
     setsockopt(socket_of(request), IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    client->request = request;
+    *client = (struct client){.request = request, .server = server};
     server->handle(client, &received, server->data);
     evbuffer_free(body);
 }
@@ -73,7 +102,9 @@ struct server *server_new(struct loop *loop, server_handler *handle, void *data,
     getsockname(evconnlistener_get_fd(listener), (struct sockaddr *)&address, &size);
 
     struct server *server = g_new(struct server, 1);
-    *server = (struct server){evhttp_new(loop_base(loop)), ntohs(address.sin_port), handle, data};
+    *server = (struct server){
+        evhttp_new(loop_base(loop)), ntohs(address.sin_port), handle, data, loop_base(loop), G_QUEUE_INIT};
+    evhttp_set_allowed_methods(server->http, (1 << G_N_ELEMENTS(methods)) - 1);
     evhttp_set_max_headers_size(server->http, HEADER_BYTES_MAX);
     evhttp_set_max_body_size(server->http, BODY_BYTES_MAX);
     evhttp_set_timeout(server->http, IDLE_S);
@@ -85,6 +116,10 @@ struct server *server_new(struct loop *loop, server_handler *handle, void *data,
 
 void server_free(struct server *server)
 {
+    for (struct client *client; (client = g_queue_pop_head(&server->relayed));) {
+        evhttp_connection_free(client->onward);
+        client_hang_up(client);
+    }
     evhttp_free(server->http);
     g_free(server);
 }
@@ -137,6 +172,74 @@ void client_end(struct client *client, bool whole)
     }
     evhttp_send_reply_end(client->request);
     g_free(client);
+}
+
+void client_hang_up(struct client *client)
+{
+    shutdown(socket_of(client->request), SHUT_RDWR);
+    if (client->has_begun)
+        client_end(client, false);
+    else
+        client_reply(client, HTTP_SERVUNAVAIL, NULL, "", 0);
+}
+
+/* Leaves out those that are about one connection. */
+static void copy_headers(struct evhttp_request *to, struct evhttp_request *from)
+{
+    for (struct evkeyval *each = evhttp_request_get_input_headers(from)->tqh_first; each; each = each->next.tqe_next) {
+        g_autofree char *name = g_ascii_strdown(each->key, -1);
+
+        if (!g_strv_contains(KEYS("connection", "expect", "proxy-authorization", "transfer-encoding"), name))
+            evhttp_add_header(evhttp_request_get_output_headers(to), each->key, each->value);
+    }
+}
+
+static void relay_piece(struct evhttp_request *reply, void *data)
+{
+    struct client *client = data;
+
+    if (!client->has_begun) {
+        copy_headers(client->request, reply);
+        evhttp_send_reply_start(client->request, evhttp_request_get_response_code(reply), NULL);
+    }
+    client->has_begun = true;
+    evhttp_send_reply_chunk(client->request, evhttp_request_get_input_buffer(reply));
+}
+
+static void free_connection(int, short, void *connection)
+{
+    evhttp_connection_free(connection);
+}
+
+static void end_relay(struct evhttp_request *reply, void *data)
+{
+    struct client *client = data;
+
+    g_queue_remove(&client->server->relayed, client);
+    /* evhttp still uses the connection after this call. */
+    event_base_once(client->server->base, -1, EV_TIMEOUT, free_connection, client->onward, NULL);
+    if (!reply || !evhttp_request_get_response_code(reply)) {
+        client_hang_up(client);
+        return;
+    }
+    relay_piece(reply, client);
+    client_end(client, true);
+}
+
+void client_relay(struct client *client, const struct server_request *request)
+{
+    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(client->request));
+    g_autofree char *target = g_strconcat(first_text(request->path, "/"), query ? "?" : NULL, query, NULL);
+    const char *address = g_hostname_is_ip_address(request->host) ? request->host : "127.0.0.1";
+    struct evhttp_request *onward = evhttp_request_new(end_relay, client);
+
+    client->onward = evhttp_connection_base_new(client->server->base, NULL, address, request->port);
+    g_queue_push_tail(&client->server->relayed, client);
+    evhttp_connection_set_timeout(client->onward, IDLE_S);
+    evhttp_request_set_chunked_cb(onward, relay_piece);
+    copy_headers(onward, client->request);
+    evbuffer_add(evhttp_request_get_output_buffer(onward), request->body, request->body_length);
+    evhttp_make_request(client->onward, onward, evhttp_request_get_command(client->request), target);
 }
 
 bool client_has_left(const struct client *client)

@@ -15,6 +15,10 @@ struct server_request {
     const char *path;
     const char *body;
     size_t body_length;
+    /* Where the client takes us for a proxy: the password that it gave, and the server that it wants. Else NULL. */
+    const char *proxy_password;
+    const char *host;
+    int port;
 };
 
 typedef void server_handler(struct client *client, const struct server_request *request, void *data);
@@ -30,5 +34,10 @@ void client_begin(struct client *client, int status, const char *content_type);
 void client_write(struct client *client, const char *bytes, size_t length);
 /* Frees the client. Unless the reply is `whole`, the connection is closed so that the client sees a cut. */
 void client_end(struct client *client, bool whole);
+
+/* Each frees the client. The first passes its request on to the loopback server that it wants, and the reply back. The
+ * second closes the connection with no reply. */
+void client_relay(struct client *client, const struct server_request *request);
+void client_hang_up(struct client *client);
 
 bool client_has_left(const struct client *client);

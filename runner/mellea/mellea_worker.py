@@ -44,6 +44,8 @@ HUGE_PAGE_BYTES = 2 << 20
 MADV_COLLAPSE = 25
 PACKAGES = ("mellea", "pydantic", "ollama", "openai")
 
+guard = types.ModuleType("stilltrue_guard")
+
 
 def to_json(item: Any, depth: int = 0) -> Any:
     if depth > OUTPUT_DEPTH_MAX:
@@ -196,7 +198,7 @@ def load_tasks(path: str) -> dict[str, Callable[[Json], Json]]:
 
 
 def gather_evidence(job: Json) -> bytes:
-    os.environ.update(OLLAMA_HOST=job["url"], OPENAI_BASE_URL=job["url"] + "/v1")
+    guard.enter(job["environment"])
     task: Callable[[Json], Json] = run_probe if "probe" in job else describe_mellea
     if "task" in job:
         task = load_tasks(job["script"])[job["task"]]
@@ -331,10 +333,20 @@ class Supervisor:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 
+def load_guard(source: str, folder: str) -> None:
+    """Saves network_guard.py where the children of a probe can import it, and runs it here."""
+    guard.__file__ = f"{folder}/sitecustomize.py"
+    os.mkdir(folder)
+    with open(guard.__file__, "w") as file:
+        file.write(source)
+    exec(compile(source, guard.__file__, "exec"), vars(guard))
+
+
 def main() -> None:
     gc.disable()  # importing makes much and frees little
     supervisor = Supervisor()
     try:
+        load_guard(sys.argv.pop(), f"{supervisor.scratch}/guard")
         supervisor.serve()
     finally:
         supervisor.end_children()

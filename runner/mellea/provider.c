@@ -1,6 +1,7 @@
 #include "runner/mellea/provider.h"
 
 #include "runner/gateway/script.h"
+#include "runner/mellea/confinement.h"
 #include "runner/process/process.h"
 #include "runner/providers/registry.h"
 
@@ -92,34 +93,13 @@ static void on_worker_exit(const struct process_result *result, void *data)
     g_clear_pointer(&self->process, process_free);
 }
 
-static char **worker_environment(void)
-{
-    static const char *const settings[][2] = {
-        {"PYTHONHASHSEED", "0"}, /* or the order of a set would change the request */
-        {"PYTHONUTF8", "1"},
-        {"NO_PROXY", "*"}, /* both clients would send loopback calls to a proxy */
-        {"no_proxy", "*"},
-        {"OPENAI_API_KEY", "stilltrue"}, /* the gateway holds the real one */
-        {"OPENBLAS_NUM_THREADS", "1"},   /* claims already use every core */
-    };
-    /* Each client would parse a whole bundle of certificates, only to speak plain HTTP. A folder is read on demand. */
-    static const char *const removed[] = {"SSL_CERT_FILE", "OLLAMA_API_KEY", "PYTHONOPTIMIZE", "PYTHONINSPECT"};
-    char **environment = g_environ_setenv(g_get_environ(), "SSL_CERT_DIR", "/etc/ssl/certs", false);
-
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        environment = g_environ_setenv(environment, settings[i][0], settings[i][1], true);
-    for (size_t i = 0; i < G_N_ELEMENTS(removed); i++)
-        environment = g_environ_unsetenv(environment, removed[i]);
-    return environment;
-}
-
 static bool ensure_process(struct mellea_worker *self, struct loop *loop, GError **error)
 {
     if (self->process)
         return true;
-    g_auto(GStrv) environment = worker_environment();
+    g_auto(GStrv) environment = confinement_environment();
     struct process_options options = {
-        .argv = (const char *[]){self->python, "-c", worker_script, NULL},
+        .argv = (const char *[]){self->python, "-c", worker_script, confinement_guard, NULL},
         .environment = environment,
         .supervises = true,
         .on_message = on_message,
@@ -135,15 +115,15 @@ static void start(struct provider *provider, struct trial *trial)
 {
     struct mellea_worker *self = ((struct mellea_provider *)provider)->worker;
     g_autoptr(GError) error = NULL;
-    const char *url = route_url(trial_route(trial), &error);
+    g_autoptr(Value) variables = confinement_variables(trial_route(trial), &error);
 
-    if (!url || !ensure_process(self, engine_loop(trial->engine), &error)) {
+    if (!variables || !ensure_process(self, engine_loop(trial->engine), &error)) {
         trial_fail(trial, "%s", error->message);
         return;
     }
     g_autoptr(Value) message = value_copy(trial->prompt);
     value_set_number(message, "id", ++self->last_id);
-    value_set_string(message, "url", url);
+    value_set(message, "environment", variables);
     value_set_string(message, "backend", provider->id + strlen("mellea:"));
     trial->provider_state = GUINT_TO_POINTER(self->last_id);
     g_hash_table_insert(self->jobs, trial->provider_state, g_memdup2(&(struct job){trial, 0}, sizeof(struct job)));
