@@ -141,11 +141,13 @@ static bool check_limits(const struct value *test, GError **error)
 static bool check_test_form(const struct value *test, const char *what, GError **error)
 {
     static const struct field fields[] = {
-        {"id", VALUE_STRING},      {"description", VALUE_STRING}, {"probe", VALUE_STRING},
-        {"assert", VALUE_LIST},    {"replies", VALUE_LIST},       {"vars", VALUE_MAP},
-        {"providers", VALUE_LIST}, {"mellea", VALUE_STRING},      {"timeout", VALUE_NUMBER},
-        {"quirk", VALUE_BOOL},     {"watch", VALUE_BOOL},         {"correction", VALUE_MAP},
-        {"options", VALUE_MAP},    {"allow_hosts", VALUE_LIST},   {0},
+        {"id", VALUE_STRING},        {"description", VALUE_STRING},
+        {"probe", VALUE_STRING},     {"assert", VALUE_LIST},
+        {"vars", VALUE_MAP},         {"providers", VALUE_LIST},
+        {"mellea", VALUE_STRING},    {"timeout", VALUE_NUMBER},
+        {"quirk", VALUE_BOOL},       {"watch", VALUE_BOOL},
+        {"correction", VALUE_MAP},   {"options", VALUE_MAP},
+        {"allow_hosts", VALUE_LIST}, {0},
     };
 
     return value_check_kind(test, VALUE_MAP, what, error) && value_check_keys(test, test_keys, error) &&

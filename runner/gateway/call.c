@@ -3,6 +3,7 @@
 #include "core/json.h"
 #include "core/phrase.h"
 #include "core/text.h"
+#include "runner/gateway/borrow.h"
 #include "runner/gateway/identity.h"
 #include "runner/gateway/miss.h"
 #include "runner/gateway/protocol.h"
@@ -473,6 +474,18 @@ static bool is_current(const struct route_options *options, const struct value *
            value_get_is(found, "digest", cassette_digest(options->cassette, value_get_string(found, "model")));
 }
 
+/* Returns false if there is no reply to borrow. */
+static bool deliver_borrowed(struct call *call)
+{
+    struct scripted_answer answer = borrow_reply(call->route, call->log_entry);
+    g_autoptr(GString) body = answer.body;
+
+    if (body)
+        finish(call,
+               &(struct http_reply){NULL, answer.status, answer.content_type, body->str, body->len, .replayed = true});
+    return body != NULL;
+}
+
 static void advance(struct call *call)
 {
     const struct route_options *options = &call->route->options;
@@ -490,8 +503,12 @@ static void advance(struct call *call)
     } else if (may_replay && !cassette_find(options->cassette, call->recording, &found, &error)) {
         fail_call(call, "%s", error->message);
     } else if (found && is_current(options, found)) {
+        if (options->lender && call->client)
+            borrow_note_replay(call->route, call->log_entry);
         deliver(call, found, true);
     } else if (options->mode == MODE_REPLAY) {
+        if (options->lender && call->client && deliver_borrowed(call))
+            return;
         g_autofree char *miss = miss_describe(options->cassette, call->recording, options->record_command);
         fail_call(call, "%s", miss);
     } else {
@@ -538,19 +555,21 @@ void route_send(struct route *route, const struct http_request *request,
     advance(call);
 }
 
-void call_serve(struct route *route, struct client *client, const struct server_request *received)
+void call_serve(struct route *route, struct client *client, const struct server_request *received,
+                const struct value *decoded)
 {
     const struct route_options *options = &route->options;
     g_autofree char *url = upstream_url(options->upstream ? options->upstream : "", received->path);
     g_autofree char *authorization =
         options->api_key ? g_strconcat("Authorization: Bearer ", options->api_key, NULL) : NULL;
     const char *const headers[] = {"Content-Type: " TYPE_JSON, authorization, NULL};
+    g_autofree char *overridden = borrow_override_model(route, decoded);
     struct http_request request = {
         .method = received->method,
         .url = url,
         .headers = headers,
-        .body = received->body,
-        .body_length = received->body_length,
+        .body = overridden ? overridden : received->body,
+        .body_length = overridden ? strlen(overridden) : received->body_length,
         .shown_url = received->path,
         .unsendable = options->upstream ? NULL : "there is no server to ask\n  hint: name one with --upstream URL",
     };
@@ -558,6 +577,8 @@ void call_serve(struct route *route, struct client *client, const struct server_
     const struct value *body = value_get(call->recording, "request");
     g_autoptr(Value) shown = protocol_decode(TYPE_JSON, value_string(body), value_string_length(body));
 
+    if (overridden && value_is(shown, VALUE_MAP))
+        value_set(shown, "model", value_get(decoded, "model"));
     call->client = client;
     call->log_entry = route_log_request(route, received->path, shown);
     advance(call);

@@ -2,7 +2,9 @@
 #include "core/text.h"
 #include "runner/gateway/call.h"
 #include "runner/gateway/network.h"
+#include "runner/gateway/opening.h"
 #include "runner/gateway/scripted.h"
+#include "runner/gateway/stand_in.h"
 
 #include <errno.h>
 #include <string.h>
@@ -45,6 +47,10 @@ struct route *route_open(struct gateway *gateway, const struct route_options *op
 
     route->gateway = gateway;
     route->options = *options;
+    if (options->script) {
+        route->options.stand_in = script_stand_in(options->script);
+        route->options.call_tools = value_get_bool(options->script, "call-tools");
+    }
     route->occurrences = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_byte_array_unref);
     route->digests = value_new_map();
     route->log.calls = value_new_list();
@@ -64,12 +70,34 @@ void client_refuse(struct client *client, const char *path, int status, const ch
     reply_with_take(client, status, protocol_error(path, message));
 }
 
-static void answer_from_script(struct route *route, struct client *client, const struct endpoint *endpoint,
-                               const struct value *request)
+static struct scripted_answer play_script(struct route *route, const struct endpoint *endpoint,
+                                          const struct value *request)
 {
     if (!route->script_uses)
         route->script_uses = g_array_new(false, true, sizeof(unsigned));
-    struct scripted_answer answer = scripted_answer(route->options.script, route->script_uses, endpoint, request);
+    return scripted_answer(route->options.script, route->script_uses, endpoint, request);
+}
+
+static struct scripted_answer play_stand_in(const struct route *route, const struct endpoint *endpoint,
+                                            const struct value *request)
+{
+    bool has_failed = route->opening && opening_is_over(route->opening);
+    g_autoptr(Value) script = value_new_list();
+    struct value *reply = value_append_take(
+        script, has_failed ? stand_in_failure(endpoint)
+                           : stand_in_reply(route->options.stand_in, route->options.call_tools, endpoint, request));
+
+    value_set_string(reply, "times", "any");
+    return scripted_answer(script, NULL, endpoint, request);
+}
+
+static void play_model(struct route *route, struct client *client, const struct endpoint *endpoint,
+                       const struct value *request)
+{
+    if (route->options.stand_in == SCENARIO_FAILING && !route->opening)
+        route->opening = opening_new(route->gateway->loop, client);
+    struct scripted_answer answer =
+        (route->options.stand_in ? play_stand_in(route, endpoint, request) : play_script(route, endpoint, request));
     g_autoptr(GString) body = answer.body;
 
     route->log.evidence = EVIDENCE_SCRIPTED;
@@ -77,7 +105,10 @@ static void answer_from_script(struct route *route, struct client *client, const
     route_note_problem(route, answer.problem);
     route_log_reply(route_log_request(route, endpoint->path, request), answer.status, answer.content_type, body->str,
                     body->len);
-    client_reply(client, answer.status, answer.content_type, body->str, body->len);
+    if (route->opening && !opening_is_over(route->opening))
+        opening_hold(route->opening, client, answer.content_type, body);
+    else
+        client_reply(client, answer.status, answer.content_type, body->str, body->len);
 }
 
 static void refuse(struct route *route, struct client *client, const struct server_request *request, int status,
@@ -100,10 +131,10 @@ static void serve_model(struct route *route, struct client *client, const struct
     g_autoptr(Value) body = protocol_decode(TYPE_JSON, request->body, request->body_length);
     if (!value_is(body, VALUE_MAP))
         refuse(route, client, request, 400, "the request is not a JSON object");
-    else if (route->options.script)
-        answer_from_script(route, client, endpoint, body);
+    else if (route->options.script || route->options.stand_in)
+        play_model(route, client, endpoint, body);
     else
-        call_serve(route, client, request);
+        call_serve(route, client, request, body);
 }
 
 static void serve_route(struct route *route, struct client *client, const struct server_request *request)
@@ -170,6 +201,9 @@ void route_close(struct route *route, struct route_log *log)
 {
     while (route->calls.head)
         call_drop(route->calls.head->data);
+    g_clear_pointer(&route->opening, opening_free);
+    if (route->options.stand_in)
+        route->log.uncalled = stand_in_uncalled(route->log.calls);
     if (route->token)
         g_hash_table_remove(route->gateway->routes, route->token);
     route->log.refused = network_refused(route);
@@ -179,6 +213,7 @@ void route_close(struct route *route, struct route_log *log)
     else
         route_log_clear(&route->log);
     g_clear_pointer(&route->script_uses, g_array_unref);
+    g_clear_pointer(&route->loans, g_array_unref);
     g_hash_table_unref(route->occurrences);
     value_unref(route->digests);
     g_free(route->token);
@@ -191,6 +226,7 @@ void route_log_clear(struct route_log *log)
     value_unref(log->calls);
     value_unref(log->refused);
     value_unref(log->model);
+    value_unref(log->uncalled);
     g_free(log->problem);
     *log = (struct route_log){0};
 }

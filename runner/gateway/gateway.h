@@ -6,6 +6,7 @@
 
 #include "core/secrets.h"
 #include "results/claim.h"
+#include "results/compare.h"
 #include "runner/process/loop.h"
 
 enum gateway_mode {
@@ -28,12 +29,16 @@ void gateway_free(struct gateway *gateway);
 /* The pointers are borrowed until route_close(). */
 struct route_options {
     const struct value *script; /* if set, it gives every reply, and only `model` counts below */
+    enum scenario stand_in;     /* or else the stand-in does, in one of its four scenarios; or SCENARIO_NONE */
+    bool call_tools;            /* whether the stand-in calls the user's tools */
     struct cassette *cassette;  /* NULL for none */
     enum gateway_mode mode;
-    const char *upstream;          /* the root URL of the server behind route_url(), with or without /v1; or NULL */
-    const char *api_key;           /* sent to that upstream in place of the client's; or NULL */
-    const char *model;             /* what the model lists name, so that no client asks for a download; or NULL */
-    const char *record_command;    /* what a miss tells the user to run */
+    const char *upstream;       /* the root URL of the server behind route_url(), with or without /v1; or NULL */
+    const char *api_key;        /* sent to that upstream in place of the client's; or NULL */
+    const char *model;          /* what the model lists name, so that no client asks for a download; or NULL */
+    const char *model_override; /* the model that is recorded and asked, whichever the client names; or NULL */
+    const struct value *lender; /* another route's `calls`, whose replies a replay borrows where it misses; or NULL */
+    const char *record_command; /* what a miss tells the user to run */
     const struct secrets *secrets; /* hidden in every call, besides its own; or NULL */
     unsigned repeat;               /* part of the key, so that each repeat of a case has its own replies */
     gint64 max_age_s; /* for a cache: an older recording counts as missing, and is deleted; 0 for no limit */
@@ -84,12 +89,14 @@ void route_send(struct route *route, const struct http_request *request,
 
 /* What went through a route, whatever its client made of it. */
 struct route_log {
-    struct value *calls;    /* generation calls that came by route_url(): [{path, request, status, response, text}] */
+    struct value *calls;    /* generation calls that came by route_url(): [{path, request, status, response, text}],
+                               with `borrowed: true` where the reply was the lender's */
     enum evidence evidence; /* live if any reply came from the upstream just now */
     char *problem;          /* the first miss, dead or failing upstream, or reply that could not be stored; or NULL */
     struct value *refused;  /* the hosts that the client was kept from; or NULL */
     bool overrun;           /* a call came after the scripted replies ran out */
     struct value *model;    /* for replies from a model: {name, digest, server, recorded: "YYYY-MM-DD"}; or NULL */
+    struct value *uncalled; /* the names of the tools that were offered to the stand-in and not called; or NULL */
 };
 
 /* Frees the route and fills `log`, which may be NULL. A call still under way is dropped, and a later one refused. */

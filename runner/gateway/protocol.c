@@ -164,6 +164,89 @@ struct value *protocol_text(const struct value *response)
     return value_new_bytes(text->str, text->len);
 }
 
+/* A stream gives a text in pieces, which gather in a list until the end. */
+static void add_piece(struct value *map, const char *key, const struct value *piece)
+{
+    if (value_string_length(piece))
+        value_append(value_ensure(map, key, VALUE_LIST), piece);
+}
+
+static void join_pieces(struct value *map, const char *key)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    VALUE_EACH (piece, value_get(map, key))
+        g_string_append_len(text, value_string(piece), value_string_length(piece));
+    if (value_is(value_get(map, key), VALUE_LIST))
+        value_set_take(map, key, value_new_bytes(text->str, text->len));
+}
+
+/* The item of a list that is being built which a part's `index` names, or else the one at `otherwise`; a new one if
+ * there is none there. */
+static struct value *slot_for(struct value *list, const struct value *part, size_t otherwise)
+{
+    double index = value_get_number(part, "index", otherwise);
+
+    if (index >= 0 && index < value_count(list))
+        return (struct value *)value_at(list, (size_t)index);
+    return value_append_take(list, value_new_map());
+}
+
+static void gather_choice(struct value *reply, const struct value *choice)
+{
+    const struct value *message = value_get(choice, value_get(choice, "delta") ? "delta" : "message");
+
+    add_piece(reply, "text", value_get(message, "content"));
+    add_piece(reply, "text", value_get(choice, value_get(choice, "response") ? "response" : "text"));
+    add_piece(reply, "thinking", value_get(message ? message : choice, "thinking"));
+    add_piece(reply, "thinking",
+              value_get(message, value_get(message, "reasoning") ? "reasoning" : "reasoning_content"));
+    if (value_get_is(choice, "done_reason", "length") || value_get_is(choice, "finish_reason", "length"))
+        value_set_bool(reply, "truncated", true);
+    VALUE_EACH (part, value_get(message, "tool_calls")) {
+        const struct value *function = value_get(part, "function"), *arguments = value_get(function, "arguments");
+        struct value *call = slot_for(value_ensure(reply, "calls", VALUE_LIST), part, G_MAXSIZE);
+        g_autoptr(Value) text = arguments ? json_as_text(arguments) : NULL;
+
+        value_ensure(call, "tool", VALUE_LIST);
+        add_piece(call, "tool", value_get(function, "name"));
+        add_piece(call, "arguments", text);
+    }
+}
+
+static void finish_reply(struct value *reply)
+{
+    join_pieces(reply, "text");
+    join_pieces(reply, "thinking");
+    VALUE_EACH (each, value_get(reply, "calls")) {
+        struct value *call = (struct value *)each;
+
+        join_pieces(call, "tool");
+        join_pieces(call, "arguments");
+        const struct value *text = value_get(call, "arguments");
+        struct value *arguments = text ? json_parse(value_string(text), value_string_length(text), NULL) : NULL;
+        if (arguments)
+            value_set_take(call, "arguments", arguments);
+    }
+}
+
+struct value *protocol_replies(const struct value *response)
+{
+    g_autoptr(Value) chunks = value_new_list();
+    struct value *replies = value_new_list();
+
+    value_append_flat(chunks, response);
+    VALUE_EACH (chunk, chunks) {
+        if (!value_get(chunk, "choices"))
+            gather_choice(slot_for(replies, NULL, 0), chunk);
+        VALUE_EACH (choice, value_get(chunk, "choices"))
+            gather_choice(slot_for(replies, choice, choice_index), choice);
+    }
+    VALUE_EACH (reply, replies)
+        finish_reply((struct value *)reply);
+    return replies;
+}
+
 static bool chunk_reports_failure(const struct value *chunk)
 {
     const struct value *error = value_get(chunk, "error");

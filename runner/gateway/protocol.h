@@ -35,6 +35,9 @@ struct value *protocol_decode(const char *content_type, const char *body, size_t
 /* The text of a decoded reply, joined over its chunks and choices. */
 struct value *protocol_text(const struct value *response);
 
+/* What a decoded reply says, in a script's form: a list with {text, thinking, calls, truncated} for each choice. */
+struct value *protocol_replies(const struct value *response);
+
 /* The part of a decoded reply that reports a failure in spite of its status, as when the model crashed in mid-stream;
  * or NULL. */
 const struct value *protocol_failure(const struct value *response);

@@ -20,6 +20,8 @@ struct route {
     char *token;
     char *url;
     GArray *script_uses;
+    GArray *loans;           /* for borrow.c */
+    struct opening *opening; /* of the failing stand-in, from its first call; else NULL */
     GHashTable *occurrences; /* a request's key to a flag for each occurrence: whether it is taken */
     struct value *digests;   /* of the models that have answered, by name */
     GQueue calls;            /* those under way */

@@ -3,6 +3,7 @@
 #include "core/text.h"
 
 #include <math.h>
+#include <string.h>
 
 static bool is_whole(const struct value *item, double least, double most)
 {
@@ -100,12 +101,34 @@ static struct value *load_reply(const struct value *source, GError **error)
     return g_steal_pointer(&reply);
 }
 
+enum scenario script_stand_in(const struct value *script)
+{
+    return record_find_word(scenario_names, value_get_string(script, "stand-in"));
+}
+
+static bool check_stand_in(const struct value *source, GError **error)
+{
+    const struct value *name = value_get(source, "stand-in");
+    const char *known[SCENARIO_FAILING + 1] = {};
+
+    memcpy(known, scenario_names + SCENARIO_AGREEABLE, SCENARIO_FAILING * sizeof *known);
+    return value_check_keys(source, KEYS("stand-in", "call-tools"), error) &&
+           value_check_kind(name, VALUE_STRING, "'stand-in'", error) &&
+           value_check_kind(value_get(source, "call-tools"), VALUE_BOOL, "'call-tools'", error) &&
+           (g_strv_contains(known, value_string(name)) ||
+            fail_unknown(error, value_place(name), "scenario", value_string(name), known));
+}
+
 struct value *script_load(const struct value *replies, GError **error)
 {
     g_autoptr(Value) loaded = value_new_list();
 
-    if (!value_check_kind(replies, VALUE_LIST, "replies", error))
+    if (value_get(replies, "stand-in"))
+        return check_stand_in(replies, error) ? value_ref(replies) : NULL;
+    if (!value_check_kind(replies, VALUE_LIST, "replies", error)) {
+        fail_hint(error, "list the replies, or write {stand-in: agreeable}");
         return NULL;
+    }
     VALUE_EACH (source, replies) {
         struct value *reply = load_reply(source, error);
         if (!reply)

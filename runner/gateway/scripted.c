@@ -16,6 +16,7 @@ struct piece {
     size_t length;
     bool has_tool;
     bool last;
+    const struct value *thinking;
 };
 
 struct performance {
@@ -25,21 +26,27 @@ struct performance {
     GString *body;
 };
 
+static bool calls_tools(const struct value *reply)
+{
+    return value_get(reply, "tool") || value_get(reply, "calls");
+}
+
 static struct piece whole_piece(const struct value *reply)
 {
     const struct value *text = value_get(reply, "text");
 
-    return (struct piece){reply, text ? value_string(text) : "", value_string_length(text), !text, true};
+    return (struct piece){reply, text ? value_string(text) : "", value_string_length(text), calls_tools(reply),
+                          true,  value_get(reply, "thinking")};
 }
 
 static const char *finish_reason(const struct performance *show, const struct value *reply)
 {
-    if (value_get(reply, "tool") && show->endpoint->protocol == PROTOCOL_OPENAI)
+    if (calls_tools(reply) && show->endpoint->protocol == PROTOCOL_OPENAI)
         return "tool_calls";
     return value_get_bool(reply, "truncated") ? "length" : "stop";
 }
 
-static struct value *tool_call(const struct performance *show, const struct value *reply)
+static struct value *tool_call(const struct performance *show, const struct value *reply, size_t index)
 {
     const struct value *given = value_get(reply, "arguments");
     g_autoptr(Value) arguments = given ? value_ref(given) : value_new_map();
@@ -52,8 +59,8 @@ static struct value *tool_call(const struct performance *show, const struct valu
         return call;
     }
     value_set_take(function, "arguments", json_as_text(arguments));
-    value_set_string(call, "id", "call_scripted");
-    value_set_number(call, "index", 0);
+    value_set_take(call, "id", value_new_format("call_scripted%.0zu", index));
+    value_set_number(call, "index", index);
     value_set_string(call, "type", "function");
     return call;
 }
@@ -64,8 +71,16 @@ static struct value *message(const struct performance *show, const struct piece 
 
     value_set_string(result, "role", "assistant");
     value_set_take(result, "content", value_new_bytes(piece->text, piece->length));
-    if (piece->has_tool)
-        value_append_take(value_ensure(result, "tool_calls", VALUE_LIST), tool_call(show, piece->reply));
+    if (piece->thinking)
+        value_set(result, show->endpoint->protocol == PROTOCOL_OLLAMA ? "thinking" : "reasoning_content",
+                  piece->thinking);
+    if (!piece->has_tool)
+        return result;
+    struct value *calls = value_ensure(result, "tool_calls", VALUE_LIST);
+    if (value_get(piece->reply, "tool"))
+        value_append_take(calls, tool_call(show, piece->reply, 0));
+    VALUE_EACH (call, value_get(piece->reply, "calls"))
+        value_append_take(calls, tool_call(show, call, call_index));
     return result;
 }
 
@@ -79,6 +94,8 @@ static struct value *ollama_chunk(const struct performance *show, const struct p
         value_set_take(chunk, "message", message(show, piece));
     else
         value_set_take(chunk, "response", value_new_bytes(piece->text, piece->length));
+    if (piece->thinking && show->endpoint->task != TASK_CHAT)
+        value_set(chunk, "thinking", piece->thinking);
     value_set_bool(chunk, "done", piece->last);
     if (piece->last) {
         value_set_string(chunk, "done_reason", finish_reason(show, piece->reply));
@@ -147,14 +164,16 @@ static void stream_reply(const struct performance *show, const struct value *rep
     struct piece whole = whole_piece(reply);
     const char *end = whole.text + whole.length;
 
+    if (whole.thinking)
+        write_piece(show, &(struct piece){reply, "", .thinking = whole.thinking}, index);
     for (const char *word = whole.text, *next; word < end; word = next) {
         next = memchr(word + 1, ' ', end - word - 1);
         next = next ? next : end;
-        write_piece(show, &(struct piece){reply, word, next - word, false, false}, index);
+        write_piece(show, &(struct piece){reply, word, next - word, false, false, NULL}, index);
     }
     if (whole.has_tool)
-        write_piece(show, &(struct piece){reply, "", 0, true, false}, index);
-    write_piece(show, &(struct piece){reply, "", 0, false, true}, index);
+        write_piece(show, &(struct piece){reply, "", 0, true, false, NULL}, index);
+    write_piece(show, &(struct piece){reply, "", 0, false, true, NULL}, index);
 }
 
 static void write_stream(const struct performance *show, const struct value *replies)
@@ -234,13 +253,14 @@ struct scripted_answer scripted_answer(const struct value *script, GArray *uses,
     const struct value *batch = value_get(request, endpoint->task == TASK_EMBED ? "input" : "prompt");
     g_autoptr(Value) subjects = value_new_list();
     g_autoptr(Value) replies = value_new_list();
+    g_autoptr(GArray) own_uses = g_array_new(false, true, sizeof(unsigned));
     struct scripted_answer answer = {200, TYPE_JSON, show.body, false, NULL};
 
     /* Each reply is matched against a prompt of a batch, or else against the whole request. */
     value_append_flat(subjects,
                       value_is(batch, VALUE_LIST) && value_is(value_at(batch, 0), VALUE_STRING) ? batch : request);
     VALUE_EACH (subject, subjects) {
-        const struct value *reply = script_next(script, subject, uses);
+        const struct value *reply = script_next(script, subject, uses ? uses : own_uses);
         if (value_get(reply, "status"))
             return failure(&show, (int)value_get_number(reply, "status", 0), "a scripted failure",
                            value_get(reply, "body"));
@@ -260,4 +280,21 @@ struct scripted_answer scripted_answer(const struct value *script, GArray *uses,
         write_take(&show, endpoint->task == TASK_EMBED ? embeddings(&show, replies) : generation(&show, replies));
     }
     return answer;
+}
+
+struct scripted_answer scripted_repeat(const struct value *response, const struct endpoint *endpoint)
+{
+    struct performance show = {endpoint, NULL, value_is(response, VALUE_LIST), g_string_new(NULL)};
+    bool events = show.streamed && endpoint->protocol == PROTOCOL_OPENAI;
+    g_autoptr(Value) chunks = value_new_list();
+
+    value_append_flat(chunks, response);
+    VALUE_EACH (chunk, chunks)
+        write_take(&show, value_ref(chunk));
+    g_string_append(show.body, events ? "data: [DONE]\n\n" : "");
+    return (struct scripted_answer){200,
+                                    events          ? TYPE_EVENTS
+                                    : show.streamed ? TYPE_JSON_LINES
+                                                    : TYPE_JSON,
+                                    .body = show.body};
 }

@@ -12,6 +12,11 @@ struct scripted_answer {
     const char *problem; /* the reply is not of a kind that the endpoint gives; or NULL */
 };
 
-/* A request with a list of prompts or inputs takes a reply for each. See script_next() for `uses`. */
+/* A request with a list of prompts or inputs takes a reply for each. See script_next() for `uses`, which is
+ * NULL for a script that answers only this request. Such a script may also have `thinking`, and `calls`: a list of
+ * {tool, arguments}. */
 struct scripted_answer scripted_answer(const struct value *script, GArray *uses, const struct endpoint *endpoint,
                                        const struct value *request);
+
+/* A reply that protocol_decode() read, as the server sent it. */
+struct scripted_answer scripted_repeat(const struct value *response, const struct endpoint *endpoint);

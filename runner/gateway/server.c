@@ -242,6 +242,13 @@ void client_relay(struct client *client, const struct server_request *request)
     evhttp_make_request(client->onward, onward, evhttp_request_get_command(client->request), target);
 }
 
+unsigned client_port(const struct client *client)
+{
+    const struct sockaddr *address = evhttp_connection_get_addr(evhttp_request_get_connection(client->request));
+
+    return ntohs(((const struct sockaddr_in *)address)->sin_port);
+}
+
 bool client_has_left(const struct client *client)
 {
     char byte;

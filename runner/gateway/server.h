@@ -40,4 +40,7 @@ void client_end(struct client *client, bool whole);
 void client_relay(struct client *client, const struct server_request *request);
 void client_hang_up(struct client *client);
 
+/* The port that it calls from. */
+unsigned client_port(const struct client *client);
+
 bool client_has_left(const struct client *client);

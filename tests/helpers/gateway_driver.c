@@ -45,6 +45,8 @@ static const char *open_route(struct driver *driver, const struct value *order, 
         .upstream = value_get_string(order, "upstream"),
         .api_key = value_get_string(order, "api_key"),
         .model = value_get_string(order, "model"),
+        .model_override = value_get_string(order, "model_override"),
+        .lender = value_get(order, "lender"),
         .record_command = "the record command",
         .repeat = (unsigned)value_get_number(order, "repeat", 0),
         .max_age_s = (gint64)value_get_number(order, "max_age_s", 0),
@@ -131,6 +133,7 @@ static void answer_close(struct route *route)
     value_set_string(answer, "problem", log.problem);
     value_set_bool(answer, "overrun", log.overrun);
     value_set(answer, "model", log.model);
+    value_set(answer, "uncalled", log.uncalled);
     route_log_clear(&log);
     answer_take(answer);
 }
