@@ -186,3 +186,11 @@ void text_append_shell_word(GString *command, const char *word)
         g_string_append_c(command, ' ');
     g_string_append(command, plain ? word : quoted);
 }
+
+char *text_digest(const char *text, size_t length)
+{
+    char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)text, length);
+
+    digest[TEXT_DIGEST_LENGTH] = '\0';
+    return digest;
+}

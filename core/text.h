@@ -8,6 +8,10 @@
 /* Returns the first place where `needle` occurs, or NULL. An empty needle occurs at the start. */
 const char *text_find(const char *text, size_t length, const char *needle, size_t needle_length);
 
+/* The start of the bytes' SHA-256, in hex: enough to tell that a text has changed. */
+enum { TEXT_DIGEST_LENGTH = 16 };
+char *text_digest(const char *text, size_t length);
+
 /* Reads the code point at `*cursor`, which is before `end`, and moves past it. */
 gunichar text_next(const char **cursor, const char *end);
 

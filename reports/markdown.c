@@ -100,6 +100,12 @@ static void append_summary(GString *out, const struct view *view)
         append_prose(g_string_append(out, ": "), value_string(fact));
         g_string_append_c(out, '\n');
     }
+    VALUE_EACH (command, view->commands) {
+        append_prose(g_string_append(out, "- "), value_key_at(view->commands, command_index));
+        append_code(g_string_append(out, ": "), value_string(command), value_string_length(command), NOTE_COLUMNS,
+                    false);
+        g_string_append_c(out, '\n');
+    }
 }
 
 static void append_entries(GString *out, const struct view *view)

@@ -27,6 +27,7 @@ enum style verdict_style(enum verdict verdict)
     case VERDICT_REGRESSED:
         return STYLE_BAD;
     case VERDICT_DISPUTED:
+    case VERDICT_UNREVIEWED:
     case VERDICT_INCONCLUSIVE:
         return STYLE_WARNING;
     case VERDICT_ERROR:

@@ -13,8 +13,9 @@ static const struct {
     [ANSWER_YES] = {"Yes", STYLE_GOOD},
     [ANSWER_YES_AS_TESTED] = {"Yes, as far as tested", STYLE_GOOD},
     [ANSWER_ACCEPTED] = {"Accepted", STYLE_NOTICE},
-    [ANSWER_NOT_YET] = {"Not yet", STYLE_BAD},
     [ANSWER_NO] = {"No", STYLE_BAD},
+    [ANSWER_DISPUTED] = {"Not as written", STYLE_WARNING},
+    [ANSWER_UNCONFIRMED] = {"Not confirmed", STYLE_WARNING},
     [ANSWER_NOT_STRICTLY] = {"Not under --strict", STYLE_BAD},
     [ANSWER_CANNOT_TELL] = {"Cannot tell", STYLE_ERROR},
     [ANSWER_NOTHING_COMPARED] = {"Cannot tell", STYLE_WARNING},
@@ -40,7 +41,8 @@ struct view *view_new(const struct result *result)
                           .question = g_string_new(NULL),
                           .reason = g_string_new(NULL),
                           .tally = g_string_new(NULL),
-                          .facts = value_new_map()};
+                          .facts = value_new_map(),
+                          .commands = value_new_map()};
     findings_init(&view->findings);
     enum answer answer = view->type->describe(view);
 
@@ -59,6 +61,7 @@ void view_free(struct view *view)
     g_string_free(view->reason, true);
     g_string_free(view->tally, true);
     value_unref(view->facts);
+    value_unref(view->commands);
     findings_clear(&view->findings);
     g_free(view);
 }

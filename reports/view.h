@@ -17,12 +17,13 @@ struct view {
     enum exit_code exit;
     bool interrupted;
     GString *title;     /* mellea 0.8.0 against 0.7.0 */
-    GString *question;  /* Can we upgrade to mellea 0.8.0? It may be empty. */
-    const char *answer; /* Not yet */
+    GString *question;  /* Does the KB still hold on mellea 0.8.0? It may be empty. */
+    const char *answer; /* No */
     enum style style;
-    GString *reason;     /* 2 claims changed, in KB10. */
-    GString *tally;      /* 10 entries: 6 verified, ... It may be empty. */
-    struct value *facts; /* label to text: what else the reader should know of the run */
+    GString *reason;        /* 2 claims changed, in KB10. */
+    GString *tally;         /* 10 entries: 6 verified, ... It may be empty. */
+    struct value *facts;    /* label to text: what else the reader should know of the run */
+    struct value *commands; /* what for, to the command to type next */
     struct findings findings;
 
     /* Each of these may be NULL. */

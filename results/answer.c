@@ -11,7 +11,7 @@ unsigned run_count_verdict(const struct run_result *run, enum verdict verdict)
 
 bool run_is_upgrade(const struct run_result *run)
 {
-    return !run->against || g_strcmp0(run->mellea, run->against->mellea) != 0;
+    return run->against && g_strcmp0(run->mellea, run->against->mellea) != 0;
 }
 
 static void total_entry(struct run_totals *totals, const struct entry_result *entry)
@@ -19,7 +19,7 @@ static void total_entry(struct run_totals *totals, const struct entry_result *en
     EACH (const struct claim_result, claim, entry->claims) {
         bool is_error = claim->outcome == OUTCOME_ERROR;
 
-        totals->ran += claim->outcome != OUTCOME_GONE;
+        totals->ran += claim->outcome != OUTCOME_GONE && claim->outcome != OUTCOME_SKIPPED;
         totals->errors += is_error;
         totals->compared += claim->baseline != OUTCOME_NONE && !is_error && claim->change != CHANGE_OTHER_MODEL;
         *(claim->change == CHANGE_NEW ? &totals->new_failures : &totals->changed) += claim_has_changed(claim);
@@ -36,31 +36,40 @@ enum answer run_answer(const struct run_result *run, struct run_totals *totals)
     if (run->accepted)
         return ANSWER_ACCEPTED;
     if (totals->changed || totals->new_failures)
-        return run_is_upgrade(run) ? ANSWER_NOT_YET : ANSWER_NO;
+        return ANSWER_NO;
     if (!totals->errors && run->exit != EXIT_OK && totals->unverified && run->strict)
         return ANSWER_NOT_STRICTLY;
     if (totals->errors || totals->not_compared || run->exit != EXIT_OK)
         return ANSWER_CANNOT_TELL;
+    if (run_count_verdict(run, VERDICT_DISPUTED))
+        return ANSWER_DISPUTED;
     if (!totals->compared)
         return ANSWER_NOTHING_COMPARED;
-    bool partial =
-        run->shard || !run->whole || run_count_verdict(run, VERDICT_UNTESTED) || totals->compared < totals->ran;
-    return partial ? ANSWER_YES_AS_TESTED : ANSWER_YES;
+    if (totals->unverified)
+        return ANSWER_UNCONFIRMED;
+    return run->shard || !run->whole ? ANSWER_YES_AS_TESTED : ANSWER_YES;
 }
 
 enum answer matrix_answer(const struct matrix_result *matrix, struct matrix_totals *totals)
 {
     *totals = (struct matrix_totals){};
     EACH (const struct matrix_row, row, matrix->rows) {
-        totals->changed += row->changed;
-        EACH (const struct matrix_cell, cell, row->cells)
+        bool has_gap = false;
+
+        EACH (const struct matrix_cell, cell, row->cells) {
             totals->errors += cell && cell->outcome == OUTCOME_ERROR;
+            has_gap |= !cell || cell->outcome == OUTCOME_SKIPPED;
+        }
+        totals->changed += row->changed;
+        totals->compared += !has_gap;
     }
     EACH (const struct matrix_column, column, matrix->columns)
         totals->missing += column->problem != NULL;
     if (totals->changed)
         return ANSWER_VERSIONS_DIFFER;
-    return totals->errors || totals->missing || matrix->columns->len < 2 ? ANSWER_CANNOT_TELL : ANSWER_YES;
+    if (totals->errors || totals->missing || !totals->compared || matrix->columns->len < 2)
+        return ANSWER_CANNOT_TELL;
+    return totals->compared < matrix->rows->len ? ANSWER_YES_AS_TESTED : ANSWER_YES;
 }
 
 enum answer eval_answer(const struct value *report)
@@ -88,10 +97,18 @@ enum standing test_standing(enum test_outcome outcome)
 enum standing verdict_standing(const struct run_result *run, const struct entry_result *entry)
 {
     bool is_explained = entry->exit == EXIT_OK;
+    bool all_pass = true;
 
-    EACH (const struct claim_result, claim, entry->claims)
-        is_explained |= standing_is_red(outcome_standing(claim->outcome, claim_has_changed(claim)), run->exit);
-    return !is_explained ? STANDING_FAILED : entry->verdict == VERDICT_UNTESTED ? STANDING_ASIDE : STANDING_PASSED;
+    EACH (const struct claim_result, claim, entry->claims) {
+        enum standing standing = outcome_standing(claim->outcome, claim_has_changed(claim));
+
+        is_explained |= standing_is_red(standing, run->exit);
+        all_pass &= standing == STANDING_PASSED;
+    }
+    if (!is_explained)
+        return STANDING_FAILED;
+    bool waits = entry->verdict == VERDICT_UNTESTED || entry->verdict == VERDICT_UNREVIEWED;
+    return waits || (all_pass && entry->verdict != VERDICT_VERIFIED) ? STANDING_ASIDE : STANDING_PASSED;
 }
 
 bool standing_is_red(enum standing standing, enum exit_code exit)

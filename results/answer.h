@@ -6,10 +6,11 @@
 
 enum answer {
     ANSWER_YES,
-    ANSWER_YES_AS_TESTED, /* something was left out, or had no baseline */
+    ANSWER_YES_AS_TESTED, /* something was left out */
     ANSWER_ACCEPTED,
-    ANSWER_NOT_YET, /* claims changed, on another version */
-    ANSWER_NO,      /* claims changed, on the baseline's own version */
+    ANSWER_NO,          /* claims changed */
+    ANSWER_DISPUTED,    /* none did, but an entry is disputed */
+    ANSWER_UNCONFIRMED, /* nor that, but an entry is not verified */
     ANSWER_NOT_STRICTLY,
     ANSWER_CANNOT_TELL,
     ANSWER_NOTHING_COMPARED,
@@ -30,9 +31,10 @@ struct run_totals {
 };
 
 struct matrix_totals {
-    unsigned changed; /* rows */
-    unsigned errors;  /* cells */
-    unsigned missing; /* versions that could not be run */
+    unsigned changed;  /* rows */
+    unsigned errors;   /* cells */
+    unsigned compared; /* rows with an outcome on every version */
+    unsigned missing;  /* versions that could not be run */
 };
 
 unsigned run_count_verdict(const struct run_result *run, enum verdict verdict);

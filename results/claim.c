@@ -11,6 +11,11 @@ static bool fails(const void *claim)
     return ((const struct claim_result *)claim)->outcome == OUTCOME_FAILS;
 }
 
+static bool may_dispute(const void *claim)
+{
+    return fails(claim) || ((const struct claim_result *)claim)->disputes;
+}
+
 static bool is_in_fixture(const void *claim)
 {
     return ((const struct claim_result *)claim)->outcome != OUTCOME_GONE;
@@ -74,8 +79,9 @@ static const struct member claim_members[] = {
     MEMBER(claim_result, corrected, ALWAYS, .applies = fails),
     MEMBER(claim_result, quote, OMITTED),
     MEMBER(claim_result, lacks, OMITTED),
-    MEMBER(claim_result, disputes, ALWAYS, .applies = fails),
-    MEMBER(claim_result, correction, NULLABLE, .applies = fails),
+    MEMBER(claim_result, disputes, ALWAYS, .applies = may_dispute),
+    MEMBER(claim_result, correction, NULLABLE, .applies = may_dispute),
+    MEMBER(claim_result, example, OMITTED, .words = outcome_names),
     MEMBER(claim_result, edited, OMITTED),
     {},
 };
@@ -107,12 +113,17 @@ bool model_is_same(const struct model_identity *a, const struct model_identity *
 
 enum change change_between(const struct claim_result *before, const struct claim_result *now)
 {
+    if (before && before->outcome == OUTCOME_HOLDS && now && now->outcome == OUTCOME_SKIPPED)
+        return CHANGE_OUTCOME;
     if (!claim_is_known(now) || (before && before->outcome == OUTCOME_ERROR))
         return CHANGE_NONE;
     if (!claim_is_known(before))
         return CHANGE_NEW;
-    if (before->model && now->model && !model_is_same(before->model, now->model))
-        return CHANGE_OTHER_MODEL;
+    if (before->model && now->model && !model_is_same(before->model, now->model)) {
+        /* Whoever asks for that name now gets the new build. */
+        bool was_updated = !differ(before->model->name, now->model->name);
+        return was_updated && before->outcome != now->outcome ? CHANGE_OUTCOME : CHANGE_OTHER_MODEL;
+    }
     if (before->outcome != now->outcome) {
         /* Fresh samples wander across the line between decided and undecided; replayed ones cannot. */
         bool undecided = before->outcome == OUTCOME_INCONCLUSIVE || now->outcome == OUTCOME_INCONCLUSIVE;
@@ -137,5 +148,5 @@ bool claim_has_changed(const struct claim_result *claim)
 
 bool claim_fails_as_expected(const struct claim_result *claim)
 {
-    return fails(claim) && !claim_has_changed(claim) && (claim->corrected || claim->watch);
+    return fails(claim) && !claim_has_changed(claim) && !claim->disputes && (claim->corrected || claim->watch);
 }

@@ -99,6 +99,7 @@ struct claim_result {
     char *raised;
     bool overrun;
     struct model_identity *model;
+    bool on_examples; /* it ran on the recordings that we ship, or lacked one there. Not in the JSON */
     struct experiment_result *experiment;
     struct value *details;
     struct value *samples;
@@ -118,6 +119,7 @@ struct claim_result {
     char *correction;
     bool corrected;
     bool disputes;
+    enum outcome example; /* what those recordings showed, where they may not decide */
 };
 
 extern const struct shape model_identity_shape, arm_result_shape, arm_difference_shape, experiment_result_shape;
@@ -133,7 +135,8 @@ bool model_is_same(const struct model_identity *a, const struct model_identity *
 /* Whether a result says anything about mellea: it is there, and holds, fails or is inconclusive. */
 bool claim_is_known(const struct claim_result *claim);
 
-/* Compares two results of a claim; `before` may be NULL. An error or a skipped claim is never a change. */
+/* Compares two results of a claim; `before` may be NULL. An error is never a change, and a skip is one if the
+ * claim held. */
 enum change change_between(const struct claim_result *before, const struct claim_result *now);
 
 /* Whether it is a change in behaviour, as opposed to one that is only shown. */

@@ -1,7 +1,7 @@
 #include "results/run.h"
 
-const char *const verdict_names[] = {"",         "resolved", "regressed", "error", "disputed", "inconclusive",
-                                     "untested", "verified", NULL};
+const char *const verdict_names[] = {"",         "resolved",   "regressed", "error", "disputed", "inconclusive",
+                                     "untested", "unreviewed", "verified",  NULL};
 
 // clang-format off
 SHAPE(entry_result,
@@ -17,12 +17,14 @@ SHAPE(entry_result,
     MEMBER(entry_result, heading, NULLABLE),
     MEMBER(entry_result, line, NULLABLE),
     MEMBER(entry_result, digest, NULLABLE),
+    MEMBER(entry_result, stamp, OMITTED),
     MEMBER(entry_result, skipped, ALWAYS),
     MEMBER(entry_result, claims, REQUIRED, .shape = &claim_result_shape),
     MEMBER(entry_result, places, OMITTED));
 
 SHAPE(reference,
     MEMBER(reference, mellea, ALWAYS),
+    MEMBER(reference, spec, OMITTED),
     MEMBER(reference, versions, ALWAYS),
     MEMBER(reference, source, ALWAYS));
 
@@ -33,12 +35,14 @@ SHAPE(shard_result,
 
 SHAPE(run_result,
     MEMBER(run_result, mellea, REQUIRED),
+    MEMBER(run_result, spec, OMITTED),
     MEMBER(run_result, versions, ALWAYS),
     MEMBER(run_result, started, ALWAYS),
     MEMBER(run_result, seconds, ALWAYS),
     MEMBER(run_result, mode, ALWAYS),
     MEMBER(run_result, against, NULLABLE, .shape = &reference_shape),
     MEMBER(run_result, kb, NULLABLE),
+    MEMBER(run_result, record_command, OMITTED),
     MEMBER(run_result, strict, ALWAYS),
     MEMBER(run_result, whole, ALWAYS),
     MEMBER(run_result, accepted, ALWAYS),

@@ -13,6 +13,7 @@ enum verdict : unsigned {
     VERDICT_DISPUTED,
     VERDICT_INCONCLUSIVE,
     VERDICT_UNTESTED,
+    VERDICT_UNREVIEWED,
     VERDICT_VERIFIED,
 };
 
@@ -32,6 +33,7 @@ struct entry_result {
     char *heading;
     unsigned line; /* 0, and no digest, if the document lacks it */
     char *digest;
+    char *stamp;           /* what the document had when the run began */
     struct value *skipped; /* a list of ID@PROVIDER */
     GPtrArray *claims;     /* struct claim_result */
     struct value *places;  /* as lint reports them */
@@ -41,6 +43,7 @@ struct entry_result {
 struct reference {
     struct record record;
     char *mellea;
+    char *spec; /* as in a run */
     struct value *versions;
     char *source; /* the baseline's path, or "--against" */
 };
@@ -58,12 +61,14 @@ struct shard_result {
 struct run_result {
     struct record record;
     char *mellea;
+    char *spec;             /* what installs it, where its version does not */
     struct value *versions; /* by package, and `source`: a digest of mellea's files */
     char *started;
     double seconds;
     char *mode;
     struct reference *against; /* NULL, like `kb`, `shard` and `project`, where there is none */
     char *kb;
+    char *record_command; /* with a --filter for each, it records the entries that have only examples */
     bool strict;
     bool whole;
     bool accepted;

@@ -69,6 +69,9 @@ static void append_answer(GString *out, const struct view *view)
         markup_format(out, "<li>%s</li>", view->tally->str);
     VALUE_EACH (fact, view->facts)
         markup_format(out, "<li>%s: %s</li>", value_key_at(view->facts, fact_index), value_string(fact));
+    VALUE_EACH (command, view->commands)
+        markup_format(out, "<li>%s: <code>%s</code></li>", value_key_at(view->commands, command_index),
+                      value_string(command));
     g_string_append(out, "</ul></section>\n");
 }
 

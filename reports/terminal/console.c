@@ -166,6 +166,11 @@ static void print_summary(struct terminal *terminal, const struct view *view)
         terminal_format(terminal, STYLE_STRONG, "%s ", view->question->str);
     terminal_format(terminal, view->style, "%s.", view->answer);
     terminal_format(terminal, STYLE_PLAIN, " %s\n", view->reason->str);
+    VALUE_EACH (command, view->commands) {
+        terminal_format(terminal, STYLE_PLAIN, "%s:\n  ", value_key_at(view->commands, command_index));
+        terminal_write_unbroken(terminal, STYLE_NOTICE, value_string(command), value_string_length(command));
+        end_line(terminal);
+    }
 }
 
 static void format_console(struct terminal *terminal, const struct result *result, bool table)

@@ -1,3 +1,4 @@
+#include "core/text.h"
 #include "reports/html/html.h"
 #include "reports/junit.h"
 #include "reports/lint_report.h"
@@ -56,15 +57,21 @@ static void explain(GString *reason, const struct run_result *run, enum answer a
     switch (answer) {
     case ANSWER_YES:
     case ANSWER_YES_AS_TESTED:
-        g_string_printf(reason, "%u claim%s compared, and none changed.", totals->compared,
-                        totals->compared == 1 ? " was" : "s were");
+    case ANSWER_DISPUTED:
+    case ANSWER_UNCONFIRMED:
+        if (totals->compared)
+            g_string_printf(reason, "%u claim%s compared, and none changed.", totals->compared,
+                            totals->compared == 1 ? " was" : "s were");
         if (disputed)
-            g_string_append_printf(reason, " %u %s disputed.", disputed, disputed == 1 ? "entry is" : "entries are");
+            g_string_append_printf(reason, "%s%u %s disputed.", reason->len ? " " : "", disputed,
+                                   disputed == 1 ? "entry is" : "entries are");
+        else if (totals->unverified)
+            g_string_append_printf(reason, " %u %s not verified.", totals->unverified,
+                                   totals->unverified == 1 ? "entry is" : "entries are");
         break;
     case ANSWER_ACCEPTED:
         g_string_printf(reason, "This run on mellea %s is now the baseline.", run->mellea);
         break;
-    case ANSWER_NOT_YET:
     case ANSWER_NO:
         explain_changes(reason, run, totals);
         break;
@@ -111,12 +118,20 @@ static void note_dependencies(struct value *facts, const struct value *before, c
         value_set_string(facts, "Also changed", moves->str);
 }
 
+static char *experiment_headline(const struct claim_result *claim)
+{
+    if (claim->example)
+        return g_strdup_printf("is not recorded on your model; an example, which %s%s",
+                               claim->example == OUTCOME_INCONCLUSIVE ? "is " : "", outcome_names[claim->example]);
+    return g_strdup(outcome_names[claim->outcome]);
+}
+
 static void add_claim(struct view *view, enum section section, const struct entry_result *entry,
                       const struct claim_result *claim)
 {
     const char *kb = view->result->run->kb;
     bool is_comparison = section == SECTION_CHANGES || section == SECTION_UNCOUNTED;
-    g_autofree char *headline = is_comparison ? claim_headline(claim) : g_strdup(outcome_names[claim->outcome]);
+    g_autofree char *headline = is_comparison ? claim_headline(claim) : experiment_headline(claim);
     const char *before = is_comparison && claim->before ? claim->before->observed : NULL;
     g_autofree char *key =
         g_strdup_printf("%d\n%s\n%s\n%s\n%s\n%s", section, entry->id, claim->id, headline,
@@ -206,6 +221,34 @@ static void find(struct view *view, const struct run_result *run)
                    "that do not parse were not searched");
 }
 
+/* A watched claim keeps its entry waiting only where the entry makes its statement. */
+static bool waits_for_recordings(const struct entry_result *entry)
+{
+    EACH (const struct claim_result, claim, entry->claims)
+        if (claim->example && (!claim->watch || claim->line))
+            return true;
+    return false;
+}
+
+static void suggest_commands(struct value *commands, const struct run_result *run)
+{
+    g_autoptr(GString) filters = g_string_new(NULL);
+
+    EACH (const struct entry_result, entry, run->entries)
+        if (waits_for_recordings(entry))
+            text_append_shell_word(g_string_append(filters, " --filter"), entry->id);
+    if (filters->len && run->record_command)
+        value_set_take(commands, "To record experiments, naming the model that you use, before you --accept them",
+                       value_new_format("%s%s", run->record_command, filters->str));
+    if (!run_is_upgrade(run))
+        return;
+    g_autoptr(GString) compare = g_string_new("stilltrue compare");
+    text_append_shell_word(compare, first_text(run->against->spec, run->against->mellea));
+    text_append_shell_word(compare, first_text(run->spec, run->mellea));
+    value_set_take(commands, "That covers the KB alone. To see what this mellea changes for your programs",
+                   value_new_format("%s YOUR_PROGRAMS", compare->str));
+}
+
 static enum answer describe(struct view *view)
 {
     const struct run_result *run = view->result->run;
@@ -222,10 +265,9 @@ static enum answer describe(struct view *view)
     if (run->shard)
         append_phrase(view->title, "shard %u of %u", run->shard->index, run->shard->count);
     if (answer != ANSWER_ACCEPTED)
-        g_string_printf(view->question,
-                        run_is_upgrade(run) ? "Can we upgrade to mellea %s?"
-                                            : "Does mellea %s still match its baseline?",
+        g_string_printf(view->question, "%s still hold on mellea %s?", run->kb ? "Does the KB" : "Do the claims",
                         run->mellea);
+    suggest_commands(view->commands, run);
     tally(view->tally, run, totals.ran);
     explain(view->reason, run, answer, &totals);
     note_dependencies(view->facts, run->against ? run->against->versions : NULL, run->versions);

@@ -59,10 +59,10 @@ static void find_in_row(struct view *view, const struct matrix_row *row)
             g_autofree char *subject =
                 g_strdup_printf("%s %s on %s", or_empty(row->entry), row->id, version_at(view, cell_index));
             findings_count_error(&view->findings, subject, first_text(cell->problem, cell->observed));
-        } else if (cell && cell->outcome != OUTCOME_SKIPPED) {
+        } else if (cell && (cell->outcome != OUTCOME_SKIPPED || cell->changed)) {
             if (last && (cell->changed || !g_str_equal(or_empty(last->observed), or_empty(cell->observed))))
                 add_change(view, row, last_index, cell_index);
-            last = cell;
+            last = cell->outcome == OUTCOME_SKIPPED ? NULL : cell;
             last_index = cell_index;
         }
     }

@@ -8,7 +8,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { BASELINE_FORMAT = 1 };
+/* Format 1 lacks only an entry's `accepted`, so it is read as it is. */
+enum { BASELINE_FORMAT = 2 };
+
+/* Stands for both the path and the digest, for claims that were accepted with no text. */
+#define NO_TEXT "none"
 
 static bool require_kind(const struct value *map, const char *key, enum value_kind kind, GError **error)
 {
@@ -53,9 +57,6 @@ static bool read_run(const struct value *json, struct run_result *run, GError **
     VALUE_EACH (entry, entries)
         if (!read_entry(entry, run_ensure_entry(run, value_key_at(entries, entry_index)), error))
             return false;
-    VALUE_EACH (accepted, value_get(json, "documents"))
-        if (!require_kind(accepted, "entries", VALUE_MAP, error))
-            return false;
     return true;
 }
 
@@ -67,7 +68,7 @@ static bool check_format(const struct value *baseline, const char *path, GError 
         fail(error, "%s has format %g, and this stilltrue reads format %d", path, format, BASELINE_FORMAT);
         return fail_hint(error, "upgrade stilltrue");
     }
-    return format == BASELINE_FORMAT ||
+    return format == 1 || format == BASELINE_FORMAT ||
            fail(error, "%s is not a stilltrue baseline: it has no \"format\": %d", path, BASELINE_FORMAT);
 }
 
@@ -96,34 +97,19 @@ void baseline_free(struct baseline *baseline)
     g_free(baseline);
 }
 
-static size_t count_matches(const struct value *accepted, const struct document *document)
+enum review baseline_review(const struct baseline *baseline, const struct fixture *fixture, const char *text)
 {
-    size_t score = value_get_is(accepted, "title", document_title(document));
-    const struct document_entry *entry;
+    const struct value *accepted =
+        value_get(value_get(value_get(baseline->json, "entries"), fixture->entry), "accepted");
 
-    for (size_t i = 0; (entry = document_entry_at(document, i)); i++)
-        score += value_get_is(value_get(accepted, "entries"), entry->id, entry->digest);
-    return score;
-}
-
-static const struct value *find_accepted(const struct value *baseline, const struct document *document)
-{
-    const struct value *best = NULL;
-    size_t best_score = 0;
-
-    VALUE_EACH (accepted, value_get(baseline, "documents")) {
-        size_t score = count_matches(accepted, document);
-        if (score > best_score) {
-            best = accepted;
-            best_score = score;
-        }
-    }
-    return best;
-}
-
-const struct value *baseline_digests(const struct baseline *baseline, const struct document *document)
-{
-    return value_get(find_accepted(baseline->json, document), "entries");
+    if (!accepted)
+        return REVIEW_NEVER;
+    if (!value_get_is(accepted, "claims", fixture->digest))
+        return REVIEW_OTHER_CLAIMS;
+    VALUE_EACH (digest, value_get(accepted, "texts"))
+        if (value_string_is(digest, text ? text : NO_TEXT))
+            return REVIEW_ACCEPTED;
+    return REVIEW_OTHER_TEXT;
 }
 
 static struct value *copy_map(const struct value *map)
@@ -136,21 +122,54 @@ static struct value *copy_map(const struct value *map)
 
 static struct value *keep_claim(const struct claim_result *result)
 {
-    struct value *kept = record_write(result, (const char *[]){"outcome", "observed", "reason", "terms", NULL});
+    struct value *kept = record_write(result, (const char *[]){"outcome", "observed", "reason", "digest", NULL});
 
     if (result->model)
         value_set_take(kept, "model", record_write(result->model, (const char *[]){"name", "digest", NULL}));
     return kept;
 }
 
-static void merge_entry(struct value *entries, const struct entry_result *judged, const struct entry_result *ran)
+/* The way from `folder` to `path`, which is the same in every checkout. */
+static char *path_from(const char *folder, const char *path)
+{
+    g_autofree char *from = g_canonicalize_filename(folder, NULL);
+    g_autofree char *to = g_canonicalize_filename(path, NULL);
+    g_auto(GStrv) ups = g_strsplit(from, "/", -1);
+    g_auto(GStrv) downs = g_strsplit(to, "/", -1);
+    GString *way = g_string_new(NULL);
+    size_t shared = 0;
+
+    while (ups[shared] && g_strcmp0(ups[shared], downs[shared]) == 0)
+        shared++;
+    for (size_t i = shared; ups[i]; i++)
+        g_string_append(way, "../");
+    g_autofree char *rest = g_strjoinv("/", downs + shared);
+    return g_string_free(g_string_append(way, rest), false);
+}
+
+/* The texts of other documents stay accepted as long as the claims do. */
+static void accept_pair(struct value *entry, const struct fixture *fixture, const char *document, const char *text)
+{
+    const struct value *old = value_get(entry, "accepted");
+    struct value *accepted = value_new_map();
+
+    value_set_string(accepted, "claims", fixture->digest);
+    struct value *texts = value_set_take(
+        accepted, "texts", copy_map(value_get_is(old, "claims", fixture->digest) ? value_get(old, "texts") : NULL));
+    value_set_string(texts, document ? document : NO_TEXT, text ? text : NO_TEXT);
+    value_sort_keys(texts);
+    value_set_take(entry, "accepted", accepted);
+}
+
+static void merge_entry(struct value *entries, const struct entry_result *judged, const struct fixture *fixture,
+                        const char *document)
 {
     struct value *entry = value_set_take(entries, judged->id, copy_map(value_get(entries, judged->id)));
     g_autoptr(Value) claims = copy_map(value_get(entry, "claims"));
 
     EACH (const struct claim_result, claim, judged->claims) {
         g_autofree char *key = claim_key(claim);
-        if (claim->outcome == OUTCOME_GONE)
+        if (!claim_is_known(claim) || claim->example)
             value_remove(claims, key);
         else
             value_set_take(claims, key, keep_claim(claim));
@@ -158,8 +177,10 @@ static void merge_entry(struct value *entries, const struct entry_result *judged
     VALUE_EACH (key, judged->skipped)
         value_remove(claims, value_string(key));
     value_sort_keys(claims);
-    if (ran)
-        value_set_string(entry, "fixture", ran->fixture);
+    if (fixture)
+        value_set_string(entry, "fixture", fixture->name);
+    if (fixture && !judged->partial)
+        accept_pair(entry, fixture, judged->digest ? document : NULL, judged->digest);
     value_set(entry, "claims", claims);
     if (!value_count(claims))
         value_remove(entries, judged->id);
@@ -187,33 +208,8 @@ static bool check_one_version(const struct run_result *old, const struct run_res
     return true;
 }
 
-static struct value *merge_documents(const struct value *old, const struct run_result *report,
-                                     const struct document *document)
-{
-    const struct value *known = document ? find_accepted(old, document) : NULL;
-    struct value *documents = value_new_list();
-
-    VALUE_EACH (other, value_get(old, "documents"))
-        if (other != known)
-            value_append(documents, other);
-    if (!document)
-        return documents;
-
-    struct value *accepted = value_append_take(documents, value_new_map());
-    value_set_string(accepted, "title", document_title(document));
-    struct value *digests = value_set_take(accepted, "entries", copy_map(value_get(known, "entries")));
-    EACH (const struct entry_result, entry, report->entries) {
-        if (!document_find(document, entry->id))
-            value_remove(digests, entry->id);
-        else if (entry->fixture && !entry->partial)
-            value_set_string(digests, entry->id, entry->digest);
-    }
-    value_sort_keys(digests);
-    return documents;
-}
-
-static bool merge_into_file(const char *path, const struct run_result *run, const struct run_result *report,
-                            const struct document *document, GError **error)
+static bool merge_into_file(const char *path, const struct fixture_set *set, const struct run_result *report,
+                            GError **error)
 {
     g_autoptr(Baseline) old = baseline_load(path, error);
 
@@ -222,29 +218,28 @@ static bool merge_into_file(const char *path, const struct run_result *run, cons
     g_autoptr(Value) entries = copy_map(value_get(old->json, "entries"));
     g_autoptr(Value) baseline = value_new_map();
     g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *document = report->kb ? path_from(set->home, report->kb) : NULL;
 
     EACH (const struct entry_result, judged, report->entries)
-        merge_entry(entries, judged, run_find_entry(run, judged->id));
+        merge_entry(entries, judged, fixture_set_find(set, judged->id), document);
     value_sort_keys(entries);
     value_set_number(baseline, "format", BASELINE_FORMAT);
-    value_set_string(baseline, "mellea", run->mellea);
-    value_set(baseline, "versions", run->versions);
+    value_set_string(baseline, "mellea", report->mellea);
+    value_set(baseline, "versions", report->versions);
     value_set(baseline, "entries", entries);
-    value_set_take(baseline, "documents", merge_documents(old->json, report, document));
     json_append(text, baseline, JSON_PRETTY);
     g_string_append_c(text, '\n');
     return file_replace(path, text->str, text->len, error);
 }
 
 /* The folder is locked, and the file read again, so that shards that accept at the same time lose nothing. */
-bool baseline_accept(const char *path, const struct run_result *run, const struct run_result *report,
-                     const struct document *document, GError **error)
+bool baseline_accept(const char *path, const struct fixture_set *set, const struct run_result *report, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     int lock = open(folder, O_RDONLY | O_CLOEXEC);
 
     flock(lock, LOCK_EX);
-    bool merged = merge_into_file(path, run, report, document, error);
+    bool merged = merge_into_file(path, set, report, error);
     close(lock);
     return merged;
 }

@@ -1,9 +1,9 @@
-/* baseline.json: the accepted outcome of each claim, and the text that each entry of a KB document had when it was
- * accepted. */
+/* baseline.json: the accepted outcome of each claim, and for each entry the claims and texts that were accepted
+ * together. docs/check.md describes the file. */
 #pragma once
 
 #include "results/run.h"
-#include "runner/document/document.h"
+#include "runner/claims/fixture_set.h"
 
 typedef struct baseline {
     struct value *json;     /* the file; an empty map if there is none */
@@ -15,11 +15,17 @@ struct baseline *baseline_load(const char *path, GError **error);
 void baseline_free(struct baseline *baseline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Baseline, baseline_free)
 
-/* The digests that were accepted with this document, by entry, or NULL if it never was. A document is known by its
- * title or by any entry that is unchanged, so that neither moving it nor renaming it hides an edit. */
-const struct value *baseline_digests(const struct baseline *baseline, const struct document *document);
+/* How an entry stands with what was accepted. */
+enum review {
+    REVIEW_ACCEPTED,
+    REVIEW_NEVER,
+    REVIEW_OTHER_CLAIMS,
+    REVIEW_OTHER_TEXT,
+};
+
+/* `text` is the digest of the entry's text, or NULL where there is none. Its document may have any path. */
+enum review baseline_review(const struct baseline *baseline, const struct fixture *fixture, const char *text);
 
 /* Merges a run into the file. `report` is the run as judged against that file: it says which claims are gone and
- * which entries ran whole. Refuses to leave outcomes of two versions of mellea side by side. `document` may be NULL. */
-bool baseline_accept(const char *path, const struct run_result *run, const struct run_result *report,
-                     const struct document *document, GError **error);
+ * which entries ran whole. Refuses to leave outcomes of two versions of mellea side by side. */
+bool baseline_accept(const char *path, const struct fixture_set *set, const struct run_result *report, GError **error);

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* With fewer, the interval is too rough for its error rates to be relied on. */
+#define COMPARISON_SAMPLES_MIN 20
+
 /* What the observations add up to. The pointers are borrowed from them. */
 struct tally {
     struct proportion arms[ARMS_MAX];
@@ -135,11 +138,11 @@ static bool rows_repeat_an_input(const struct row *rows, size_t count)
     return false;
 }
 
-/* When no pair of replies differs, the effect is at most the share of pairs that could. */
+/* When no pair of replies differs, the effect is at most the share of pairs that could. At the fewest samples that
+ * decide anything, that is already below the smallest effect that counts. */
 static struct finding find_no_effect(const struct tally *tally)
 {
-    struct interval differing = statistics_wilson((struct proportion){.samples = tally->arms[0].samples});
-    bool decided = differing.high < SMALLEST_EFFECT && tally->arms[0].successes + tally->arms[1].successes > 0;
+    bool decided = tally->arms[0].successes + tally->arms[1].successes > 0;
 
     return (struct finding){decided ? OUTCOME_FAILS : OUTCOME_INCONCLUSIVE, "no effect",
                             "no effect: both arms got identical replies on every sample"};
@@ -162,6 +165,9 @@ static struct finding decide(const struct experiment *experiment, const struct r
     if (experiment->kind == EXPERIMENT_RATE)
         return (struct finding){statistics_decide_rate(tally->arms[0], experiment->min_rate, experiment->max_rate),
                                 .reason = "the rate misses its target"};
+    if (count < COMPARISON_SAMPLES_MIN)
+        return (struct finding){OUTCOME_INCONCLUSIVE,
+                                .note = "a comparison needs " G_STRINGIFY(COMPARISON_SAMPLES_MIN) " samples or more"};
     if (rows_got_same_replies(rows, count))
         return find_no_effect(tally);
     return (struct finding){statistics_decide_comparison(tally->arms[0], tally->arms[1]), .reason = "no effect"};

@@ -2,6 +2,7 @@
 
 #include "core/folders.h"
 #include "core/json.h"
+#include "runner/claims/digest.h"
 #include "runner/claims/fixture.h"
 #include "runner/document/document.h"
 
@@ -192,12 +193,15 @@ static struct fixture_set *load(const char *const *paths, const char *const *plu
     set->folders = g_ptr_array_new_with_free_func(g_free);
     set->by_entry = g_hash_table_new(g_str_hash, g_str_equal);
     set->assertions = assertion_table_new();
-    for (; plugins && *plugins; plugins++)
-        if (!assertion_table_load_plugin(set->assertions, *plugins, (struct place){0}, error))
+    for (const char *const *plugin = plugins; plugin && *plugin; plugin++)
+        if (!assertion_table_load_plugin(set->assertions, *plugin, (struct place){0}, error))
             return NULL;
     bool filled = fill(set, &search, paths && *paths ? paths : defaults, error);
     g_free(search.common);
-    return filled ? g_steal_pointer(&set) : NULL;
+    if (!filled)
+        return NULL;
+    digest_fixtures(set, plugins);
+    return g_steal_pointer(&set);
 }
 
 struct fixture_set *fixture_set_load(const char *const *paths, const char *const *plugins, GError **error)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "assertions/grade.h"
+#include "core/text.h"
 
 typedef struct fixture_set FixtureSet;
 
@@ -18,6 +19,7 @@ struct claim {
     const struct checklist *checklist;
     const struct value *script;          /* NULL if it has no `replies` */
     const struct experiment *experiment; /* NULL if it has no `samples` */
+    char digest[TEXT_DIGEST_LENGTH + 1]; /* see digest.h */
 };
 
 struct fixture {
@@ -25,9 +27,10 @@ struct fixture {
     char *path; /* as the user would type it */
     char *name; /* relative to the suite's home */
     struct value *source;
-    GArray *claims;   /* struct claim */
-    GPtrArray *tests; /* what the claims borrow */
-    bool judged;      /* otherwise its claims have no checklists */
+    GArray *claims;                      /* struct claim */
+    GPtrArray *tests;                    /* what the claims borrow */
+    bool judged;                         /* otherwise its claims have no checklists */
+    char digest[TEXT_DIGEST_LENGTH + 1]; /* of all its claims */
 };
 
 struct fixture_set {

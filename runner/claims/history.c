@@ -2,6 +2,7 @@
 
 #include "core/folders.h"
 #include "core/json.h"
+#include "core/text.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -10,7 +11,7 @@
 
 #define FORMAT 1
 
-enum { BUSY_TIMEOUT_MS = 30 * 1000, DIGEST_LENGTH = 16 };
+enum { BUSY_TIMEOUT_MS = 30 * 1000 };
 
 /* Rows are keyed by run first, so that recording one appends to the file and touches few pages. */
 static const char schema[] =
@@ -38,10 +39,7 @@ static char *resolved(const char *path)
 
 static char *short_digest(const char *text)
 {
-    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-
-    digest[DIGEST_LENGTH] = '\0';
-    return digest;
+    return text_digest(text, strlen(text));
 }
 
 static void finalize(void *statement)

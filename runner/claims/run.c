@@ -1,11 +1,11 @@
 #include "runner/claims/run.h"
 
 #include "core/folders.h"
-#include "core/json.h"
 #include "core/secrets.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "reports/terminal/progress.h"
+#include "runner/claims/examples.h"
 #include "runner/claims/experiment.h"
 #include "runner/claims/graders.h"
 #include "runner/gateway/cassette.h"
@@ -13,7 +13,7 @@
 
 #include <string.h>
 
-enum { TIMEOUT_S = 30, REAL_MODEL_TIMEOUT_S = 600, FRESH_IMPORT_S = 60, DIGEST_DIGITS = 16 };
+enum { TIMEOUT_S = 30, REAL_MODEL_TIMEOUT_S = 600, FRESH_IMPORT_S = 60 };
 
 struct run {
     const struct run_options *options;
@@ -31,6 +31,7 @@ struct claim_run {
     struct run *run;
     const struct claim *claim;
     struct cassette *cassette;
+    bool has_examples; /* the cassette is one that we ship, or a copy */
     char *model;
     char *record_command;
     size_t trials_left; /* of those that the progress line counts */
@@ -170,32 +171,12 @@ void probe_trial_clear(struct probe_trial *probe)
     g_clear_pointer(&probe->job, value_unref);
 }
 
-static char *short_digest(const GString *text)
+/* A miss is the one problem that names the command to record with. */
+static bool ran_on_examples(const struct claim_run *run, const struct claim_result *result)
 {
-    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
-
-    digest[DIGEST_DIGITS] = '\0';
-    return digest;
-}
-
-static char *digest_of(const struct claim *claim)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    json_append(text, value_get(claim->fixture->source, "setup"), JSON_COMPACT);
-    json_append(text, claim->test, JSON_COMPACT);
-    g_string_append(text, claim->model ? claim->model : "");
-    return short_digest(text);
-}
-
-/* What it takes for the claim to hold, and whether that counts. */
-static char *terms_of(const struct claim *claim)
-{
-    g_autoptr(GString) text = g_string_new(value_get_bool(claim->test, "watch") ? "watch" : "");
-
-    json_append(text, value_get(claim->test, "assert"), JSON_COMPACT);
-    json_append(text, value_get(claim->test, "rate"), JSON_COMPACT);
-    return short_digest(text);
+    if (result->outcome != OUTCOME_ERROR)
+        return examples_include(result->model);
+    return run->has_examples && run->record_command && strstr(result->problem, run->record_command);
 }
 
 void claim_run_finish_take(struct claim_run *run, struct claim_result *result)
@@ -211,8 +192,9 @@ void claim_run_finish_take(struct claim_run *run, struct claim_result *result)
     result->quirk = value_get_bool(claim->test, "quirk");
     result->watch = value_get_bool(claim->test, "watch");
     result->source = g_strdup_printf("%s:%u", claim->fixture->path, value_place(claim->test).line);
-    result->digest = digest_of(claim);
-    result->terms = terms_of(claim);
+    result->digest = g_strdup(claim->digest);
+    result->terms = g_strdup(claim->digest);
+    result->on_examples = ran_on_examples(run, result);
     if (!result->probe)
         result->probe = g_strdup(value_get_string(claim->test, "probe"));
     result->rerun = claim_command(run, run->run->options->mode == MODE_LIVE && !claim->script ? "live" : NULL);
@@ -250,10 +232,8 @@ static bool start_next_claim(void *data)
     return true;
 }
 
-static struct cassette *open_cassette(struct run *run, const struct fixture_set *set, const struct fixture *fixture,
-                                      GError **error)
+static struct cassette *open_cassette(struct run *run, const struct fixture_set *set, const char *path, GError **error)
 {
-    g_autofree char *path = fixture_set_cassette_path(set, fixture);
     bool writable = run->options->mode == MODE_FILL || run->options->mode == MODE_RECORD;
 
     if (writable && folders_is_installed(set->home)) {
@@ -284,21 +264,36 @@ static bool needs_cassette(const struct claim *claim)
     return !claim->script || checklist_asks_model(claim->checklist);
 }
 
+static bool holds_examples(struct cassette *cassette)
+{
+    const char *model = cassette_model(cassette);
+
+    return model && examples_are_of(cassette_digest(cassette, model));
+}
+
 static bool select_claims(struct run *run, const struct fixture_set *set, const struct fixture *fixture, GError **error)
 {
-    struct cassette *cassette = NULL;
+    g_autofree char *path = fixture_set_cassette_path(set, fixture);
+    struct cassette *own = NULL;
 
     for (size_t i = 0; i < fixture->claims->len; i++) {
         const struct claim *claim = &g_array_index(fixture->claims, struct claim, i);
 
         if (!run_selects(run->options, claim))
             continue;
-        if (needs_cassette(claim) && !cassette && !(cassette = open_cassette(run, set, fixture, error)))
+        if (needs_cassette(claim) && !own && !(own = open_cassette(run, set, path, error)))
+            return false;
+        bool lacks_own = claim->experiment && run->options->mode == MODE_REPLAY && !cassette_exists(own);
+        g_autofree char *examples = lacks_own ? examples_cassette_path(claim) : NULL;
+        struct cassette *cassette = examples ? open_cassette(run, set, examples, error) : own;
+
+        if (examples && !cassette)
             return false;
         struct claim_run claim_run = {
             .run = run,
             .claim = claim,
             .cassette = run->options->mode == MODE_LIVE ? NULL : cassette,
+            .has_examples = examples || (!claim->script && holds_examples(cassette)),
             .model = g_strdup(claim_model(claim, run->options->model, cassette)),
             .trials_left = claim->experiment ? experiment_trial_count(claim->experiment) : 1,
         };

@@ -87,11 +87,10 @@ static bool copy_shipped(const struct copy *copy, const char *name, GError **err
     return true;
 }
 
-/* A fixture of the user's own under that name gets neither our recordings nor our outcomes. */
+/* A fixture of the user's own under that name does not get our outcomes. */
 static bool copy_fixture(const struct copy *copy, const struct fixture *fixture, struct value *copied, GError **error)
 {
     struct scaffold_counts before = *copy->counts;
-    g_autofree char *cassette = fixture_set_cassette_path(copy->shipped, fixture);
 
     if (!copy_shipped(copy, fixture->name, error))
         return false;
@@ -99,11 +98,24 @@ static bool copy_fixture(const struct copy *copy, const struct fixture *fixture,
         return true;
     copy->counts->fixtures += copy->counts->written - before.written;
     value_set_bool(copied, fixture->entry, true);
-    return copy_shipped(copy, g_strrstr(cassette, "cassettes/"), error);
+    return true;
+}
+
+/* What mellea does is the same for everyone. Our review and our model are not theirs. */
+static struct value *outcomes_of_mellea(const struct value *entry)
+{
+    struct value *kept = value_pick(entry, KEYS("fixture"));
+    struct value *claims = value_ensure(kept, "claims", VALUE_MAP);
+    const struct value *all = value_get(entry, "claims");
+
+    VALUE_EACH (claim, all)
+        if (!value_get(claim, "model"))
+            value_set(claims, value_key_at(all, claim_index), claim);
+    return kept;
 }
 
 /* The outcomes of a fixture that was left out would count as gone. */
-static bool copy_baseline(const struct copy *copy, const struct value *copied, bool with_documents, GError **error)
+static bool copy_baseline(const struct copy *copy, const struct value *copied, bool with_our_kb, GError **error)
 {
     g_autofree char *path = fixture_set_file(copy->shipped, "baseline.json");
     g_autoptr(Baseline) shipped = baseline_load(path, error);
@@ -116,9 +128,8 @@ static bool copy_baseline(const struct copy *copy, const struct value *copied, b
     struct value *entries = value_set_take(baseline, "entries", value_new_map());
     VALUE_EACH (entry, all)
         if (value_get(copied, value_key_at(all, entry_index)))
-            value_set(entries, value_key_at(all, entry_index), entry);
-    if (!with_documents)
-        value_set_take(baseline, "documents", value_new_list());
+            value_set_take(entries, value_key_at(all, entry_index),
+                           with_our_kb ? value_ref(entry) : outcomes_of_mellea(entry));
     json_append(text, baseline, JSON_PRETTY);
     return place(copy, "baseline.json", g_string_append_c(text, '\n'), error);
 }

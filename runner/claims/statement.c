@@ -1,5 +1,7 @@
 #include "runner/claims/statement.h"
 
+#include <string.h>
+
 /* `says` is a text or a list of them. */
 static const char *words_at(const struct value *says, size_t index)
 {
@@ -50,67 +52,78 @@ static const char *first_lacking(const struct document *document, const struct d
     return words_at(says, i);
 }
 
-void statement_locate(const struct document *document, const struct document_entry *entry, const struct value *test,
-                      struct claim_result *result)
+/* The claim holds, so what was written because it failed is false. */
+static void judge_correction(const struct document *document, const struct document_entry *entry,
+                             const struct value *test, struct claim_result *result)
+{
+    const struct value *corrected = corrected_says(test);
+
+    if (!entry || !corrected || first_lacking(document, entry, corrected))
+        return;
+    /* As "validated" is of "not validated", its words may be a mere part of the statement. */
+    if (result->says && !words_at(corrected, 1) && strstr(result->says, words_at(corrected, 0)))
+        return;
+    result->line = 0;
+    g_clear_pointer(&result->lines, value_unref);
+    note_places(document, entry, corrected, result);
+    result->disputes = true;
+    result->correction = g_strdup("This was written when the claim failed, and now it holds. Say what it shows again.");
+}
+
+static void judge_failure(const struct document *document, const struct document_entry *entry, const struct value *test,
+                          struct claim_result *result)
 {
     const struct value *says = value_get(test, "says");
 
-    if (entry)
-        note_places(document, entry, says, result);
-    if (result->outcome != OUTCOME_FAILS)
-        return;
-    if (result->line) {
-        result->quote = document_line(document, result->line);
-    } else if (entry && says && corrected_says(test)) {
+    if (entry && says && !result->line && corrected_says(test)) {
         result->lacks = g_strdup(first_lacking(document, entry, corrected_says(test)));
         result->corrected = !result->lacks;
     }
+    /* Without the text, nothing shows that the statement is gone from it. */
+    bool stands = entry ? result->line != 0 : says != NULL;
+    result->disputes = stands || (!result->watch && !result->corrected);
+    result->correction = g_strdup(value_get_string(value_get(test, "correction"), "text"));
 }
 
-static bool says_any(const struct document *document, const struct document_entry *entry, const struct value *says)
+void statement_judge(const struct document *document, const struct document_entry *entry, const struct value *test,
+                     struct claim_result *result)
 {
-    for (size_t i = 0; words_at(says, i); i++)
-        if (document_says(document, entry, words_at(says, i)))
-            return true;
-    return false;
+    if (entry)
+        note_places(document, entry, value_get(test, "says"), result);
+    if (result->outcome == OUTCOME_HOLDS)
+        judge_correction(document, entry, test, result);
+    if (result->outcome == OUTCOME_FAILS)
+        judge_failure(document, entry, test, result);
+    if (result->line && (result->disputes || result->outcome == OUTCOME_FAILS))
+        result->quote = document_line(document, result->line);
 }
 
-static size_t count_made(const struct document *document, const struct document_entry *entry, const GPtrArray *tests)
+/* Maps each locator of the tests, in the form in which words are compared, to how it is written. */
+static GHashTable *locators_of(const GPtrArray *tests)
 {
-    size_t count = 0;
+    GHashTable *locators = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *words;
 
-    for (size_t i = 0; i < tests->len; i++)
-        count += says_any(document, entry, value_get(tests->pdata[i], "says")) ||
-                 says_any(document, entry, corrected_says(tests->pdata[i]));
-    return count;
+    EACH (const struct value, test, tests)
+        for (int corrected = 0; corrected < 2; corrected++)
+            for (size_t i = 0; (words = words_at(corrected ? corrected_says(test) : value_get(test, "says"), i)); i++)
+                g_hash_table_insert(locators, markup_words(words, strlen(words)), (char *)words);
+    return locators;
 }
 
-/* One test for each distinct `says`: claims often share theirs. */
-static GPtrArray *statements_of(const struct fixture *fixture)
+const char *statement_left_untested(const struct document *document, const struct document_entry *entry,
+                                    const GPtrArray *skipped, const GPtrArray *ran)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    GPtrArray *tests = g_ptr_array_new();
+    if (!skipped->len)
+        return NULL;
+    g_autoptr(GHashTable) untested = locators_of(skipped);
+    g_autoptr(GHashTable) tested = locators_of(ran);
+    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(untested), (GCompareFunc)strcmp);
 
-    for (size_t i = 0; i < fixture->claims->len; i++) {
-        const struct value *test = g_array_index(fixture->claims, struct claim, i).test;
-        const char *words = words_at(value_get(test, "says"), 0);
-
-        if (words && g_hash_table_add(seen, (char *)words))
-            g_ptr_array_add(tests, (struct value *)test);
+    for (const GList *key = keys; entry && key; key = key->next) {
+        const char *words = g_hash_table_lookup(untested, key->data);
+        if (!g_hash_table_contains(tested, key->data) && document_says(document, entry, words))
+            return words;
     }
-    return tests;
-}
-
-bool statement_misfit(const struct document *document, const struct document_entry *entry,
-                      const struct fixture *fixture)
-{
-    g_autoptr(GPtrArray) tests = statements_of(fixture);
-    const struct document_entry *other;
-    size_t made = count_made(document, entry, tests);
-    if (!made)
-        return tests->len > 0;
-    for (size_t i = 0; 2 * made < tests->len && (other = document_entry_at(document, i)); i++)
-        if (count_made(document, other, tests) > 2 * made)
-            return true;
-    return false;
+    return NULL;
 }

@@ -2,6 +2,7 @@
  * docs/check.md has the rules. */
 #pragma once
 
+#include "runner/claims/baseline.h"
 #include "runner/claims/run.h"
 #include "runner/document/document.h"
 
@@ -9,10 +10,11 @@ struct verdict_inputs {
     const struct fixture_set *set;
     const struct run_options *options; /* for the filters */
     const struct run_result *run;      /* from run_fixtures() */
-    const struct run_result *before;   /* the baseline's, or another run; NULL if there is neither */
-    const struct run_result *accepted; /* the baseline's, whatever `before` is */
+    const struct run_result *baseline; /* as the run found it; NULL if there is none */
+    const struct run_result *before;   /* what changes are counted from: that, or the run of --against */
+    const struct baseline *accepted;   /* the baseline as the run leaves it */
     const struct document *document;   /* may be NULL */
-    const struct value *digests;       /* from baseline_digests(); may be NULL */
+    const struct document *our_kb;     /* from examples_load_document(); may be NULL */
     bool strict;
 };
 

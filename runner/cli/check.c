@@ -3,18 +3,20 @@
 #include "core/json.h"
 #include "core/secrets.h"
 #include "core/text.h"
+#include "core/version.h"
 #include "reports/report.h"
 #include "runner/claims/baseline.h"
+#include "runner/claims/digest.h"
+#include "runner/claims/examples.h"
 #include "runner/claims/history.h"
 #include "runner/claims/verdict.h"
 #include "runner/cli/command.h"
 #include "runner/document/stamp.h"
 #include "runner/lint/lint.h"
 #include "runner/mellea/environment.h"
+#include "runner/mellea/provider.h"
 
 #include <stdio.h>
-
-enum { RUN_DIGEST_DIGITS = 16 };
 
 typedef struct check {
     /* From the command line. */
@@ -37,6 +39,7 @@ typedef struct check {
     struct loop *loop;
     struct fixture_set *set;
     struct document *document;
+    struct document *our_kb; /* loaded if a claim ran on the shipped recordings */
     char *baseline_path;
     struct baseline *baseline;
     GPtrArray *selected;  /* entry ids, with gaps for those of other shards */
@@ -63,6 +66,7 @@ static void check_clear(struct check *check)
     g_clear_pointer(&check->selected, g_ptr_array_unref);
     g_clear_pointer(&check->in_shard, g_hash_table_unref);
     g_clear_pointer(&check->document, document_free);
+    g_clear_pointer(&check->our_kb, document_free);
     g_clear_pointer(&check->set, fixture_set_free);
     g_clear_pointer(&check->sources, sources_free);
     g_clear_pointer(&check->loop, loop_free);
@@ -142,10 +146,11 @@ static struct verdict_inputs verdict_inputs_of(const struct check *check, const 
         .set = check->set,
         .options = &check->options,
         .run = check->run,
+        .baseline = check->baseline->run,
         .before = before,
-        .accepted = check->baseline->run,
+        .accepted = check->baseline,
         .document = check->document,
-        .digests = check->document ? baseline_digests(check->baseline, check->document) : NULL,
+        .our_kb = check->our_kb,
         .strict = check->strict,
     };
 }
@@ -183,10 +188,13 @@ static bool select_entries(struct check *check, GError **error)
     return true;
 }
 
-static char *command_flags(const struct check *check)
+/* What a command needs to run on the same mellea and document, and if `compares`, against the same. */
+static char *command_flags(const struct check *check, bool compares)
 {
-    const char *flags[][2] = {
-        {"--python", check->python}, {"--mellea", check->mellea}, {"--against", check->against}, {"--kb", check->kb}};
+    const char *flags[][2] = {{"--python", check->python},
+                              {"--mellea", check->mellea},
+                              {"--against", compares ? check->against : NULL},
+                              {"--kb", check->kb}};
     GString *text = g_string_new(NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
@@ -201,7 +209,7 @@ static char *command_flags(const struct check *check)
 
 static bool run_claims(struct check *check, GError **error)
 {
-    g_autofree char *flags = command_flags(check);
+    g_autofree char *flags = command_flags(check, true);
     g_autofree char *python =
         environment_choose(check->loop, check->python, check->mellea, check->baseline_path, error);
     g_autofree char *other_python =
@@ -233,8 +241,13 @@ static struct shard_result *describe_shard(const struct check *check, const stru
 
     if (!check->shard_text)
         return NULL;
-    for (size_t i = 0; i < check->set->fixtures->len; i++)
-        json_append(text, ((const struct fixture *)check->set->fixtures->pdata[i])->source, JSON_COMPACT);
+    EACH (const struct fixture, fixture, check->set->fixtures) {
+        g_autofree char *cassette = fixture_set_cassette_path(check->set, fixture);
+        /* In the other modes, recordings are what the shards write. */
+        g_autofree char *recordings = check->options.mode == MODE_REPLAY ? digest_file(cassette) : g_strdup("");
+
+        g_string_append_printf(text, "%s %s\n", fixture->digest, recordings);
+    }
     for (size_t i = 0; check->document && (prose = document_entry_at(check->document, i)); i++)
         g_string_append(text, prose->digest);
     for (char **filter = check->options.filters; filter && *filter; filter++)
@@ -245,12 +258,48 @@ static struct shard_result *describe_shard(const struct check *check, const stru
     g_string_append_printf(text, "%d %d %d %s", check->strict, check->project != NULL, check->options.mode,
                            check->options.model ? check->options.model : "");
 
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
     struct shard_result *shard = RECORD_NEW(shard_result);
     shard->index = check->shard.index;
     shard->count = check->shard.count;
-    shard->run = g_strndup(digest, RUN_DIGEST_DIGITS);
+    shard->run = text_digest(text->str, text->len);
     return shard;
+}
+
+/* NULL where the version says as much. */
+static char *describe_spec(const char *spec)
+{
+    bool is_release = !spec || version_is_valid(spec) || g_strv_contains(KEYS("latest", "baseline"), spec);
+
+    return is_release ? NULL : secrets_public_url(spec);
+}
+
+static bool has_shipped_home(const struct fixture_set *set)
+{
+    g_autofree char *shipped = folders_shipped_fixtures();
+    g_autofree char *home = realpath(set->home, NULL);
+
+    return g_strcmp0(home, shipped) == 0;
+}
+
+/* The shipped fixtures are not the user's to record into, so those are copied first. */
+static char *record_command(const struct check *check)
+{
+    bool copies = has_shipped_home(check->set) && check->kb;
+    GString *command = g_string_new(copies ? "stilltrue init --kb" : "");
+    g_autofree char *flags = command_flags(check, false);
+    g_autofree char *upstream = check->options.upstream ? secrets_public_url(check->options.upstream) : NULL;
+
+    if (copies)
+        text_append_shell_word(command, check->kb);
+    g_string_append(command, copies ? " && stilltrue check" : "stilltrue check");
+    text_append_shell_word(command, copies ? FOLDERS_INIT : check->set->home);
+    g_string_append_printf(command, "%s%s --mode record --model", *flags ? " " : "", flags);
+    text_append_shell_word(command, check->options.model ? check->options.model : MELLEA_DEFAULT_MODEL);
+    if (upstream)
+        text_append_shell_word(g_string_append(command, " --upstream"), upstream);
+    for (char **plugin = check->options.plugins; plugin && *plugin; plugin++)
+        text_append_shell_word(g_string_append(command, " --plugin"), *plugin);
+    return g_string_free(command, false);
 }
 
 static struct reference *describe_before(const struct check *check, const struct run_result *before)
@@ -258,26 +307,31 @@ static struct reference *describe_before(const struct check *check, const struct
     struct reference *against = RECORD_NEW(reference);
 
     against->mellea = g_strdup(before->mellea);
+    against->spec = before == check->other_run ? describe_spec(check->against) : NULL;
     against->versions = value_ref(before->versions);
     against->source = g_strdup(before == check->baseline->run ? check->baseline_path : "--against");
     return against;
 }
 
-static struct run_result *make_report(const struct check *check, const struct run_result *before)
+static struct run_result *make_report(const struct check *check, const struct run_result *before,
+                                      const struct baseline *accepted)
 {
     struct verdict_inputs inputs = verdict_inputs_of(check, before);
     struct run_result *report = RECORD_NEW(run_result);
 
+    inputs.accepted = accepted;
     verdict_judge(&inputs, check->selected, report);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     GTimeSpan elapsed_ms = g_date_time_difference(now, check->started) / G_TIME_SPAN_MILLISECOND;
     report->mellea = g_strdup(check->run->mellea);
+    report->spec = describe_spec(check->mellea);
     report->versions = value_ref(check->run->versions);
     report->started = g_date_time_format(check->started, RUN_TIME_FORMAT);
     report->seconds = elapsed_ms / 1000.0;
     report->mode = g_strdup(check->run->mode);
     report->against = before ? describe_before(check, before) : NULL;
     report->kb = check->document ? g_strdup(document_path(check->document)) : NULL;
+    report->record_command = record_command(check);
     report->strict = check->strict;
     report->whole = fixture_set_covers(check->set, "") && !check->options.filters;
     report->interrupted = loop_interrupted(check->loop);
@@ -288,14 +342,23 @@ static struct run_result *make_report(const struct check *check, const struct ru
     return report;
 }
 
-static void accept_run(const struct check *check, struct run_result *report, GError **error)
+static bool ran_on_examples(const struct run_result *run)
 {
-    auto_record struct run_result *against_file = make_report(check, check->baseline->run);
+    EACH (const struct entry_result, entry, run->entries)
+        EACH (const struct claim_result, claim, entry->claims)
+            if (claim->on_examples)
+                return true;
+    return false;
+}
 
-    if (!baseline_accept(check->baseline_path, check->run, against_file, check->document, error))
-        return;
-    report->accepted = true;
-    report->exit = EXIT_OK;
+/* Returns the baseline as it is afterwards. */
+static struct baseline *accept_run(const struct check *check, GError **error)
+{
+    auto_record struct run_result *against_file = make_report(check, check->baseline->run, check->baseline);
+
+    return baseline_accept(check->baseline_path, check->set, against_file, error)
+               ? baseline_load(check->baseline_path, error)
+               : NULL;
 }
 
 /* Keeps the first error and prints any other, since each step is tried whatever became of the last. */
@@ -310,17 +373,22 @@ static void gather(GError **first, GError **latest)
 
 static int conclude(const struct check *check, GError **error)
 {
-    auto_record struct run_result *report =
-        make_report(check, check->other_run ? check->other_run : check->baseline->run);
-    const struct result result = {RESULT_CHECK, .run = report};
+    const struct run_result *before = check->other_run ? check->other_run : check->baseline->run;
+    auto_record struct run_result *report = make_report(check, before, check->baseline);
     g_autoptr(GError) latest = NULL;
     bool finished = !loop_interrupted(check->loop);
     bool has_errors = false;
 
     EACH (const struct entry_result, entry, report->entries)
         has_errors |= entry_count_outcome(entry, OUTCOME_ERROR) > 0;
-    if (check->accept && finished && !has_errors)
-        accept_run(check, report, error);
+    g_autoptr(Baseline) accepted = check->accept && finished && !has_errors ? accept_run(check, error) : NULL;
+    if (accepted) {
+        record_unref(report);
+        report = make_report(check, before, accepted);
+        report->accepted = true;
+        report->exit = EXIT_OK;
+    }
+    const struct result result = {RESULT_CHECK, .run = report};
     report_print(&result, true);
     fflush(stdout);
     if (check->accept && finished && has_errors)
@@ -345,6 +413,7 @@ static int run_check(const struct command *command, int argc, char **argv, GErro
     check.loop = loop_new();
     if (!run_claims(&check, error))
         return loop_interrupted(check.loop) ? EXIT_INTERRUPTED : EXIT_USAGE;
+    check.our_kb = ran_on_examples(check.run) ? examples_load_document() : NULL;
     return conclude(&check, error);
 }
 

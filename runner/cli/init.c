@@ -46,7 +46,7 @@ static int run_init(const struct command *command, int argc, char **argv, GError
 const struct command init_command = {
     .name = "init",
     .operands = "[DIR]",
-    .summary = "Copy the fixtures, baseline and recordings into your repository, or start a fixture",
+    .summary = "Copy the fixtures and their baseline into your repository, or start a fixture",
     .examples = "  stilltrue init --kb KB.md\n"
                 "  stilltrue init fixtures --all\n"
                 "  stilltrue init --entry KB14\n"

@@ -1,5 +1,6 @@
 #include "core/version.h"
 #include "reports/report.h"
+#include "results/answer.h"
 #include "runner/cli/command.h"
 #include "runner/versions/version_runs.h"
 
@@ -18,6 +19,7 @@ static int run_columns(struct version_runs *runs, const GPtrArray *specs, GError
     auto_record struct matrix_result *matrix = RECORD_NEW(matrix_result);
     g_autoptr(GPtrArray) claims = version_runs_claims(runs);
     const struct result result = {RESULT_MATRIX, .matrix = matrix};
+    struct matrix_totals totals;
 
     EACH (const char, spec, specs) {
         struct matrix_column *column = version_runs_run(runs, spec, error);
@@ -25,10 +27,10 @@ static int run_columns(struct version_runs *runs, const GPtrArray *specs, GError
         if (!column)
             return EXIT_INTERRUPTED;
         g_ptr_array_add(matrix->columns, column);
-        if (column->problem)
-            matrix->exit = EXIT_UNDECIDED;
     }
     version_runs_add_rows(matrix, claims);
+    matrix_answer(matrix, &totals);
+    matrix->exit = totals.errors || totals.missing ? EXIT_UNDECIDED : EXIT_OK;
     report_print(&result, true);
     report_write_outputs(&result, (const char *const *)runs->outputs, error);
     return matrix->exit;
@@ -69,6 +71,6 @@ const struct command matrix_command = {
                 "  stilltrue matrix baseline ../mellea tests/promptfoo -o matrix.html\n"
                 "\n"
                 "A SPEC is a version, latest, baseline, a wheel, a source folder, a git URL or the path of a Python.\n"
-                "Exit codes: 0 every version ran; 101 one would not install or import; 1 bad usage or a bad file.\n",
+                "Exit codes: 0 all ran; 101 a version or a claim could not be run; 1 bad usage or a bad file.\n",
     .run = run_matrix,
 };

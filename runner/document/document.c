@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { DIGEST_LENGTH = 16, HEADING_BYTES_MAX = 300, CODE_INDENT = 4 };
+enum { HEADING_BYTES_MAX = 300, CODE_INDENT = 4 };
 
 struct entry {
     struct document_entry public;
@@ -233,9 +233,7 @@ static char *digest_entry(const struct document *document, const struct document
         if (kept->len > before)
             g_string_append_c(kept, '\n');
     }
-    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, kept->str, kept->len);
-    digest[DIGEST_LENGTH] = '\0';
-    return digest;
+    return text_digest(kept->str, kept->len);
 }
 
 static void read_entry(struct document *document, const struct field_finder *finder, struct document_entry *entry,
@@ -386,6 +384,16 @@ unsigned document_says(const struct document *document, const struct document_en
     while (g_array_index(indexed->line_ends, size_t, line) <= (size_t)(found - indexed->words->str))
         line++;
     return entry->line + line;
+}
+
+char *document_stamp(const struct document *document, const struct document_entry *entry)
+{
+    struct span date = entry->fields.date.value;
+    struct span verdict = entry->fields.verdict.value;
+    const char *text = document->text->str;
+
+    return g_strdup_printf("%.*s | %.*s", (int)(date.end - date.start), text + date.start,
+                           (int)(verdict.end - verdict.start), text + verdict.start);
 }
 
 char *document_line(const struct document *document, unsigned line)

@@ -38,6 +38,9 @@ const struct document_entry *document_find(const struct document *document, cons
  * ignored. */
 unsigned document_says(const struct document *document, const struct document_entry *entry, const char *words);
 
+/* The values of the entry's Last-validated and Verdict, as "DATE | VERDICT". Either may be empty. */
+char *document_stamp(const struct document *document, const struct document_entry *entry);
+
 /* The text of a line, counted from 1, without the space around it. NULL if there is no such line. */
 char *document_line(const struct document *document, unsigned line);
 

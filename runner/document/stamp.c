@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "core/folders.h"
 #include "core/text.h"
+#include "core/version.h"
 #include "runner/document/edits.h"
 
 #include <fcntl.h>
@@ -15,7 +16,7 @@
 #define DAY_LENGTH ((int)sizeof "2027-01-02" - 1)
 #define MODEL_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._:/@+-"
 
-enum { ABSENT_COLUMNS = 120 };
+enum { IDS_COLUMNS = 120 };
 
 struct stamper {
     const struct document *document;
@@ -30,7 +31,7 @@ struct stamper {
     struct value *absent; /* the ids that were judged, and that the document lacks */
     unsigned verdicts;
     unsigned dates;
-    unsigned newer;
+    struct value *kept; /* why a stamp was left alone, to the ids of those entries */
     bool moved_header;
 };
 
@@ -196,14 +197,45 @@ static void stamp_entry(struct stamper *stamper, const struct document_entry *en
     stamper->dates += verified;
 }
 
-/* A date in the future is a slip, and is replaced. */
-static bool was_validated_later(const struct stamper *stamper, const struct document_entry *entry)
+static char *value_of(const struct document *document, struct field field)
 {
-    struct span value = entry->fields.date.value;
-    GDate date;
+    return g_strndup(document_text(document)->str + field.value.start, field.value.end - field.value.start);
+}
 
-    return field_parse_date(stamper->text + value.start, value.end - value.start, &date) &&
-           g_date_compare(&date, &stamper->date) > 0 && g_date_compare(&date, &stamper->today) <= 0;
+/* Compares the first version in a text with the run's. Builds of one release are equal, and 0.7.x is 0.7. */
+static int compare_with_run(const struct stamper *stamper, const char *text)
+{
+    const char *start = text + strcspn(text, G_CSET_DIGITS);
+    g_autofree char *version = g_strndup(start, strspn(start, G_CSET_DIGITS G_CSET_a_2_z ".!-"));
+    g_autofree char *ours = g_strndup(stamper->mellea, strcspn(stamper->mellea, "+"));
+
+    for (size_t length = strlen(version); length && !version_is_valid(version);)
+        version[--length] = '\0';
+    return *version && version_is_valid(ours) ? version_compare(version, ours) : 0;
+}
+
+/* Why the entry's stamp may be newer than this run, or NULL. Only a verified one has a date, and that is a mere day,
+ * so a stamp that the run did not find there counts as newer unless its version or its day shows otherwise. */
+static const char *why_newer(const struct stamper *stamper, const struct document_entry *entry,
+                             const struct entry_result *judged, const char *new_verdict)
+{
+    g_autofree char *day = value_of(stamper->document, entry->fields.date);
+    g_autofree char *verdict = value_of(stamper->document, entry->fields.verdict);
+    g_autofree char *stamp = document_stamp(stamper->document, entry);
+    int version = compare_with_run(stamper, verdict);
+    GDate date;
+    /* A date in the future is a slip, and is replaced. */
+    bool dated = field_parse_date(day, strlen(day), &date) && g_date_compare(&date, &stamper->today) <= 0;
+
+    if (version > 0)
+        return "judged on a newer mellea";
+    if (dated && g_date_compare(&date, &stamper->date) > 0)
+        return "validated after this run";
+    bool is_older = version < 0 || (dated && g_date_compare(&date, &stamper->date) < 0 &&
+                                    g_str_has_prefix(verdict, verdict_names[VERDICT_VERIFIED]));
+    if (!*verdict || is_older || g_str_equal(verdict, new_verdict) || g_strcmp0(stamp, judged->stamp) == 0)
+        return NULL;
+    return "stamped since this run began";
 }
 
 static bool plan_entry(struct stamper *stamper, const struct document_entry *entry, const struct entry_result *judged,
@@ -218,8 +250,9 @@ static bool plan_entry(struct stamper *stamper, const struct document_entry *ent
     }
     if (!field_is_verdict(verdict))
         return fail(error, "cannot stamp %s: '%s' is not a verdict on a version", entry->id, verdict);
-    if (was_validated_later(stamper, entry))
-        stamper->newer++;
+    const char *newer = why_newer(stamper, entry, judged, verdict);
+    if (newer)
+        value_append_take(value_ensure(stamper->kept, newer, VALUE_LIST), value_new_string(entry->id));
     else
         stamp_entry(stamper, entry, judged->verdict == VERDICT_VERIFIED, verdict);
     return true;
@@ -249,14 +282,15 @@ static bool plan(struct stamper *stamper, const struct run_result *report, GErro
 
     struct span header = document_tested_against(document);
     stamper->moved_header = header.end && stamper->dates == count && !document_has_unknown_entry(document);
+    g_autofree char *tested = value_of(document, (struct field){.value = header});
+    if (stamper->moved_header && compare_with_run(stamper, tested) > 0) {
+        stamper->moved_header = false;
+        value_append_take(value_ensure(stamper->kept, "which names a newer mellea", VALUE_LIST),
+                          value_new_string("“tested against”"));
+    }
     if (stamper->moved_header)
         edits_add(stamper->edits, header, "%s", stamper->mellea);
     return true;
-}
-
-static char *value_of(const struct document *document, struct field field)
-{
-    return g_strndup(document_text(document)->str + field.value.start, field.value.end - field.value.start);
 }
 
 static bool reads_back(const struct stamper *stamper, const struct document_entry *entry, const struct document *after)
@@ -347,6 +381,13 @@ static bool write_stamped(const struct document *document, const GString *stampe
     return written;
 }
 
+static char *list_ids(const struct value *ids)
+{
+    g_autofree char *all = value_join(ids, ", ");
+
+    return text_one_line(all, strlen(all), IDS_COLUMNS);
+}
+
 static void print_summary(const struct stamper *stamper, bool changed, bool dry_run)
 {
     const char *path = document_path(stamper->document);
@@ -359,16 +400,17 @@ static void print_summary(const struct stamper *stamper, bool changed, bool dry_
             printf(", tested against mellea %s", stamper->mellea);
     } else if (!changed) {
         printf(stamper->verdicts ? "The stamps of %s are up to date" : "Nothing to stamp in %s", name);
-    } else if (value_count(stamper->absent)) {
+    } else if (value_count(stamper->absent) || value_count(stamper->kept)) {
         printf("Nothing was written to %s", name);
     } else {
         return;
     }
-    if (stamper->newer)
-        printf("; %u left alone, validated after this run", stamper->newer);
+    VALUE_EACH (ids, stamper->kept) {
+        g_autofree char *shown = list_ids(ids);
+        printf("; left alone %s, %s", shown, value_key_at(stamper->kept, ids_index));
+    }
     if (value_count(stamper->absent)) {
-        g_autofree char *ids = value_join(stamper->absent, ", ");
-        g_autofree char *shown = text_one_line(ids, strlen(ids), ABSENT_COLUMNS);
+        g_autofree char *shown = list_ids(stamper->absent);
         printf("; it has no entry for %s", shown);
     }
     puts(".");
@@ -390,13 +432,15 @@ bool stamp_document(const struct document *document, const struct run_result *re
     g_autoptr(GArray) edits = edits_new();
     g_autoptr(Value) stamps = value_new_map();
     g_autoptr(Value) absent = value_new_list();
+    g_autoptr(Value) kept = value_new_map();
     g_autofree char *mellea = name_build(report);
     struct stamper stamper = {.document = document,
                               .text = document_text(document)->str,
                               .mellea = mellea,
                               .edits = edits,
                               .stamps = stamps,
-                              .absent = absent};
+                              .absent = absent,
+                              .kept = kept};
 
     if (!read_run(&stamper, report, error) || !plan(&stamper, report, error))
         return false;

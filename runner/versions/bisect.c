@@ -140,8 +140,9 @@ static bool is_comparable(const struct bisect *bisect, const struct claim *claim
 {
     const struct claim_result *first = version_runs_result(bisect->columns[0], claim);
     const struct claim_result *last = version_runs_result(bisect->columns[bisect->count - 1], claim);
+    enum change change = change_between(first, last);
 
-    return claim_is_known(first) && claim_is_known(last) && change_between(first, last) != CHANGE_OTHER_MODEL;
+    return change_counts(change) || (claim_is_known(first) && claim_is_known(last) && change != CHANGE_OTHER_MODEL);
 }
 
 static size_t choose_next(const struct bisect *bisect)

@@ -5,10 +5,12 @@ bool bisection_find_turn(const struct claim_result *const *trail, size_t count, 
     const struct claim_result *last = NULL;
 
     for (size_t i = from; i < count; i++) {
-        if (!claim_is_known(trail[i]))
+        bool changed = change_counts(change_between(last, trail[i]));
+
+        if (!changed && !claim_is_known(trail[i]))
             continue;
         turn->after = i;
-        if (change_counts(change_between(last, trail[i])))
+        if (changed)
             return true;
         last = trail[i];
         turn->before = i;

@@ -1,7 +1,8 @@
 /* Which version to run next, and where each claim changed. It only looks at results, and runs nothing.
  *
  * A trail is one claim's results along a lineage: an array with an element for each version, which is NULL where the
- * claim has not run. A result may be an error, or skipped; such a version is stepped around. */
+ * claim has not run. A version is stepped around where the result is an error, or a skip of a claim that did not hold.
+ */
 #pragma once
 
 #include "results/claim.h"

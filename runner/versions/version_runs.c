@@ -137,7 +137,7 @@ void version_runs_add_rows(struct matrix_result *matrix, const GPtrArray *claims
 
             g_ptr_array_add(row->cells, cell);
             row->changed |= cell && cell->changed;
-            last = claim_is_known(result) ? result : last;
+            last = claim_is_known(result) || (cell && cell->changed) ? result : last;
         }
         g_ptr_array_insert(matrix->rows, row->changed ? changed_rows++ : -1, row);
     }
