@@ -25,24 +25,13 @@ static bool is_of_type(const struct value *event, const char *name)
     return value_get_is(event, "type", name);
 }
 
-/* A misspelt name or a moved import shows that the probe is broken, not that mellea raised something. */
-static bool is_slip_unasked_for(const struct stilltrue_check *check, const struct value *event)
-{
-    bool is_broad =
-        !check->value || value_string_is(check->value, "Exception") || value_string_is(check->value, "BaseException");
-
-    return is_broad && !check->assertion->negated && !check_setting(check, "message") &&
-           (is_of_type(event, "NameError") || is_of_type(event, "ImportError"));
-}
-
 /* An event is an exception or a warning. */
 static bool is_expected(const struct stilltrue_check *check, const struct value *event)
 {
     const struct value *part = check_setting(check, "message");
     const struct value *message = value_get(event, "message");
 
-    if (!value_get(event, "type") || (check->value && !is_of_type(event, value_string(check->value))) ||
-        is_slip_unasked_for(check, event))
+    if (!value_get(event, "type") || (check->value && !is_of_type(event, value_string(check->value))))
         return false;
     if (!part || !value_is(message, VALUE_STRING))
         return !part;
@@ -93,12 +82,7 @@ static void check_events(struct stilltrue_check *check)
         }
         found |= is_expected(check, event);
     }
-    if (check_passes(check, found))
-        return;
-    if (is_slip_unasked_for(check, value_at(events, 0)))
-        check_reason(check, "The probe itself seems broken; if the %s is meant, name it",
-                     value_get_string(value_at(events, 0), "type"));
-    else
+    if (!check_passes(check, found))
         explain_events(check, events, noun);
 }
 

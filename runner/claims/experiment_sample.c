@@ -1,6 +1,7 @@
 #include "runner/claims/experiment_sample.h"
 
 #include "core/json.h"
+#include "runner/claims/doubt.h"
 
 #include <string.h>
 
@@ -66,7 +67,7 @@ static char *why_no_evidence(const struct trial *trial)
                                value_get_string(raised, "message"));
     if (value_count(value_get(trial->evidence, "calls")) == 0)
         return g_strdup("the probe called no model");
-    return trial->log.model ? NULL : g_strdup("no reply came from a model");
+    return trial->log.model ? doubt_about_probe(trial) : g_strdup("no reply came from a model");
 }
 
 static char *find_empty_path(const struct trial *trial)

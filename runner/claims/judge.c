@@ -3,6 +3,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "runner/claims/doubt.h"
 
 #include <string.h>
 
@@ -109,14 +110,25 @@ static void append_assertion(GString *reason, const struct value *assertion)
     append_part(reason, name->str);
 }
 
-/* Returns whether the claim fails. */
-static bool list_failures(const struct trial *trial, struct claim_result *result)
+static bool raised_unexpectedly(const struct trial *trial)
+{
+    const struct value *raised = value_get(trial->evidence, "raised");
+
+    return raised && (value_get(raised, "in") || !checklist_expects_exception(trial->checklist));
+}
+
+static bool fails(const struct trial *trial)
+{
+    return raised_unexpectedly(trial) || trial->log.overrun || !value_get_bool(trial->grade, "pass");
+}
+
+static void list_failures(const struct trial *trial, struct claim_result *result)
 {
     const struct value *raised = value_get(trial->evidence, "raised");
     g_autoptr(GString) reason = g_string_new(NULL);
     g_autoptr(Value) failures = value_new_list();
 
-    if (raised && (value_get(raised, "in") || !checklist_expects_exception(trial->checklist))) {
+    if (raised_unexpectedly(trial)) {
         g_autofree char *exception = describe_exception(raised);
         value_append_take(failures, value_new_format("an exception that nothing expects: %s", exception));
     }
@@ -130,15 +142,15 @@ static bool list_failures(const struct trial *trial, struct claim_result *result
             append_assertion(reason, value_get(component, "assertion"));
         }
     }
-    if (!value_count(failures) && value_get_bool(trial->grade, "pass"))
-        return false;
+    g_autofree char *doubt = raised ? NULL : doubt_about_probe(trial);
+    if (doubt)
+        value_append_take(failures, value_new_bytes(doubt, strcspn(doubt, "\n")));
     if (raised) {
         g_autofree char *type = g_strconcat("raised ", value_get_string(raised, "type"), NULL);
         append_part(reason, type);
     }
     result->reason = g_strdup(reason->str);
     result->failures = value_ref(failures);
-    return true;
 }
 
 static char *describe_syntax_error(const struct value *job, const struct value *syntax)
@@ -171,7 +183,9 @@ static char *find_problem(const struct trial *trial)
     VALUE_EACH (component, value_get(trial->grade, "componentResults"))
         if (value_get_bool(component, "error"))
             return g_strdup(value_get_string(component, "reason"));
-    return value_get_bool(trial->grade, "error") ? g_strdup(value_get_string(trial->grade, "reason")) : NULL;
+    if (value_get_bool(trial->grade, "error"))
+        return g_strdup(value_get_string(trial->grade, "reason"));
+    return fails(trial) ? doubt_about_failure(trial) : doubt_about_success(trial);
 }
 
 void claim_set_problem(struct claim_result *result, const char *problem)
@@ -191,7 +205,9 @@ struct claim_result *claim_judge(const struct trial *trial)
         claim_set_problem(result, problem);
     } else {
         result->observed = observe(trial);
-        result->outcome = list_failures(trial, result) ? OUTCOME_FAILS : OUTCOME_HOLDS;
+        result->outcome = fails(trial) ? OUTCOME_FAILS : OUTCOME_HOLDS;
+        if (result->outcome == OUTCOME_FAILS)
+            list_failures(trial, result);
         result->raised = g_strdup(value_get_string(value_get(trial->evidence, "raised"), "type"));
     }
     result->evidence = trial->log.evidence;

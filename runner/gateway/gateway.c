@@ -208,6 +208,8 @@ void route_close(struct route *route, struct route_log *log)
         g_hash_table_remove(route->gateway->routes, route->token);
     route->log.refused = network_refused(route);
     value_unref(route->contacts);
+    if (route->options.script)
+        route->log.unused = script_unused(route->options.script, route->script_uses);
     if (log)
         *log = route->log;
     else
@@ -225,6 +227,7 @@ void route_log_clear(struct route_log *log)
 {
     value_unref(log->calls);
     value_unref(log->refused);
+    value_unref(log->unused);
     value_unref(log->model);
     value_unref(log->uncalled);
     g_free(log->problem);

@@ -179,3 +179,17 @@ const struct value *script_next(const struct value *script, const struct value *
     const struct value *reply = take_reply(script, subject, uses, true);
     return reply ? reply : take_reply(script, subject, uses, false);
 }
+
+struct value *script_unused(const struct value *script, const GArray *uses)
+{
+    struct value *unused = value_new_list();
+
+    if (script_stand_in(script))
+        return unused;
+    VALUE_EACH (reply, script) {
+        unsigned used = uses && reply_index < uses->len ? g_array_index(uses, unsigned, reply_index) : 0;
+        if (used < value_get_number(reply, "times", 1))
+            value_set_number(value_append_take(unused, value_copy(reply)), "number", reply_index + 1);
+    }
+    return unused;
+}

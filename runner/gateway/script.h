@@ -13,3 +13,7 @@ const struct value *script_next(const struct value *script, const struct value *
 
 /* The scenario in which the script leaves its replies to the stand-in, or SCENARIO_NONE. */
 enum scenario script_stand_in(const struct value *script);
+
+/* Lists the replies that were given less often than they are scripted, or never, each with its `number` from 1. `uses`
+ * is NULL if no request came. The stand-in has no such replies. */
+struct value *script_unused(const struct value *script, const GArray *uses);

@@ -34,6 +34,12 @@ import warnings
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+if __name__ == "__main__":  # then probe_watch.py is no file: its source is the last argument
+    sys.modules["probe_watch"] = types.ModuleType("probe_watch")
+    exec(sys.argv.pop(), vars(sys.modules["probe_watch"]))
+
+from probe_watch import Watch
+
 Json = dict[str, Any]
 
 CHANNEL = 3
@@ -47,26 +53,24 @@ PACKAGES = ("mellea", "pydantic", "ollama", "openai")
 guard = types.ModuleType("stilltrue_guard")
 
 
-def to_json(item: Any, depth: int = 0) -> Any:
+def to_json(item: Any, shown: Callable[[Any], str], depth: int = 0) -> Any:
     if depth > OUTPUT_DEPTH_MAX:
         raise ValueError(f"it is nested deeper than the limit of {OUTPUT_DEPTH_MAX} levels")
     if isinstance(item, enum.Enum):
-        return to_json(item.value, depth + 1)
+        return to_json(item.value, shown, depth + 1)
     if item is None or isinstance(item, (bool, int, str)) or (isinstance(item, float) and math.isfinite(item)):
         return item
     if isinstance(item, dict):
-        return {str(key): to_json(member, depth + 1) for key, member in item.items()}
+        return {str(key): to_json(member, shown, depth + 1) for key, member in item.items()}
     if isinstance(item, (list, tuple)):
-        return [to_json(member, depth + 1) for member in item]
+        return [to_json(member, shown, depth + 1) for member in item]
     if isinstance(item, (set, frozenset)):
-        return sorted(to_json(list(item), depth), key=json.dumps)
+        return sorted(to_json(list(item), shown, depth), key=json.dumps)
     if hasattr(type(item), "model_dump"):
-        return to_json(item.model_dump(), depth + 1)
+        return to_json(item.model_dump(), shown, depth + 1)
     if dataclasses.is_dataclass(type(item)):
-        return {field.name: to_json(getattr(item, field.name), depth + 1) for field in dataclasses.fields(item)}
-    if inspect.isawaitable(item) or isinstance(item, (types.GeneratorType, types.AsyncGeneratorType)):
-        raise ValueError(f"it is a {type(item).__name__} that was never run; await it, or make it a list")
-    return str(item)
+        return {field.name: to_json(getattr(item, field.name), shown, depth + 1) for field in dataclasses.fields(item)}
+    return shown(item)
 
 
 def describe_exception(exception: BaseException) -> Json:
@@ -77,10 +81,12 @@ def describe_exception(exception: BaseException) -> Json:
 class Source:
     """Compiled Python whose last statement, if it is an expression, gives a value."""
 
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, watch: Watch) -> None:
         linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
         tree = ast.parse(text, name)
+        watch.study(tree, name)
         last = tree.body[-1] if tree.body else None
+        self.prints = isinstance(last, ast.Expr) and ast.unparse(last).startswith("print(")
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self.expression = None
         if isinstance(last, ast.Expr):
@@ -110,7 +116,7 @@ class Names(dict[str, Any]):
 
     def __init__(self, job: Json) -> None:
         super().__init__(vars(builtins))
-        self.job = job
+        self.watch = Watch(self, job.get("path", []))
         self.failure: BaseException | None = None
         self.update(session=self.session, BACKEND=job["backend"], MODEL_ID=job["model"], SEED=job.get("seed"))
 
@@ -127,7 +133,8 @@ class Names(dict[str, Any]):
         if name != "m":
             raise KeyError(name)
         try:
-            self[name] = self.session()
+            with self.watch.paused():
+                self[name] = self.session()
         except BaseException as exception:
             self.failure = exception
             raise RuntimeError("the session m could not be made") from exception
@@ -135,34 +142,43 @@ class Names(dict[str, Any]):
 
 
 def run_probe(job: Json) -> Json:
+    names = Names(job)
+    watch = names.watch
     try:
-        setup = Source(job.get("setup") or "", "setup")
-        probe = Source(job["probe"], "probe")
+        setup = Source(job.get("setup") or "", "setup", watch)
+        probe = Source(job["probe"], "probe", watch)
     except SyntaxError as mistake:
         return {"syntax": {"part": mistake.filename, "line": mistake.lineno, "message": mistake.msg}}
 
-    names = Names(job)
     module = sys.modules["probe"] = types.ModuleType("probe")
     vars(module).update(__builtins__=names, vars=job.get("vars") or {})
     try:
         setup.run(vars(module))
     except BaseException as exception:
-        return {"raised": {**describe_exception(names.failure or exception), "in": "setup"}, "warnings": []}
+        watch.note_missing(names.failure or exception)
+        raised = {**describe_exception(names.failure or exception), "in": "setup"}
+        return {"raised": raised, "warnings": [], "doubts": watch.doubts}
 
     evidence: Json = {}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         warnings.simplefilter("ignore", ResourceWarning)
         try:
-            output = probe.run(vars(module))
+            with watch.tracing():
+                output = probe.run(vars(module))
         except BaseException as exception:
             evidence["raised"] = describe_exception(exception)
+            watch.note_raised(exception)
     if names.failure:
         evidence["raised"] = {**describe_exception(names.failure), "in": "session"}
-    if not evidence and probe.expression:
-        evidence["output"] = to_json(output)
+        watch.note_missing(names.failure)
+    if not evidence and probe.expression and not probe.prints:
+        evidence["output"] = to_json(output, watch.shown)
+    elif not evidence:
+        watch.doubt("the probe has no output\n  hint: end it with the expression to test, without print()", "no-output")
+    watch.finish(caught)
     evidence["warnings"] = [describe_exception(item.message) for item in caught[:WARNINGS_MAX]]  # type: ignore[arg-type]
-    return evidence
+    return evidence | ({"doubts": watch.doubts} if watch.doubts else {})
 
 
 def digest_of(folder: str) -> str:

@@ -16,6 +16,9 @@ enum { PROBES_WORTH_ONE_CALL = 3, PROBES_WORTH_MORE = 50, WARM_UP_CALLS_MAX = 4 
 static const char worker_script[] = {
 #embed "mellea_worker.py" suffix(, )
     0};
+static const char watch_script[] = {
+#embed "probe_watch.py" suffix(, )
+    0};
 
 const char *const mellea_provider_ids[] = {"mellea:ollama", "mellea:openai", NULL};
 
@@ -99,7 +102,7 @@ static bool ensure_process(struct mellea_worker *self, struct loop *loop, GError
         return true;
     g_auto(GStrv) environment = confinement_environment();
     struct process_options options = {
-        .argv = (const char *[]){self->python, "-c", worker_script, confinement_guard, NULL},
+        .argv = (const char *[]){self->python, "-c", worker_script, confinement_guard, watch_script, NULL},
         .environment = environment,
         .supervises = true,
         .on_message = on_message,

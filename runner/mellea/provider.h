@@ -4,7 +4,11 @@
  * from. The evidence is as docs/fixtures.md has it. `raised.in` is set for an exception that came from the setup or
  * from making `m`, and Python that does not compile gives {syntax: {part, line, message}} instead.
  *
- * A job {script, task} calls that function of that Python file with the job, and its result is the evidence. */
+ * A job {script, task} calls that function of that Python file with the job, and its result is the evidence.
+ *
+ * `doubts` has a message for each sign that the probe tested nothing: `claim` counts always, `output` and `no-output`
+ * where the output is asserted on, and `exception` and `missing` (a package) unless the exception was asked for by its
+ * message. */
 #pragma once
 
 #include "runner/engine/engine.h"

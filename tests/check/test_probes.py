@@ -8,7 +8,7 @@ import sys
 import textwrap
 
 import pytest
-from helpers.claims import claim, raises
+from helpers.claims import claim, raises, using_mellea
 
 BOTH = ["mellea:ollama", "mellea:openai"]
 
@@ -63,10 +63,9 @@ def test_what_a_probe_can_do_and_return(checker):
         claim("no-real-key", "import os\n'sk-real' in str(os.environ)", False),
         {
             "id": "warning",
-            "probe": "import warnings; warnings.warn('old', DeprecationWarning)",
+            "probe": using_mellea("import warnings; warnings.warn('old', DeprecationWarning)"),
             "assert": [{"type": "warns", "value": "DeprecationWarning"}],
         },
-        raises("exit", "raise SystemExit(0)", "SystemExit"),
         setup="shared = 'yes'",
         defaultTest={"vars": {"a": 1, "b": 2}},
     )
@@ -92,7 +91,7 @@ def test_nothing_holds_by_accident(checker):
     broken = "import mellea\nmellea.start_session = None"
     checker.fixture("KB3", raises("session", "m", "TypeError"), claim("session-swallowed", swallowing), setup=broken)
     done = checker.run(exit=100)
-    errors = {"miss", "never-run", "syntax"}
+    errors = {"miss", "no-output", "never-run", "syntax"}
     assert done.outcomes == {id: "error" if id in errors else "fails" for id in done.outcomes}
     assert "line 3 of the probe is not valid Python" in done.claims["syntax"]["problem"]
     assert "--mode fill" in done.claims["miss"]["problem"]

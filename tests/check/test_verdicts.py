@@ -2,7 +2,7 @@
 
 import json
 
-from helpers.claims import claim, raises
+from helpers.claims import claim
 
 HOLDS, FAILS, RAISES, DIES = "1", "2", "1 / 0", "import os; os._exit(3)"
 FALSE_STATEMENT = {"says": ["takes two", "(a, b)"], "correction": {"text": "It takes one.", "says": "takes one"}}
@@ -225,17 +225,6 @@ def test_a_weakened_claim_verifies_nothing_until_it_is_accepted(checker):
     assert done.verdicts == {"KB1": "untested", "KB2": "untested", "KB3": "verified"}
     assert [id for id, item in done.claims.items() if item.get("edited")] == ["loosened", "silenced"]
     assert set(checker.run().verdicts.values()) == {"verified"}
-
-
-def test_a_broken_probe_does_not_pass_for_any_exception(checker):
-    checker.fixture(
-        "KB1",
-        raises("misspelt", "sesion()", "Exception"),
-        {"id": "moved", "probe": "import mellea.gone", "assert": [{"type": "raises"}]},
-        raises("named", "import mellea.gone", "ImportError"),
-        raises("other", RAISES, "Exception"),
-    )
-    assert checker.run(exit=100).outcomes == {"misspelt": "fails", "moved": "fails", "named": "holds", "other": "holds"}
 
 
 def test_the_header_waits_for_an_entry_that_no_fixture_names(checker):

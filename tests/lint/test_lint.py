@@ -4,7 +4,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from helpers.claims import claim, raises
+from helpers.claims import claim
 from helpers.lint_runs import lint, places, unpack
 from helpers.lint_samples import CUT, FLAGGED, HEADER, PASSED, TRIP, TWINS
 from helpers.paths import DATA
@@ -29,8 +29,9 @@ def test_only_the_flagged_twin_raises_on_real_mellea(checker):
     for name, (rule, flagged, clean, exception) in TWINS.items():
         replies = [(CUT if rule == "KB2" else {"text": TRIP}) | {"times": "any"}]
         if exception:
-            tests.append(raises(f"{name}-flagged", flagged, exception, replies=replies))
-            tests.append(claim(f"{name}-clean", f"{clean}\n1", replies=replies))
+            caught = f"try:\n{textwrap.indent(flagged, '    ')}\nexcept {exception}:\n    raised = 1\nraised"
+            tests.append(claim(f"{name}-flagged", f"m.chat('Hi.')\n{caught}", replies=replies))
+            tests.append(claim(f"{name}-clean", f"m.chat('Hi.')\n{clean}\n1", replies=replies))
     replies = [{"text": TRIP, "times": "any"}]
     never = "async def never(ctx):\n    return ValidationResult(False)\n"
     tests += [
@@ -39,7 +40,7 @@ def test_only_the_flagged_twin_raises_on_real_mellea(checker):
         claim("pair-passes", PASSED.replace("FUNCTION", 'lambda ctx: (False, "no")'), True, replies=replies),
         claim("async-passes", never + PASSED.replace("FUNCTION", "never"), True, replies=replies),
     ]
-    checker.fixture("KB1", *tests, setup=HEADER)
+    checker.fixture("KB1", *tests, setup=f"{HEADER}\nfrom pydantic import ValidationError")
     assert checker.run().outcomes == {test["id"]: "holds" for test in tests}
 
 
