@@ -105,8 +105,8 @@ static bool find_used(struct pruning *pruning, const struct fixture_set *set, GE
     g_auto(GStrv) pythons = g_new0(char *, count + 1);
 
     for (size_t i = 0; i < count; i++) {
-        pythons[i] =
-            environment_choose(loop, pruning->python, pruning->specs ? pruning->specs[i] : NULL, baseline, error);
+        pythons[i] = environment_choose(loop, pruning->python, pruning->specs ? pruning->specs[i] : NULL,
+                                        &pruning->run.environment, baseline, NULL, error);
         if (!pythons[i])
             return false;
     }

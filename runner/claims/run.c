@@ -85,6 +85,7 @@ static char *claim_command(const struct claim_run *claim_run, const char *mode)
         text_append_shell_word(command, "--allow-host");
         text_append_shell_word(command, *host);
     }
+    environment_append_flags(command, &options->environment);
     if (options->command_flags && *options->command_flags)
         g_string_append_printf(command, " %s", options->command_flags);
     return g_string_free(command, false);

@@ -4,10 +4,12 @@
 #include "results/run.h"
 #include "runner/claims/fixture_set.h"
 #include "runner/gateway/gateway.h"
+#include "runner/mellea/environment.h"
 
 /* The options that those commands share. Zero it, add run_option_entries() to the command line, then call
  * run_options_check(). */
 struct run_options {
+    struct environment_options environment;
     char *mode_name;
     enum gateway_mode mode;
     char *upstream;

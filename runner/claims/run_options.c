@@ -10,7 +10,10 @@ enum { JOBS_MAX = 512 };
 
 GOptionEntry *run_option_entries(struct run_options *options)
 {
+    g_autofree GOptionEntry *environment = environment_option_entries(&options->environment);
     const GOptionEntry entries[] = {
+        environment[0],
+        environment[1],
         {"filter", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->filters,
          "Run only an entry (KB3), or the claims with TEXT in their name or description", "TEXT"},
         {"mode", 0, 0, G_OPTION_ARG_FILENAME, &options->mode_name,
@@ -48,6 +51,7 @@ bool run_options_check(struct run_options *options, GError **error)
 
 void run_options_clear(struct run_options *options)
 {
+    environment_options_clear(&options->environment);
     g_free(options->mode_name);
     g_free(options->upstream);
     g_free(options->model);

@@ -8,7 +8,7 @@
 /* The index, or with `spec` what has changed since that mellea. */
 static struct value *describe(struct loop *loop, const char *python, const char *spec, GError **error)
 {
-    g_autofree char *other = spec ? environment_choose_here(loop, NULL, spec, error) : NULL;
+    g_autofree char *other = spec ? environment_python(loop, spec, NULL, NULL, NULL, error) : NULL;
     g_autoptr(Indexer) first = other || !spec ? indexer_start(loop, python, error) : NULL;
 
     if (!spec)
@@ -58,7 +58,7 @@ static int run_api(const struct command *command, int argc, char **argv, GError 
     if (!operands || *operands || (output && !file_check_writable(output, error)))
         return EXIT_USAGE;
     g_autoptr(Loop) loop = loop_new();
-    g_autofree char *chosen = environment_choose_here(loop, python, mellea, error);
+    g_autofree char *chosen = environment_choose(loop, python, mellea, NULL, NULL, NULL, error);
     g_autoptr(Value) result = chosen ? describe(loop, chosen, against, error) : NULL;
 
     if (!result)

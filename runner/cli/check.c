@@ -81,7 +81,7 @@ static bool parse_arguments(struct check *check, const struct command *command, 
 {
     const GOptionEntry entries[] = {
         {"mellea", 0, 0, G_OPTION_ARG_FILENAME, &check->mellea,
-         "Install and test a version, latest, baseline, a wheel, a folder or a git URL", "SPEC"},
+         "Install and test a version, latest, baseline, a wheel, a folder or a URL, with any [extras]", "SPEC"},
         {"python", 0, 0, G_OPTION_ARG_FILENAME, &check->python,
          "Test the mellea that this interpreter imports (default: python3)", "EXE"},
         {"against", 0, 0, G_OPTION_ARG_FILENAME, &check->against,
@@ -210,11 +210,12 @@ static char *command_flags(const struct check *check, bool compares)
 static bool run_claims(struct check *check, GError **error)
 {
     g_autofree char *flags = command_flags(check, true);
-    g_autofree char *python =
-        environment_choose(check->loop, check->python, check->mellea, check->baseline_path, error);
-    g_autofree char *other_python =
-        python && check->against ? environment_choose(check->loop, NULL, check->against, check->baseline_path, error)
-                                 : NULL;
+    g_autofree char *python = environment_choose(check->loop, check->python, check->mellea, &check->options.environment,
+                                                 check->baseline_path, NULL, error);
+    g_autofree char *other_python = python && check->against
+                                        ? environment_python(check->loop, check->against, &check->options.environment,
+                                                             check->baseline_path, NULL, error)
+                                        : NULL;
     struct run_options options = check->options;
 
     if (!python || (check->against && !other_python))

@@ -47,7 +47,7 @@ static int run_lint(const struct command *command, int argc, char **argv, GError
         return EXIT_USAGE;
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Sources) sources = sources_find(*paths ? (const char *const *)paths : (const char *[]){".", NULL}, error);
-    g_autofree char *chosen = sources ? environment_choose_here(loop, python, mellea, error) : NULL;
+    g_autofree char *chosen = sources ? environment_choose(loop, python, mellea, NULL, NULL, NULL, error) : NULL;
     g_autoptr(Value) report = chosen ? lint_sources(loop, sources, chosen, false, error) : NULL;
 
     if (!report)

@@ -1,17 +1,13 @@
-#include "core/version.h"
 #include "reports/report.h"
 #include "results/answer.h"
 #include "runner/cli/command.h"
+#include "runner/mellea/spec.h"
 #include "runner/versions/version_runs.h"
 
-/* A folder is mellea's source if it can be built, and else holds fixtures. */
 static bool names_fixtures(const char *operand)
 {
-    g_autofree char *project = g_build_filename(operand, "pyproject.toml", NULL);
-
     return g_str_has_suffix(operand, ".yaml") || g_str_has_suffix(operand, ".yml") ||
-           (g_file_test(operand, G_FILE_TEST_IS_DIR) && !g_file_test(project, G_FILE_TEST_EXISTS) &&
-            !g_str_equal(operand, "latest") && !g_str_equal(operand, "baseline") && !version_is_valid(operand));
+           (g_file_test(operand, G_FILE_TEST_IS_DIR) && spec_kind(operand) == SPEC_NOTHING);
 }
 
 static int run_columns(struct version_runs *runs, const GPtrArray *specs, GError **error)
@@ -70,7 +66,7 @@ const struct command matrix_command = {
     .examples = "  stilltrue matrix 0.4.2 0.5.0 0.6.0 0.7.0 latest\n"
                 "  stilltrue matrix baseline ../mellea tests/promptfoo -o matrix.html\n"
                 "\n"
-                "A SPEC is a version, latest, baseline, a wheel, a source folder, a git URL or the path of a Python.\n"
+                "A SPEC is a version, latest, baseline, a wheel, a source folder, a URL or the path of a Python.\n"
                 "Exit codes: 0 all ran; 101 a version or a claim could not be run; 1 bad usage or a bad file.\n",
     .run = run_matrix,
 };

@@ -3,151 +3,87 @@
 #include "core/file.h"
 #include "core/folders.h"
 #include "core/json.h"
+#include "core/phrase.h"
 #include "core/secrets.h"
+#include "core/text.h"
 #include "core/version.h"
-#include "runner/process/process.h"
+#include "runner/mellea/environment_cache.h"
+#include "runner/mellea/environment_tools.h"
+#include "runner/mellea/spec.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { INSTALL_TIMEOUT_MS = 30 * 60 * 1000, LOCK_RETRY_MS = 100, KEY_DIGITS = 16 };
+enum { KEY_DIGITS = 16, RECORD_VERSION = 1 };
 
-/* Written last, so that a half-finished install is never used. It is also how the environment is entered: the
- * caller's PYTHONPATH must not put another mellea in place of the one that was asked for. Modules are compiled as they
- * are first imported, a small part of what is installed, so that has to be allowed. */
-#define LAUNCHER "bin/isolated-python"
-static const char launcher[] =
-    "#!/bin/sh\nunset PYTHONPATH PYTHONHOME PYTHONDONTWRITEBYTECODE\nexec \"${0%/*}/python\" \"$@\"\n";
+/* In an environment that has more than mellea: {format, note, projects, shape}. */
+#define RECORD_FILE "stilltrue.json"
 
-typedef bool (*installer)(struct loop *loop, const char *folder, const char *requirement, GError **error);
+/* What an environment is to hold. */
+typedef struct order {
+    char *python;
+    char *extras;
+    char *version;     /* of a release, or else NULL */
+    char *source;      /* what follows mellea's name and extras in a requirement */
+    GPtrArray *others; /* requirements */
+    GChecksum *key;    /* of those, and of what their files and URLs hold */
+} Order;
 
-static GString *run_tool(struct loop *loop, const char *const *argv, GError **error)
+static void order_clear(struct order *order)
 {
-    return process_run(loop, &(struct process_options){.argv = argv, .timeout_ms = INSTALL_TIMEOUT_MS}, error);
+    g_free(order->python);
+    g_free(order->extras);
+    g_free(order->version);
+    g_free(order->source);
+    g_ptr_array_unref(order->others);
+    g_checksum_free(order->key);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
+
+GOptionEntry *environment_option_entries(struct environment_options *options)
+{
+    const GOptionEntry entries[] = {
+        {"with", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->with,
+         "Install this beside each mellea: a package, a wheel, or . for your project (repeatable)", "REQUIREMENT"},
+        {"python-version", 0, 0, G_OPTION_ARG_FILENAME, &options->python_version,
+         "Install each mellea on this Python, such as 3.13", "X.Y"},
+        {},
+    };
+
+    return g_memdup2(entries, sizeof entries);
 }
 
-static bool succeeds(struct loop *loop, const char *const *argv, GError **error)
+void environment_options_clear(struct environment_options *options)
 {
-    g_autoptr(GString) out = run_tool(loop, argv, error);
-
-    return out != NULL;
+    g_strfreev(options->with);
+    g_free(options->python_version);
 }
 
-static bool is_ready(const char *folder)
+/* A URL may follow a package's name. */
+static char *without_credentials(const char *requirement)
 {
-    g_autofree char *entrance = g_build_filename(folder, LAUNCHER, NULL);
-    g_autofree char *python = g_build_filename(folder, "bin/python", NULL);
+    const char *at = strchr(requirement, '@');
+    const char *scheme_end = strstr(requirement, "://");
+    int name_length = at && scheme_end && at < scheme_end ? at + 1 + strspn(at + 1, " ") - requirement : 0;
+    g_autofree char *url = secrets_public_url(requirement + name_length);
 
-    return access(entrance, X_OK) == 0 && access(python, X_OK) == 0;
+    return g_strdup_printf("%.*s%s", name_length, requirement, url);
 }
 
-static bool mark_ready(const char *folder, GError **error)
+void environment_append_flags(GString *command, const struct environment_options *options)
 {
-    g_autofree char *entrance = g_build_filename(folder, LAUNCHER, NULL);
+    for (char **requirement = options->with; requirement && *requirement; requirement++) {
+        g_autofree char *shown = without_credentials(*requirement);
 
-    return g_file_set_contents_full(entrance, launcher, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0777, error);
-}
-
-static void wake(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, G_GNUC_UNUSED void *data)
-{
-}
-
-/* Waits in the loop, not in flock(), so that Ctrl-C is seen. */
-static bool lock(struct loop *loop, int fd, GError **error)
-{
-    while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK)
-            return fail(error, "cannot lock the cache: %s", g_strerror(errno));
-        struct event *timer = loop_timer(loop, LOCK_RETRY_MS, wake, NULL);
-        bool going = loop_turn(loop, true);
-        event_free(timer);
-        if (!going)
-            return fail(error, "interrupted");
+        text_append_shell_word(command, "--with");
+        text_append_shell_word(command, shown);
     }
-    return true;
-}
-
-static bool install_afresh(struct loop *loop, const char *folder, installer install, const char *requirement,
-                           GError **error)
-{
-    g_autofree char *entrance = g_build_filename(folder, LAUNCHER, NULL);
-
-    unlink(entrance);
-    file_remove_tree(folder);
-    if (install(loop, folder, requirement, error) && mark_ready(folder, error))
-        return true;
-    file_remove_tree(folder);
-    return false;
-}
-
-/* Returns the path of `program` in the cached environment `name`. */
-static char *ensure(struct loop *loop, const char *name, installer install, const char *requirement,
-                    const char *program, GError **error)
-{
-    g_autofree char *root = folders_cache("environments");
-    g_autofree char *folder = g_build_filename(root, name, NULL);
-    g_autofree char *lock_path = g_strconcat(folder, ".lock", NULL);
-
-    if (is_ready(folder))
-        return g_build_filename(folder, program, NULL);
-    int fd = g_mkdir_with_parents(root, 0700) == 0 ? open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
-    if (fd < 0) {
-        fail(error, "cannot write to the cache %s: %s", root, g_strerror(errno));
-        fail_hint(error, "XDG_CACHE_HOME chooses another place");
-        return NULL;
+    if (options->python_version) {
+        text_append_shell_word(command, "--python-version");
+        text_append_shell_word(command, options->python_version);
     }
-    bool ready =
-        lock(loop, fd, error) && (is_ready(folder) || install_afresh(loop, folder, install, requirement, error));
-    close(fd);
-    return ready ? g_build_filename(folder, program, NULL) : NULL;
-}
-
-static bool install_uv(struct loop *loop, const char *folder, const char *requirement, GError **error)
-{
-    g_autofree char *pip = g_build_filename(folder, "bin/pip", NULL);
-
-    fprintf(stderr, "Installing uv into %s\n", folder);
-    return (succeeds(loop, (const char *[]){"python3", "-m", "venv", folder, NULL}, error) &&
-            succeeds(loop, (const char *[]){pip, "install", "--quiet", requirement, NULL}, error)) ||
-           fail_hint(error, "put uv on PATH, or install python3-venv so that it can be fetched");
-}
-
-static char *find_uv(struct loop *loop, GError **error)
-{
-    char *found = g_find_program_in_path("uv");
-
-    return found ? found : ensure(loop, "uv", install_uv, "uv", "bin/uv", error);
-}
-
-static bool install_mellea(struct loop *loop, const char *folder, const char *requirement, GError **error)
-{
-    g_autofree char *uv = find_uv(loop, error);
-    g_autofree char *python = g_build_filename(folder, "bin/python", NULL);
-    const char *create[] = {uv, "venv", "--quiet", "--no-project", "--python", ">=3.11", folder, NULL};
-    /* uv would reuse its build of a source folder whose pyproject.toml has not changed. */
-    const char *install[] = {uv,       "pip",       "install", "--quiet", "--python", python, "--refresh-package",
-                             "mellea", requirement, NULL};
-
-    if (uv)
-        fprintf(stderr, "Installing mellea into %s\n", folder);
-    return uv && succeeds(loop, create, error) && succeeds(loop, install, error);
-}
-
-/* Asks uv what a requirement that can move means today. `flags` are split into words. */
-static char *pin(struct loop *loop, const char *requirement, const char *flags, GError **error)
-{
-    static const char script[] = "printf '%s\\n' \"$1\" | \"$0\" pip compile - --quiet --no-deps --no-header "
-                                 "--no-annotate --color never --refresh-package mellea $2";
-    g_autofree char *uv = find_uv(loop, error);
-    g_autoptr(GString) out =
-        uv ? run_tool(loop, (const char *[]){"sh", "-c", script, uv, requirement, flags, NULL}, error) : NULL;
-
-    return out ? g_strdup(g_strstrip(out->str)) : NULL;
 }
 
 /* uv has no command that lists releases, and pip's would read other settings than the installs do. The far-off Python
@@ -155,16 +91,21 @@ static char *pin(struct loop *loop, const char *requirement, const char *flags, 
 char *environment_newest_release(struct loop *loop, const char *below, GError **error)
 {
     g_autofree char *requirement = g_strconcat("mellea", below ? "<" : NULL, below, NULL);
-    g_autofree char *pinned =
-        pin(loop, requirement, below ? "--python-version=3.20 --prerelease=disallow" : "--python-version=3.20", error);
-
-    if (!pinned)
-        return NULL;
+    g_autoptr(Value) answer = environment_ask_uv(
+        loop, KEYS("pin", requirement, "--python-version=3.20", below ? "--prerelease=disallow" : NULL), error);
+    const char *pinned = text_of(answer, "requirement");
     const char *release = g_str_has_prefix(pinned, "mellea==") ? pinned + strlen("mellea==") : "";
+
     if (version_is_valid(release) && (!below || version_compare(release, below) < 0))
         return g_strdup(release);
-    fail(error, "uv answered '%s'", pinned);
+    if (answer)
+        fail(error, "uv answered '%s'", pinned);
     return NULL;
+}
+
+static void digest_text(GChecksum *digest, const char *text)
+{
+    g_checksum_update(digest, (const guchar *)text, strlen(text) + 1);
 }
 
 static bool is_by_product(const char *name)
@@ -187,105 +128,294 @@ static bool digest_tree(GChecksum *digest, const char *path, GError **error)
         const char *name = value_key_at(children, child_index);
         if (is_by_product(name))
             continue;
-        g_checksum_update(digest, (const guchar *)name, strlen(name) + 1);
+        digest_text(digest, name);
         if (!digest_tree(digest, value_string(child), error))
             return false;
     }
-    g_checksum_update(digest, (const guchar *)"/", 1);
+    digest_text(digest, "/");
     return true;
 }
 
-static char *ensure_by_digest(struct loop *loop, GChecksum *digest, const char *requirement, GError **error)
-{
-    g_autofree char *name = g_strdup_printf("mellea-%.*s", KEY_DIGITS, g_checksum_get_string(digest));
-
-    return ensure(loop, name, install_mellea, requirement, LAUNCHER, error);
-}
-
-static char *from_release(struct loop *loop, const char *version, GError **error)
-{
-    /* 0.7 is 0.7.0, and needs no environment of its own. */
-    const char *padding = g_regex_match_simple("^\\d+\\.\\d+$", version, 0, 0) ? ".0" : "";
-    g_autofree char *name = g_strconcat("mellea-", version, padding, NULL);
-    g_autofree char *requirement = g_strconcat("mellea==", version, NULL);
-
-    return ensure(loop, name, install_mellea, requirement, LAUNCHER, error);
-}
-
-/* The environment is named for the content, so that an edited source is never tested through a stale copy. */
-static char *from_path(struct loop *loop, const char *path, GError **error)
+/* Projects are installed as links to their sources, so this is all that an install takes from them: their settings, and
+ * the names of their packages. */
+static char *shape_of(const struct value *projects)
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+
+    VALUE_EACH (url, projects) {
+        g_autofree char *folder = g_filename_from_uri(value_string(url), NULL, NULL);
+        g_autoptr(Value) children = folders_list(folder, NULL);
+
+        VALUE_EACH (child, children) {
+            const char *name = value_key_at(children, child_index);
+            g_autofree char *marker = g_build_filename(value_string(child), "__init__.py", NULL);
+
+            if (g_regex_match_simple("^(pyproject\\.toml|setup\\.(py|cfg)|requirements.*)$", name, G_REGEX_RAW, 0))
+                digest_tree(digest, value_string(child), NULL);
+            else if (g_file_test(marker, G_FILE_TEST_EXISTS))
+                digest_text(digest, name);
+        }
+    }
+    return g_strdup(g_checksum_get_string(digest));
+}
+
+static char *url_of(const char *path, GError **error)
+{
     g_autofree char *resolved = realpath(path, NULL);
-    g_autofree char *url = g_filename_to_uri(resolved, NULL, error);
-    g_autofree char *requirement = g_strconcat("mellea @ ", url, NULL);
+    g_autofree char *escaped = resolved ? g_uri_escape_string(resolved, "/", false) : NULL;
 
-    return url && digest_tree(digest, resolved, error) ? ensure_by_digest(loop, digest, requirement, error) : NULL;
+    if (!resolved)
+        fail(error, "cannot read %s: %s", path, g_strerror(errno));
+    return resolved ? g_strconcat("file://", escaped, NULL) : NULL;
 }
 
-static char *from_git(struct loop *loop, const char *url, GError **error)
+/* A branch can move, and the file at a URL can be replaced. Returns the requirement, with the commit if it has one. */
+static char *pin(struct loop *loop, struct order *order, const char *requirement, GError **error)
 {
-    g_autofree char *requirement = g_strconcat("mellea @ ", g_str_has_prefix(url, "git+") ? "" : "git+", url, NULL);
-    g_autofree char *pinned = pin(loop, requirement, "", error);
-    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(Value) answer = environment_ask_uv(loop, KEYS("pin", requirement, "--generate-hashes"), error);
 
-    if (!pinned)
+    digest_text(order->key, text_of(answer, "identity"));
+    return g_strdup(value_get_string(answer, "requirement"));
+}
+
+static char *baseline_version(const char *path, GError **error)
+{
+    g_autofree char *fixtures = path ? NULL : folders_usual_fixtures();
+    g_autofree char *file = path ? g_strdup(path) : g_build_filename(fixtures, "baseline.json", NULL);
+    g_autoptr(Value) baseline = json_load(file, error);
+
+    if (version_is_valid(value_get_string(baseline, "mellea")))
+        return g_strdup(value_get_string(baseline, "mellea"));
+    if (baseline)
+        fail(error, "%s names no version of mellea", file);
+    fail_hint(error, "name a version instead of 'baseline'; --accept then makes that run the baseline");
+    return NULL;
+}
+
+static bool order_mellea(struct loop *loop, struct order *order, const char *spec, const char *baseline_path,
+                         GError **error)
+{
+    g_autofree char *name = spec_without_extras(spec);
+    enum spec_kind kind = spec_kind(spec);
+
+    if (kind == SPEC_SOURCE) {
+        g_autofree char *resolved = realpath(name, NULL);
+        g_autofree char *url = url_of(name, error);
+
+        order->source = g_strconcat(" @ ", url, NULL);
+        /* Known by its content, so that an edited source is never tested through a stale copy. */
+        return url && digest_tree(order->key, resolved, error);
+    }
+    if (kind == SPEC_URL) {
+        bool is_complete = g_str_has_prefix(name, "git+") || spec_is_archive(name);
+        g_autofree char *requirement = g_strconcat("mellea @ ", is_complete ? "" : "git+", name, NULL);
+        g_autofree char *pinned = pin(loop, order, requirement, error);
+
+        order->source = pinned ? g_strdup(pinned + strcspn(pinned, " ")) : NULL;
+        return pinned;
+    }
+    if (kind == SPEC_LATEST)
+        order->version = environment_newest_release(loop, NULL, error);
+    else if (kind == SPEC_BASELINE)
+        order->version = baseline_version(baseline_path, error);
+    else /* 0.7 is 0.7.0, and needs no environment of its own */
+        order->version =
+            g_strconcat(name + (*name == 'v'), g_regex_match_simple("^v?\\d+\\.\\d+$", name, 0, 0) ? ".0" : "", NULL);
+    order->source = g_strconcat("==", order->version, NULL);
+    digest_text(order->key, order->source);
+    return order->version;
+}
+
+/* As for pip, a bare word is a package's name even if there is a folder of that name. */
+static char *requirement_for(struct loop *loop, struct order *order, const char *given, GError **error)
+{
+    g_autofree char *name = spec_without_extras(given);
+    const char *at = strchr(name, '@');
+    const char *place = at && !g_file_test(name, G_FILE_TEST_EXISTS) && at < name + strcspn(name, "/")
+                            ? at + 1 + strspn(at + 1, " ")
+                            : name;
+    g_autofree char *path = g_str_has_prefix(place, "file:") ? g_filename_from_uri(place, NULL, NULL) : NULL;
+
+    if (!path && strstr(given, "://"))
+        return pin(loop, order, given, error);
+    if (!path && *place != '.' && !strchr(place, '/') && !spec_is_archive(place))
+        return g_strdup(given);
+    g_autofree char *url = url_of(path ? path : place, error);
+    g_autofree char *file = url ? g_filename_from_uri(url, NULL, NULL) : NULL;
+
+    if (!url || (g_file_test(file, G_FILE_TEST_IS_REGULAR) && !digest_tree(order->key, file, error)))
         return NULL;
-    g_checksum_update(digest, (const guchar *)pinned, -1);
-    return ensure_by_digest(loop, digest, pinned, error);
+    return g_strdup_printf("%.*s%s%s", (int)(place - name), name, url, given + strlen(name));
 }
 
-/* Installs that mellea first if need be. */
-static char *environment_python(struct loop *loop, const char *spec, GError **error)
+static bool order_others(struct loop *loop, struct order *order, char **with, GError **error)
 {
-    const char *version = spec + (*spec == 'v');
-    char *python;
+    for (; with && *with; with++) {
+        if (!**with || **with == '-' || strpbrk(*with, "\r\n"))
+            return fail(error, "--with takes one package, wheel or project at a time");
+        char *requirement = requirement_for(loop, order, *with, error);
+        if (!requirement)
+            return false;
+        digest_text(order->key, requirement);
+        g_ptr_array_add(order->others, requirement);
+    }
+    return true;
+}
 
-    if (version_is_valid(version)) {
-        python = from_release(loop, version, error);
-    } else if (g_str_equal(spec, "latest")) {
-        g_autofree char *newest = environment_newest_release(loop, NULL, error);
-        python = newest ? from_release(loop, newest, error) : NULL;
-    } else if (strstr(spec, "://")) {
-        python = from_git(loop, spec, error);
-    } else if (g_file_test(spec, G_FILE_TEST_EXISTS)) {
-        python = from_path(loop, spec, error);
-    } else {
-        fail(error, "'%s' names no mellea", spec);
-        fail_hint(error, "give a version such as 0.7.0, latest, baseline, a wheel, a source folder or a git URL");
+static bool install(struct loop *loop, const char *folder, const void *data, GError **error)
+{
+    const struct order *order = data;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *path = g_build_filename(folder, RECORD_FILE, NULL);
+
+    fprintf(stderr, "Installing mellea into %s\n", folder);
+    g_strv_builder_add_many(builder, "install", order->python, folder, order->extras, order->source, NULL);
+    for (size_t i = 0; i < order->others->len; i++)
+        g_strv_builder_add(builder, order->others->pdata[i]);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    g_autoptr(Value) record = environment_ask_uv(loop, (const char *const *)words, error);
+
+    if (!record || !order->others->len)
+        return record;
+    g_autofree char *shape = shape_of(value_get(record, "projects"));
+    value_set_number(record, "format", RECORD_VERSION);
+    value_set_string(record, "shape", shape);
+    g_autofree char *text = json_print(record, JSON_COMPACT);
+    return file_replace(path, text, strlen(text), error);
+}
+
+/* By the names of its files, which takes no time. What came from an index has no direct_url.json. */
+static bool verify(const char *folder, const void *data, GError **error)
+{
+    const struct order *order = data;
+    g_autofree char *lib = g_build_filename(folder, "lib", NULL);
+    g_autoptr(Value) pythons = folders_list(lib, NULL);
+    g_autofree char *site = g_build_filename(lib, or_empty(value_key_at(pythons, 0)), "site-packages", NULL);
+    g_autoptr(Value) packages = folders_list(site, NULL);
+    size_t found = 0;
+
+    VALUE_EACH (package, packages) {
+        const char *name = value_key_at(packages, package_index);
+
+        if (!g_str_has_prefix(name, "mellea-") || !g_str_has_suffix(name, ".dist-info"))
+            continue;
+        g_autofree char *origin = g_build_filename(value_string(package), "direct_url.json", NULL);
+        g_autofree char *version = g_strndup(name + strlen("mellea-"), strlen(name) - strlen("mellea-.dist-info"));
+        bool is_release = !g_file_test(origin, G_FILE_TEST_EXISTS);
+
+        g_strdelimit(version, "+", '\0');
+        if (order->version ? !is_release || !version_is_valid(version) || version_compare(version, order->version)
+                           : is_release)
+            return fail(error, "uv installed another mellea: %s, from %s", version, is_release ? "an index" : "a URL");
+        found++;
+    }
+    return (found == 1 && value_get(packages, "mellea")) || fail(error, "uv installed no package called mellea");
+}
+
+/* A release alone is named for its version, unless that folder has another Python. */
+static char *name_of(const struct order *order, const struct environment_options *options)
+{
+    g_autofree char *plain = g_strconcat("mellea-", order->version, NULL);
+    g_autofree char *python = environment_cache_python(plain);
+    g_autoptr(GChecksum) key = g_checksum_copy(order->key);
+
+    if (order->version && !*order->extras && !order->others->len &&
+        (python ? g_str_equal(python, order->python) : !options->python_version))
+        return g_steal_pointer(&plain);
+    digest_text(key, order->extras);
+    digest_text(key, order->python);
+    return g_strdup_printf("mellea-%.*s", KEY_DIGITS, g_checksum_get_string(key));
+}
+
+/* Only an install finds all the projects that are involved. Where one has changed since, the environment may still be
+ * in use, so it stays, and leads to another. */
+static char *deliver(struct loop *loop, struct order *order, const struct environment_options *options, char **note,
+                     GError **error)
+{
+    g_autofree char *name = name_of(order, options);
+    g_autofree char *folder =
+        environment_cache_ensure(loop, name, &(struct environment_recipe){install, verify, order}, error);
+    g_autofree char *path = folder && order->others->len ? g_build_filename(folder, RECORD_FILE, NULL) : NULL;
+    g_autoptr(Value) record = path ? json_load(path, error) : NULL;
+    g_autofree char *shape = shape_of(value_get(record, "projects"));
+
+    if (!folder || (path && !record))
+        return NULL;
+    if (record && !value_get_is(record, "shape", shape)) {
+        digest_text(order->key, shape);
+        return deliver(loop, order, options, note, error);
+    }
+    if (note)
+        *note = g_strdup(value_get_string(record, "note"));
+    return g_build_filename(folder, ENVIRONMENT_LAUNCHER, NULL);
+}
+
+static bool leaves_alone(const char *python, const struct environment_options *options, GError **error)
+{
+    if (!options || (!options->with && !options->python_version))
+        return true;
+    fail(error, "%s is for a mellea that stilltrue installs, and the environment of %s is never changed",
+         options->with ? "--with" : "--python-version", python);
+    return fail_hint(error, "name that mellea by its version instead, such as 0.7.0");
+}
+
+static char *interpreter_of(const char *spec, const struct environment_options *options, GError **error)
+{
+    if (!g_file_test(spec, G_FILE_TEST_EXISTS)) {
+        fail(error, "'%s' has extras, but the environment of an interpreter is never changed", spec);
         return NULL;
     }
+    if (!leaves_alone(spec, options, error))
+        return NULL;
+    if (g_file_test(spec, G_FILE_TEST_IS_DIR))
+        return g_build_filename(spec, "bin/python", NULL);
+    return g_strconcat(strchr(spec, '/') ? "" : "./", spec, NULL);
+}
+
+char *environment_python(struct loop *loop, const char *spec, const struct environment_options *given,
+                         const char *baseline_path, char **note, GError **error)
+{
+    const struct environment_options *options = given ? given : &(struct environment_options){};
+    const char *version = options->python_version;
+    enum spec_kind kind = spec_kind(spec);
+
+    if (note)
+        *note = NULL;
+    if (kind == SPEC_INTERPRETER)
+        return interpreter_of(spec, options, error);
+    if (kind == SPEC_NOTHING) {
+        fail(error, "'%s' names no mellea", spec);
+        fail_hint(error, "give a version such as 0.7.0, latest, baseline, a wheel, a source folder, a URL or a Python");
+        return NULL;
+    }
+    if (version && !g_regex_match_simple("^3\\.\\d+(\\.\\d+)?t?$", version, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)) {
+        fail(error, "--python-version takes a version such as 3.13, not '%s'", version);
+        return NULL;
+    }
+    g_auto(Order) order = {.extras = spec_extras(spec, NULL),
+                           .others = g_ptr_array_new_with_free_func(g_free),
+                           .key = g_checksum_new(G_CHECKSUM_SHA256)};
     g_autofree char *shown = secrets_public_url(spec);
+
+    if (order_mellea(loop, &order, spec, baseline_path, error) && order_others(loop, &order, options->with, error))
+        order.python = environment_base_python(loop, version, error);
+    char *python = order.python ? deliver(loop, &order, options, note, error) : NULL;
     g_prefix_error(error, "cannot install mellea %s: ", shown);
     return python;
 }
 
-char *environment_choose(struct loop *loop, const char *python, const char *spec, const char *baseline_path,
+char *environment_choose(struct loop *loop, const char *python, const char *spec,
+                         const struct environment_options *options, const char *baseline_path, char **note,
                          GError **error)
 {
     if (python && spec) {
         fail(error, "--python and --mellea both choose the mellea to test; give one of them");
         return NULL;
     }
-    if (!spec)
-        return g_strdup(python ? python : "python3");
-    if (!g_str_equal(spec, "baseline"))
-        return environment_python(loop, spec, error);
-
-    g_autoptr(Value) baseline = json_load(baseline_path, error);
-    const char *version = value_get_string(baseline, "mellea");
-    if (version_is_valid(version))
-        return environment_python(loop, version, error);
-    if (baseline)
-        fail(error, "%s names no version of mellea", baseline_path);
-    fail_hint(error, "name a version instead of 'baseline'; --accept then makes that run the baseline");
-    return NULL;
-}
-
-char *environment_choose_here(struct loop *loop, const char *python, const char *spec, GError **error)
-{
-    g_autofree char *fixtures = folders_usual_fixtures();
-    g_autofree char *baseline = g_build_filename(fixtures, "baseline.json", NULL);
-
-    return environment_choose(loop, python, spec, baseline, error);
+    if (spec || (python && spec_kind(python) == SPEC_INTERPRETER && strchr(python, '/')))
+        return environment_python(loop, spec ? spec : python, options, baseline_path, note, error);
+    if (note)
+        *note = NULL;
+    python = python ? python : "python3";
+    return leaves_alone(python, options, error) ? g_strdup(python) : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "core/version.h"
 #include "reports/terminal/problem.h"
+#include "runner/mellea/spec.h"
 #include "runner/versions/bisection.h"
 #include "runner/versions/lineage.h"
 
@@ -85,9 +86,8 @@ static bool check_order(const char *good, const char *bad, bool may_be_equal, GE
 static struct value *end_step(const struct matrix_column *column)
 {
     const char *spec = column->spec;
-    bool released = version_is_valid(spec) || g_str_equal(spec, "latest") || g_str_equal(spec, "baseline");
 
-    return lineage_step(released ? column->mellea : spec, spec, NULL);
+    return lineage_step(spec_is_release(spec) ? column->mellea : spec, spec, NULL);
 }
 
 static bool start_with_releases(struct bisect *bisect, GError **error)
@@ -106,7 +106,8 @@ static bool start_with_releases(struct bisect *bisect, GError **error)
         return fail(error, "cannot tell which releases lie between mellea '%s' and '%s'", good, bad);
     if (!check_order(good, bad, true, error))
         return false;
-    g_autoptr(Value) between = lineage_releases_between(bisect->runs.loop, good, bad, error);
+    g_autofree char *extras = spec_extras(bisect->good, bisect->bad);
+    g_autoptr(Value) between = lineage_releases_between(bisect->runs.loop, good, bad, extras, error);
     if (!between)
         return false;
 

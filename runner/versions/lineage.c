@@ -2,6 +2,7 @@
 
 #include "core/version.h"
 #include "runner/mellea/environment.h"
+#include "runner/mellea/spec.h"
 #include "runner/process/process.h"
 
 enum { TOOL_TIMEOUT_MS = 5 * 60 * 1000 };
@@ -16,7 +17,8 @@ struct value *lineage_step(const char *name, const char *spec, const char *subje
     return step;
 }
 
-struct value *lineage_releases_between(struct loop *loop, const char *good, const char *bad, GError **error)
+struct value *lineage_releases_between(struct loop *loop, const char *good, const char *bad, const char *extras,
+                                       GError **error)
 {
     g_autoptr(GPtrArray) newest_first = g_ptr_array_new_with_free_func(g_free);
 
@@ -33,8 +35,11 @@ struct value *lineage_releases_between(struct loop *loop, const char *good, cons
         g_ptr_array_add(newest_first, g_steal_pointer(&release));
     }
     struct value *steps = value_new_list();
-    for (size_t i = newest_first->len; i-- > 0;)
-        value_append_take(steps, lineage_step(newest_first->pdata[i], newest_first->pdata[i], NULL));
+    for (size_t i = newest_first->len; i-- > 0;) {
+        g_autofree char *spec = g_strconcat(newest_first->pdata[i], extras, NULL);
+
+        value_append_take(steps, lineage_step(newest_first->pdata[i], spec, NULL));
+    }
     return steps;
 }
 
@@ -53,8 +58,9 @@ static char *git(struct loop *loop, const char *repository, const char *const *a
     return out ? g_strchomp(g_string_free(out, false)) : NULL;
 }
 
-static char *find_commit(struct loop *loop, const char *repository, const char *revision, GError **error)
+static char *find_commit(struct loop *loop, const char *repository, const char *given, GError **error)
 {
+    g_autofree char *revision = spec_without_extras(given);
     const char *prefixes[] = {"", version_is_valid(revision) ? "v" : NULL, NULL};
 
     for (const char **prefix = prefixes; *prefix; prefix++) {
@@ -71,7 +77,7 @@ static char *find_commit(struct loop *loop, const char *repository, const char *
 }
 
 static bool add_commits(struct value *steps, struct loop *loop, const char *repository, const char *choice,
-                        const char *range, GError **error)
+                        const char *range, const char *extras, GError **error)
 {
     const char *arguments[] = {
         "log", "--first-parent", "--reverse", "--no-show-signature", choice, "--format=%H %h %s", range, "--", NULL};
@@ -81,7 +87,7 @@ static bool add_commits(struct value *steps, struct loop *loop, const char *repo
 
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) parts = g_strsplit(*line, " ", 3);
-        g_autofree char *spec = g_strdup_printf("git+file://%s@%s", path, parts[0]);
+        g_autofree char *spec = g_strdup_printf("git+file://%s@%s%s", path, parts[0], extras);
 
         if (g_strv_length(parts) >= 2)
             value_append_take(steps, lineage_step(parts[1], spec, parts[2]));
@@ -108,10 +114,11 @@ struct value *lineage_commits(struct loop *loop, const char *repository, const c
     g_autofree char *first = root ? find_commit(loop, root, good, error) : NULL;
     g_autofree char *last = first ? find_commit(loop, root, bad, error) : NULL;
     g_autofree char *range = last ? g_strconcat(first, "..", last, NULL) : NULL;
+    g_autofree char *extras = spec_extras(good, bad);
     g_autoptr(Value) steps = value_new_list();
 
-    if (!range || !add_commits(steps, loop, root, "--max-count=1", first, error) ||
-        !add_commits(steps, loop, root, "--ancestry-path", range, error))
+    if (!range || !add_commits(steps, loop, root, "--max-count=1", first, extras, error) ||
+        !add_commits(steps, loop, root, "--ancestry-path", range, extras, error))
         return NULL;
     if (value_count(steps) > 1)
         return g_steal_pointer(&steps);

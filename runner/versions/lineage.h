@@ -6,11 +6,14 @@
 #include "core/value.h"
 #include "runner/process/loop.h"
 
-/* The final releases that the user's index offers between two versions, which are not among them. */
-struct value *lineage_releases_between(struct loop *loop, const char *good, const char *bad, GError **error);
+/* The final releases that the user's index offers between two versions, which are not among them. Each spec has
+ * the `extras`, from spec_extras(). */
+struct value *lineage_releases_between(struct loop *loop, const char *good, const char *bad, const char *extras,
+                                       GError **error);
 
 /* The commits of the clone `repository` from `good` to `bad`, both included, following first parents, so that a merged
- * branch is one step. A revision may also be a version, whose tag starts with a v. The clone is only read. */
+ * branch is one step. A revision may also be a version, whose tag starts with a v. Extras on either go to every spec.
+ * The clone is only read. */
 struct value *lineage_commits(struct loop *loop, const char *repository, const char *good, const char *bad,
                               GError **error);
 

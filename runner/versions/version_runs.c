@@ -5,9 +5,6 @@
 #include "reports/report.h"
 #include "reports/terminal/problem.h"
 #include "runner/claims/history.h"
-#include "runner/mellea/environment.h"
-
-#include <string.h>
 
 static bool selects_a_claim(const struct run_options *options, const void *set)
 {
@@ -54,21 +51,17 @@ GPtrArray *version_runs_claims(const struct version_runs *runs)
     return claims;
 }
 
-static bool is_interpreter(const char *spec)
-{
-    return strchr(spec, '/') && !g_str_has_suffix(spec, ".whl") && !g_str_has_suffix(spec, ".tar.gz") &&
-           g_file_test(spec, G_FILE_TEST_IS_REGULAR) && g_file_test(spec, G_FILE_TEST_IS_EXECUTABLE);
-}
-
 static struct run_result *run_on(struct version_runs *runs, const char *spec, GError **error)
 {
     g_autofree char *baseline = fixture_set_file(runs->set, "baseline.json");
-    g_autofree char *python =
-        is_interpreter(spec) ? g_strdup(spec) : environment_choose(runs->loop, NULL, spec, baseline, error);
+    g_autofree char *note = NULL;
+    g_autofree char *python = environment_python(runs->loop, spec, &runs->options.environment, baseline, &note, error);
     g_autofree char *shown = secrets_public_url(spec);
-    g_autoptr(GString) flags = g_string_new(is_interpreter(spec) ? "--python" : "--mellea");
+    g_autoptr(GString) flags = g_string_new("--mellea");
     struct run_options options = runs->options;
 
+    if (note)
+        problem_print("note", note);
     text_append_shell_word(flags, shown);
     options.command_flags = flags->str;
     return python ? run_fixtures(runs->loop, runs->set, &options, python, error) : NULL;
