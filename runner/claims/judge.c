@@ -9,6 +9,9 @@
 
 enum { OBSERVED_COLUMNS = 2000, VALUE_COLUMNS = 240, REASON_COLUMNS = 80 };
 
+#define IN_SETUP "in the setup, "
+#define IN_SESSION "on making the session, "
+
 static void append_part(GString *text, const char *part)
 {
     g_string_append_printf(text, "%s%s", text->len ? "; " : "", part);
@@ -27,8 +30,8 @@ static char *describe_exception(const struct value *raised)
     const char *message = value_get_string(raised, "message");
 
     return g_strconcat(!stage                        ? ""
-                       : g_str_equal(stage, "setup") ? "in the setup, "
-                                                     : "on making the session, ",
+                       : g_str_equal(stage, "setup") ? IN_SETUP
+                                                     : IN_SESSION,
                        value_get_string(raised, "type"), message && *message ? ": " : NULL, message, NULL);
 }
 
@@ -194,6 +197,22 @@ void claim_set_problem(struct claim_result *result, const char *problem)
     result->outcome = OUTCOME_ERROR;
     result->observed = g_strndup(problem, strcspn(problem, "\n"));
     result->problem = g_strdup(problem);
+}
+
+/* What was observed is all that a baseline keeps of where an exception came from. */
+static bool never_started(const struct claim_result *result)
+{
+    return result && result->outcome == OUTCOME_FAILS && result->observed &&
+           (g_str_has_prefix(result->observed, IN_SETUP) || g_str_has_prefix(result->observed, IN_SESSION));
+}
+
+void claim_check_comparable(struct claim_result *result, const struct claim_result *before)
+{
+    if (!never_started(result) || !never_started(before))
+        return;
+    g_autofree char *problem = g_strconcat("neither run got as far as the probe: ", result->observed,
+                                           "\n  hint: mend the setup, so that there is something to compare", NULL);
+    claim_set_problem(result, problem);
 }
 
 struct claim_result *claim_judge(const struct trial *trial)

@@ -1,5 +1,6 @@
 #include "runner/claims/verdict.h"
 
+#include "runner/claims/claim.h"
 #include "runner/claims/examples.h"
 #include "runner/claims/statement.h"
 
@@ -99,6 +100,7 @@ static void judge_claim(struct judgement *judgement, const struct claim *claim, 
         !result->model || (accepted && accepted->model && model_is_same(accepted->model, result->model));
 
     g_ptr_array_add(judgement->entry->claims, judged);
+    claim_check_comparable(judged, before);
     if (result->on_examples && !is_our_text(judgement))
         make_example(judged, accepted);
     if (!judged->example) {

@@ -1,5 +1,7 @@
 """A claim that tested nothing is an error that says what to change, and its sound twin still holds or fails."""
 
+from helpers.claims import claim
+
 NEVER_USES = "the probe never uses mellea"
 OWN_LINES = "the probe's own lines raised"
 UNCOMPUTED = "was never computed"
@@ -142,3 +144,12 @@ def test_results_must_be_computed_and_replies_used(checker):
         "fewer-calls": (case(ask, that("call-count", 2), replies=["purple", "more"]), "fails"),
     }
     check(checker, cases)
+
+
+def test_two_runs_that_die_in_the_setup_were_not_compared(checker):
+    checker.fixture("KB1", claim("package"), setup="import not_installed")
+    assert MISSING in checker.run(exit=101).claims["package"]["problem"]
+
+    checker.fixture("KB1", claim("name"), setup="from mellea import gone")
+    assert checker.run("--accept").outcomes == {"name": "fails"}
+    assert "neither run got as far as the probe" in checker.run(exit=101).claims["name"]["problem"]
