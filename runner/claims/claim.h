@@ -43,6 +43,7 @@ void claim_set_problem(struct claim_result *result, const char *problem);
 
 /* Makes the result an error if neither it nor the one before, which may be NULL, got as far as its probe. */
 void claim_check_comparable(struct claim_result *result, const struct claim_result *before);
+bool claim_never_started(const struct claim_result *result);
 
 /* Ends the run with a result that has at least its outcome and what was observed. NULL if it was interrupted. */
 void claim_run_finish_take(struct claim_run *run, struct claim_result *result);

@@ -200,7 +200,7 @@ void claim_set_problem(struct claim_result *result, const char *problem)
 }
 
 /* What was observed is all that a baseline keeps of where an exception came from. */
-static bool never_started(const struct claim_result *result)
+bool claim_never_started(const struct claim_result *result)
 {
     return result && result->outcome == OUTCOME_FAILS && result->observed &&
            (g_str_has_prefix(result->observed, IN_SETUP) || g_str_has_prefix(result->observed, IN_SESSION));
@@ -208,7 +208,7 @@ static bool never_started(const struct claim_result *result)
 
 void claim_check_comparable(struct claim_result *result, const struct claim_result *before)
 {
-    if (!never_started(result) || !never_started(before))
+    if (!claim_never_started(result) || !claim_never_started(before))
         return;
     g_autofree char *problem = g_strconcat("neither run got as far as the probe: ", result->observed,
                                            "\n  hint: mend the setup, so that there is something to compare", NULL);

@@ -1,4 +1,5 @@
 #include "runner/versions/bisect.h"
+#include "runner/claims/claim.h"
 
 #include "core/version.h"
 #include "reports/terminal/problem.h"
@@ -143,6 +144,8 @@ static bool is_comparable(const struct bisect *bisect, const struct claim *claim
     const struct claim_result *last = version_runs_result(bisect->columns[bisect->count - 1], claim);
     enum change change = change_between(first, last);
 
+    if (claim_never_started(first) && claim_never_started(last))
+        return false;
     return change_counts(change) || (claim_is_known(first) && claim_is_known(last) && change != CHANGE_OTHER_MODEL);
 }
 

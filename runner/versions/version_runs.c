@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "reports/report.h"
 #include "reports/terminal/problem.h"
+#include "runner/claims/claim.h"
 #include "runner/claims/history.h"
 
 static bool selects_a_claim(const struct run_options *options, const void *set)
@@ -98,10 +99,12 @@ const struct claim_result *version_runs_result(const struct matrix_column *colum
                             claim->provider);
 }
 
-static struct matrix_cell *make_cell(const struct claim_result *last, const struct claim_result *result)
+static struct matrix_cell *make_cell(const struct claim_result *last, const struct claim_result *found)
 {
     struct matrix_cell *cell = RECORD_NEW(matrix_cell);
+    auto_record struct claim_result *result = record_copy(found);
 
+    claim_check_comparable(result, last);
     cell->outcome = result->outcome;
     cell->observed = g_strdup(result->observed);
     cell->reason = g_strdup(result->reason);

@@ -153,3 +153,4 @@ def test_two_runs_that_die_in_the_setup_were_not_compared(checker):
     checker.fixture("KB1", claim("name"), setup="from mellea import gone")
     assert checker.run("--accept").outcomes == {"name": "fails"}
     assert "neither run got as far as the probe" in checker.run(exit=101).claims["name"]["problem"]
+    checker.project.run("matrix", checker.python, checker.python, exit=101)
