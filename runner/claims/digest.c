@@ -84,11 +84,12 @@ static void find_named(struct reader *reader, const char *text, const char *fold
     if (value_get(visited, folder))
         return;
     const struct value *by_word = list_folder(reader, folder);
-    g_autofree char *package = real_path("__init__.py", folder);
 
     value_set_bool(visited, folder, true);
-    if (value_get(value_get(by_word, "__init__"), "__init__.py"))
-        value_set_bool(found, package, true);
+    VALUE_EACH (package, value_get(by_word, "__init__"))
+        value_set_bool(found, value_string(package), true);
+    if (value_get(value_get(by_word, "index"), "index.js"))
+        value_set_bool(found, value_get_string(value_get(by_word, "index"), "index.js"), true);
     for (char *word, *rest = (char *)text; value_count(by_word) && (word = next_word((const char **)&rest));
          g_free(word)) {
         const struct value *children = value_get(by_word, word);

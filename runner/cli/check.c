@@ -334,7 +334,8 @@ static struct run_result *make_report(const struct check *check, const struct ru
     report->kb = check->document ? g_strdup(document_path(check->document)) : NULL;
     report->record_command = record_command(check);
     report->strict = check->strict;
-    report->whole = fixture_set_covers(check->set, "") && !check->options.filters;
+    report->whole = fixture_set_covers(check->set, "") && !check->options.filters &&
+                    !(check->document && document_has_unknown_entry(check->document));
     report->interrupted = loop_interrupted(check->loop);
     report->exit = report->interrupted ? EXIT_INTERRUPTED : entries_exit_code(report->entries);
     report->shard = describe_shard(check, before);

@@ -1,5 +1,6 @@
 #include "reports/report.h"
 #include "results/merge.h"
+#include "runner/claims/stamp_order.h"
 #include "runner/cli/command.h"
 #include "runner/document/stamp.h"
 
@@ -58,6 +59,8 @@ static int run_report(const struct command *command, int argc, char **argv, GErr
     if (stamp && (!document || (!dry_run && !stamp_check_writable(document, error))))
         return EXIT_USAGE;
 
+    if (stamp)
+        stamp_order_consult_history(report->run, document);
     report_print(report, !no_table);
     if (!report_write_outputs(report, (const char *const *)outputs, error) ||
         (stamp && !stamp_document(document, report->run, dry_run, error)))
