@@ -47,10 +47,10 @@ def experiment(id, count, yes=0, **keys):
 def check(checker, upstream):
     upstream.text = answer
 
-    def run(*tests, mode="live", exit=0):
+    def run(*tests, mode="live", exit=0, flags=()):
         checker.fixture("KB1", *tests)
         source = [] if mode == "replay" else ["--upstream", upstream.url, "--model", MODEL]
-        return checker.run("--mode", mode, *source, exit=exit)
+        return checker.run("--mode", mode, *source, *flags, exit=exit)
 
     return run
 
@@ -64,23 +64,23 @@ def seeds(upstream):
 
 
 def test_comparison_is_recorded_and_replays_with_counts_and_intervals(check, upstream):
-    gain = experiment("gain", 10, arms=arms(9, 3))
-    recorded = check(gain, mode="record").claims["gain"]
+    gain = experiment("gain", 20, arms=arms(18, 6))
+    recorded = check(gain, mode="record", flags=["--accept"]).claims["gain"]
     run = check(gain, mode="replay")
     replayed = run.claims["gain"]
 
-    assert len(upstream.calls) == 20
+    assert len(upstream.calls) == 40
     assert (recorded["evidence"], replayed["evidence"]) == ("live", "replayed")
     assert (replayed["outcome"], run.verdicts["KB1"], replayed["model"]["name"]) == ("holds", "verified", MODEL)
     assert replayed["experiment"] == recorded["experiment"]
-    assert counts(replayed) == [(9, 10, 0), (3, 10, 0)]
-    difference = {"estimate": 0.6, "low": 0.1705, "high": 0.8090}
+    assert counts(replayed) == [(18, 20, 0), (6, 20, 0)]
+    difference = {"estimate": 0.6, "low": 0.3033, "high": 0.7705}
     assert replayed["experiment"]["difference"] == pytest.approx(difference, abs=1e-4)
-    assert "treatment 9/10, control 3/10" in replayed["observed"]
+    assert "treatment 18/20, control 6/20" in replayed["observed"]
     assert replayed["samples"][-1] == {
         "arm": "control",
-        "vars": {"n": 9},
-        "seed": seeds(upstream)["control 9 3"],
+        "vars": {"n": 19},
+        "seed": seeds(upstream)["control 19 6"],
         "success": False,
         "replies": ["no to control"],
     }
@@ -89,9 +89,8 @@ def test_comparison_is_recorded_and_replays_with_counts_and_intervals(check, ups
 @pytest.mark.once
 def test_outcome_follows_the_interval_and_not_the_counts(check):
     run = check(
-        experiment("small-gain", 3, arms=arms(2, 1)),
-        experiment("zero-against-zero", 2, arms=arms(0, 0)),
-        experiment("loss", 3, arms=arms(0, 3)),
+        experiment("too-few", 5, arms=arms(5, 0)),
+        experiment("loss", 20, arms=arms(0, 9)),
         experiment("above-min", 4, yes=4, rate={"min": 0.5}),
         experiment("perhaps-above-min", 4, yes=4, rate={"min": 0.6}),
         experiment("above-max", 4, yes=4, rate={"max": 0.5}),
@@ -100,8 +99,7 @@ def test_outcome_follows_the_interval_and_not_the_counts(check):
         exit=100,
     )
     assert run.outcomes == {
-        "small-gain": "inconclusive",
-        "zero-against-zero": "inconclusive",
+        "too-few": "inconclusive",
         "loss": "fails",
         "above-min": "holds",
         "perhaps-above-min": "inconclusive",
@@ -164,7 +162,7 @@ def test_model_is_sampled_when_a_rehearsal_cannot_settle_it(check):
     assert counts(claims["later-sample"]) == [(1, 2, 0), (0, 2, 0)]
     assert claims["needs-real-reply"]["reason"] == "identical requests"
     assert claims["needs-real-reply"]["evidence"] == "live"
-    assert claims["later-call"]["outcome"] == "holds"
+    assert counts(claims["later-call"]) == [(3, 3, 0), (0, 3, 0)]
 
 
 @pytest.mark.once
@@ -172,16 +170,17 @@ def test_identical_replies_or_repeated_inputs_never_hold(check):
     unheard = {"arms": arms(8, 9, names=("same", "same"))}
     unheard_by_many = {"arms": arms(99, 98, names=("same", "same"))}
     run = check(
-        experiment("many", 16, **unheard_by_many),
         experiment("few", 2, **unheard),
-        experiment("biased-probe", 3, probe=f"{ASK} if vars['yes'] == 8 else ({ASK} and '')", **unheard),
+        experiment("biased-probe", 20, probe=f"{ASK} if vars['yes'] == 99 else ({ASK} and '')", **unheard_by_many),
         experiment("one-prompt", 3, arms=ARMS, probe=f"vars['n'] = 0; {ASK}"),
         exit=100,
     )
-    assert run.outcomes == {"many": "fails"} | dict.fromkeys(["few", "biased-probe", "one-prompt"], "inconclusive")
-    assert all("no effect" in run.claims[id]["observed"] for id in ["many", "few", "biased-probe"])
+    assert run.outcomes == {"biased-probe": "fails"} | dict.fromkeys(["few", "one-prompt"], "inconclusive")
+    assert "no effect" in run.claims["biased-probe"]["observed"]
+    assert "needs 20 samples" in run.claims["few"]["observed"]
     assert "not independent" in run.claims["one-prompt"]["observed"]
-    assert counts(run.claims["biased-probe"]) == counts(run.claims["one-prompt"]) == [(3, 3, 0), (0, 3, 0)]
+    assert counts(run.claims["biased-probe"]) == [(20, 20, 0), (0, 20, 0)]
+    assert counts(run.claims["one-prompt"]) == [(3, 3, 0), (0, 3, 0)]
 
 
 def test_what_goes_wrong_is_not_a_sample_and_the_rest_decide_nothing(check, upstream):

@@ -147,7 +147,7 @@ def test_ctrl_c_stops_every_child_and_reports_what_finished(checker):
         process.communicate()
     report = checker.project.json("out.json")
     assert (process.returncode, report["interrupted"]) == (130, True)
-    assert [entry["verdict"] for entry in report["entries"]] == ["verified", "untested"]
+    assert [entry["verdict"] for entry in report["entries"]] == ["unreviewed", "untested"]
     assert not (checker.project.path / "fixtures/baseline.json").exists()
     assert not list((checker.project.path / "tmp").iterdir())
     with open(checker.project.path / "lock") as lock:

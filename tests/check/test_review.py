@@ -153,7 +153,7 @@ def test_a_skip_is_no_pass_and_against_hides_nothing(checker):
     done = checker.run()
     assert [id for id, verdict in done.verdicts.items() if verdict != "verified"] == ["KB1", "KB3"]
     assert why(done, "KB1") == "no claim for this mellea tests “it streams”"
-    assert "compare" not in done.stdout.split("?")[-1].replace("compared", "")
+    assert "stilltrue compare" not in done.stdout
 
 
 def test_shards_that_read_other_files_are_not_one_run(checker):

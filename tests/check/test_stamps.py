@@ -47,7 +47,7 @@ def test_correcting_an_entry_earns_its_date_and_rewording_it_does_not(project, c
 
     advice = "".join(f"{item['correction']}\n" for item in first.claims.values() if item.get("disputes"))
     project.write("kb.md", stamped.replace(false_lines, advice))
-    assert checker.run("--kb", "kb.md", "--filter", "KB3", "--accept").verdicts == {"KB3": "untested"}
+    assert checker.run("--kb", "kb.md", "--filter", "KB3", "--accept").verdicts == {"KB3": "verified"}
     assert checker.run("--kb", "kb.md", "--stamp").verdicts == {"KB3": "verified", "KB4": "verified"}
     assert "28 April" not in project.read("kb.md")
     assert "tested against mellea 0.7.0" in project.read("kb.md")
@@ -61,6 +61,7 @@ def test_a_stamp_keeps_links_mode_and_line_ends_and_a_dry_run_writes_nothing(pro
     target.chmod(0o640)
     (project.path / "kb.md").symlink_to(target)
 
+    checker.run("--kb", "kb.md", "--accept")
     done = checker.run("--kb", "kb.md", "--filter", "KB1", "--filter", "two", "--stamp", "--dry-run")
     stamp = f"Last-validated: {done.report['started'][:10]} | Verdict: verified on mellea 0.7.0"
     assert f"-Last-validated: never\n+{stamp}\n" in done.stdout

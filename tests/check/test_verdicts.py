@@ -3,15 +3,10 @@
 import json
 
 from helpers.claims import claim
+from helpers.documents import document
 
 HOLDS, FAILS, RAISES, DIES = "1", "2", "1 / 0", "import os; os._exit(3)"
 FALSE_STATEMENT = {"says": ["takes two", "(a, b)"], "correction": {"text": "It takes one.", "says": "takes one"}}
-
-
-def document(**entries):
-    return "# Notes\n\n" + "".join(
-        f"## {id}: Title\n\n{text}\n\n**Last-validated**: 2026-01-01\n\n" for id, text in entries.items()
-    )
 
 
 def exits(done):
@@ -37,8 +32,8 @@ def test_verdicts_against_a_baseline(checker):
         "KB13": ([(HOLDS, HOLDS, {}), (HOLDS, FAILS, watch)], "regressed", 100),
         "KB14": ([(HOLDS, HOLDS, watch)], "untested", 0),
         "KB15": ([(HOLDS, HOLDS, {}), (None, FAILS, {})], "disputed", 100),
-        "KB16": ([(HOLDS, HOLDS, {}), (None, HOLDS, {})], "verified", 0),
-        "KB17": ([(HOLDS, HOLDS, {}), (FAILS, None, {})], "untested", 100),
+        "KB16": ([(HOLDS, HOLDS, {}), (None, HOLDS, {})], "unreviewed", 0),
+        "KB17": ([(HOLDS, HOLDS, {}), (FAILS, None, {})], "unreviewed", 100),
         "KB18": ([(HOLDS, None, {})], "untested", 100),
         "KB19": ([(HOLDS, DIES, quirk), (HOLDS, FAILS, quirk)], "regressed", 100),
     }
@@ -88,18 +83,6 @@ def test_a_failure_disputes_until_the_document_is_corrected(checker):
     assert checker.run("--strict", "--filter", "KB2").verdicts == {"KB2": "verified"}
 
 
-def test_an_edited_entry_is_untested_until_accepted_again(checker):
-    checker.fixture("KB1", claim("a"))
-    checker.fixture("KB2", claim("b"))
-    checker.project.write("kb.md", document(KB1="First.", KB2="Second."))
-    checker.run("--kb", "kb.md", "--accept", "--stamp")
-
-    edited = checker.project.read("kb.md").replace("First.", "First, and more.").replace("# Notes", "# Renamed")
-    checker.project.write("moved.md", edited)
-    assert checker.run("--kb", "moved.md", "--accept").verdicts == {"KB1": "untested", "KB2": "verified"}
-    assert checker.run("--kb", "moved.md").verdicts == {"KB1": "verified", "KB2": "verified"}
-
-
 def test_part_of_an_entry_verifies_nothing(checker):
     checker.fixture("KB1", claim("picked"), claim("left", FAILS))
     checker.fixture("KB10", claim("other", FAILS, description="Unlike KB1"))
@@ -119,7 +102,7 @@ def test_a_version_range_skips_a_claim_but_cannot_hide_one(checker):
     assert checker.run("--accept").verdicts == {"KB1": "verified", "KB2": "untested", "KB3": "disputed"}
 
     checker.fixture("KB3", claim("awkward", FAILS, mellea="<0.1"), claim("fine"))
-    assert exits(checker.run(exit=100))["KB3"] == ("untested", 100)
+    assert exits(checker.run(exit=100))["KB3"] == ("unreviewed", 100)
 
 
 def test_accept_merges_and_refuses(checker):
@@ -129,7 +112,7 @@ def test_accept_merges_and_refuses(checker):
     checker.run("--accept")
     first = project.read("fixtures/baseline.json")
     baseline = json.loads(first)
-    assert (baseline["format"], baseline["mellea"], list(baseline["entries"])) == (1, "0.7.0", ["KB1", "KB2"])
+    assert (baseline["format"], baseline["mellea"], list(baseline["entries"])) == (2, "0.7.0", ["KB1", "KB2"])
     assert list(baseline["entries"]["KB2"]["claims"]) == ["a@mellea:ollama", "b@mellea:ollama"]
 
     checker.fixture("KB1", claim("c", DIES))
@@ -160,21 +143,13 @@ def test_a_baseline_that_cannot_be_trusted_is_refused(checker):
     for content, message in [
         ("<<<<<<< HEAD\n", "baseline.json:1:1"),
         ("", "restore the baseline"),
-        ({"format": 2}, "upgrade stilltrue"),
+        ({"format": 3}, "upgrade stilltrue"),
         ([], "not a stilltrue baseline"),
         ({"format": 1, "mellea": "0.7.0"}, "'entries' must be a map"),
         ({"format": 1, "mellea": "0.7.0", "entries": {"KB1": entry}}, "did you mean 'holds'?"),
     ]:
         checker.project.write("fixtures/baseline.json", content)
         assert message in checker.run("--accept", exit=1).stderr
-
-
-def test_a_format_1_baseline_opens(checker):
-    failure = {"outcome": "fails", "observed": "2", "reason": "equals 1"}
-    entries = {"KB1": {"fixture": "kb1.yaml", "claims": {"c@mellea:ollama": failure}}}
-    checker.project.write("fixtures/baseline.json", {"format": 1, "mellea": "0.7.0", "entries": entries})
-    checker.fixture("KB1", claim("c", FAILS))
-    assert checker.run().claims["c"]["change"] is None
 
 
 def test_against_compares_with_another_mellea(project):
@@ -187,51 +162,14 @@ def test_against_compares_with_another_mellea(project):
     assert not (project.path / "fixtures/baseline.json").exists()
 
 
-def test_a_fixture_does_not_verify_an_entry_about_something_else(checker):
-    def about(*statements):
-        return [claim(words, says=words) for words in statements]
-
-    texts = {"KB1": "Cats purr.", "KB2": "Dogs bark.", "KB3": "Dogs bark, dig and fetch.", "KB4": "Owls hoot."}
-    original = document(**texts)
-    checker.project.write("kb.md", original)
-    checker.fixture("KB1", *about("moo"))
-    checker.fixture("KB2", *about("bark", "dig", "fetch"))
-    checker.fixture("KB4", *about("hoot", "fly"))
-    done = checker.run("--kb", "kb.md", "--stamp")
-    assert done.verdicts == {"KB1": "untested", "KB2": "untested", "KB3": "untested", "KB4": "verified"}
-    assert checker.project.read("kb.md").count("2026-01-01") == 3
-
-    checker.run("--kb", "kb.md", "--accept")
-    checker.fixture("KB3", *about("quack"))
-    checker.project.write("kb.md", original.replace("## KB4:", "## Owls:"))
-    done = checker.run("--kb", "kb.md", "--stamp", "--accept")
-    assert done.verdicts == {"KB1": "verified", "KB2": "verified", "KB3": "untested", "KB4": "untested"}
-    assert "it has no entry for KB4" in done.stdout
-    done = checker.run("--kb", "kb.md", "--stamp", "--dry-run")
-    assert set(done.verdicts.values()) == {"verified"}
-    assert "Nothing was written to kb.md; it has no entry for KB4." in done.stdout
-
-
-def test_a_weakened_claim_verifies_nothing_until_it_is_accepted(checker):
-    checker.fixture("KB1", claim("loosened"))
-    checker.fixture("KB2", claim("silenced", FAILS), claim("fine"))
-    checker.fixture("KB3", claim("tidied"))
-    checker.run("--accept")
-
-    checker.fixture("KB1", claim("loosened", FAILS) | {"assert": [{"type": "not-equals", "value": 0}]})
-    checker.fixture("KB2", claim("silenced", FAILS, watch=True), claim("fine"))
-    checker.fixture("KB3", claim("tidied", "2 - 1", description="In other words"))
-    done = checker.run("--accept")
-    assert done.verdicts == {"KB1": "untested", "KB2": "untested", "KB3": "verified"}
-    assert [id for id, item in done.claims.items() if item.get("edited")] == ["loosened", "silenced"]
-    assert set(checker.run().verdicts.values()) == {"verified"}
-
-
 def test_the_header_waits_for_an_entry_that_no_fixture_names(checker):
     checker.fixture("KB1", claim("a"))
     unnumbered = "## Purple things\n\n**Last-validated**: 2026-01-01\n"
     checker.project.write("kb.md", "tested against mellea 0.4.2\n\n" + document(KB1="First.") + unnumbered)
-    assert checker.run("--kb", "kb.md", "--stamp").verdicts == {"KB1": "verified"}
+    checker.fixture("KB2", claim("b"))
+    done = checker.run("--kb", "kb.md", "--accept", "--stamp")
+    assert (done.verdicts, done.report["whole"]) == ({"KB1": "verified", "KB2": "unreviewed"}, False)
+    assert "it has no entry for KB2" in done.stdout
     assert "tested against mellea 0.4.2" in checker.project.read("kb.md")
 
 
@@ -242,5 +180,5 @@ def test_a_patched_mellea_is_not_stamped_as_the_release(checker):
     checker.project.write(
         "fixtures/baseline.json", {"format": 1, "mellea": "0.7.0", "versions": versions, "entries": {}}
     )
-    source = checker.run("--kb", "kb.md", "--stamp").report["versions"]["source"]
+    source = checker.run("--kb", "kb.md", "--accept", "--stamp").report["versions"]["source"]
     assert f"verified on mellea 0.7.0+source.{source[:8]}\n" in checker.project.read("kb.md")

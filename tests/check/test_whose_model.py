@@ -22,7 +22,7 @@ def test_every_shipped_recording_is_known_as_ours():
     assert paths
     for path in paths:
         database = sqlite3.connect(f"file:{path}?mode=ro", uri=True)
-        for digest, time in database.execute("SELECT digest, max(recorded) FROM recording GROUP BY digest"):
+        for digest, time in database.execute("SELECT digest, max(recorded) FROM recordings GROUP BY digest"):
             assert datetime.fromtimestamp(time, UTC).date().isoformat() <= known[digest], path
         database.close()
 

@@ -36,6 +36,7 @@ static bool stamp(const struct document *document, size_t choices, bool dry_run)
         struct entry_result *judged = run_ensure_entry(report, entry->id);
 
         judged->digest = g_strdup(entry->digest);
+        judged->stamp = document_stamp(document, entry);
         judged->fixture = g_strdup("fixture.yaml");
         judged->verdict = is_verified(i, choices) ? VERDICT_VERIFIED : VERDICT_DISPUTED;
     }

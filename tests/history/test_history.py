@@ -17,8 +17,8 @@ def test_history_shows_what_differed_and_which_claims_are_flaky(project, checker
 
     rows = [" ".join(line.split()) for line in project.run("history").stdout.splitlines()]
     assert rows[1:3] == [
-        f"KB1 disputed {when} 0.7.0 1 verified nothing",
-        f"KB2 disputed {when} 0.7.0 1 verified the fixture",
+        f"KB1 disputed {when} 0.7.0 1 unreviewed nothing",
+        f"KB2 disputed {when} 0.7.0 1 unreviewed the fixture",
     ]
     flaky = rows.index("Flaky claims, which flip with nothing else changed")
     assert f"KB2/edited@mellea:ollama {when} holds -> fails the fixture" in rows[:flaky]
@@ -26,7 +26,7 @@ def test_history_shows_what_differed_and_which_claims_are_flaky(project, checker
     assert "pydantic" in rows[-2]
 
     one = json.loads(project.run("history", "kb2", "--json").stdout)
-    assert [period["verdict"] for period in one["verdicts"]["KB2"]] == ["verified", "disputed"]
+    assert [period["verdict"] for period in one["verdicts"]["KB2"]] == ["unreviewed", "disputed"]
     assert one["flips"] == []
 
     project.write("other/kb.yaml", {"entry": "KB1", "tests": [claim("moody")]})

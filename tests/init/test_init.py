@@ -22,15 +22,19 @@ def test_init_copies_what_a_team_needs_and_not_our_own_document(project):
     copied = files(project.path / "tests/promptfoo")
     baseline = json.loads(copied.pop("baseline.json"))
     assert copied.pop("cassettes/.gitattributes") in (ROOT / ".gitattributes").read_bytes()
-    ours = ("docs/", "cassettes/docs/", "known-behaviours.md", "baseline.json")
+    ours = ("docs/", "cassettes/", "known-behaviours.md", "baseline.json")
     assert copied == {name: data for name, data in files(SHIPPED).items() if not name.startswith(ours)}
     assert {entry["fixture"] for entry in baseline["entries"].values()} == {n for n in copied if n.endswith(".yaml")}
-    assert baseline["documents"] == []
+    assert all(entry.keys() == {"fixture", "claims"} for entry in baseline["entries"].values())
+    assert not any("model" in item for entry in baseline["entries"].values() for item in entry["claims"].values())
 
 
-def test_all_copies_everything(project):
+def test_all_copies_everything_but_the_recordings(project):
     project.run("init", "mine", "--all")
-    assert files(project.path / "mine").items() >= files(SHIPPED).items()
+    copied = files(project.path / "mine")
+    assert {name for name, data in files(SHIPPED).items() if copied.get(name) != data} == {
+        str(path.relative_to(SHIPPED)) for path in SHIPPED.rglob("*.sqlite")
+    }
 
 
 def test_init_overwrites_nothing(project):
@@ -46,13 +50,13 @@ def test_init_overwrites_nothing(project):
 
 
 @pytest.mark.once
-def test_the_copy_for_a_document_replays_its_recordings(project, checker):
+def test_the_copy_for_a_document_matches_its_baseline(project, checker):
     project.write("kb.md", "KB9: Nine\n\nNegative constraints: the Purple Elephant Effect\n\nKB99: Theirs\n")
     project.run("init", "--kb", "kb.md")
     done = checker.run("--kb", "kb.md")
     assert done.report["against"]["source"] == "tests/promptfoo/baseline.json"
     assert list(done.verdicts) == ["KB9", "KB10", "KB99"]
-    assert all(item["baseline"] == item["outcome"] for item in done.claims.values())
+    assert all(item["baseline"] == item["outcome"] for item in done.claims.values() if "example" not in item)
 
 
 def test_a_started_fixture_is_not_verified_until_it_is_filled_in(project, checker):

@@ -129,7 +129,7 @@ def test_the_workflows_from_a_clone_that_is_then_gone(project, mellea_python):
     project.write("tests/promptfoo/kb_01.yaml", {"entry": "KB1", "tests": [has_call]})
     project.write("tests/promptfoo/kb_02.yaml", {"entry": "KB2", "tests": [claim("steady")]})
     project.write("known-behaviours.md", KB)
-    project.run("check", "tests/promptfoo", "--python", mellea_python, "--accept")
+    project.run("check", "tests/promptfoo", "--kb", "known-behaviours.md", "--python", mellea_python, "--accept")
     commit_all(project.path)
     sh("git", "init", "-q", "--bare", temp / "remote.git")
     sh("git", "remote", "add", "origin", temp / "remote.git", cwd=project.path)

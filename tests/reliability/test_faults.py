@@ -163,10 +163,13 @@ def stamping(checker, **options):
 
 def accepting(checker, **_):
     checker.fixture("KB1", claim("one"))
-    another = {"title": "Another document", "entries": {f"KB{n}": "0" * 200 for n in range(2000)}}
-    baseline = {"format": 1, "mellea": "0.7.0", "entries": {}, "documents": [another]}
+    failure = {"outcome": "fails", "observed": "0" * 200}
+    others = {f"KB{n}": {"fixture": "other.yaml", "claims": {"a@mellea:ollama": failure}} for n in range(2, 2000)}
+    baseline = {"format": 1, "mellea": "0.7.0", "entries": others}
     path = checker.project.write("fixtures/baseline.json", baseline)
-    return Rewrite(checker.project, ["check", "--python", checker.python, "--accept"], path, lock=path.parent)
+    return Rewrite(
+        checker.project, ["check", "--python", checker.python, "--accept", "--filter", "KB1"], path, lock=path.parent
+    )
 
 
 @pytest.mark.parametrize(("prepare", "few"), [(stamping, 8), (accepting, 1)])

@@ -103,7 +103,7 @@ def test_a_stamp_keeps_the_form_of_the_document(project, checker):
     checker.fixture("KB1", claim("one"))
     checker.fixture("KB2", claim("two"))
     path = project.write(f"{FOLDER}/our kb.md", DOCUMENT.format("never", ""))
-    stamp = checker.run("--kb", path).report["started"][:10] + " | Verdict: verified on mellea 0.7.0"
+    stamp = checker.run("--kb", path, "--accept").report["started"][:10] + " | Verdict: verified on mellea 0.7.0"
     for form, save in FORMS.items():
         path.write_bytes(save(DOCUMENT.format("never", "")))
         project.run("report", "out.json", "--stamp")
@@ -146,6 +146,7 @@ def test_locale_and_time_zone_change_nothing(project, checker, abroad):
 
     checker.fixture("KB1", claim("語", "m.instruct('語').value + f'{0.5:n}'", "é0.5", replies=["é"], timeout=59.5))
     path = project.write("語.md", "## KB1: 語\n\nLAST-VALIDATED: 1 APRIL 2026\n")
-    started = checker.run("--kb", path, "--filter", "語", "--stamp", env=abroad | stopped_at()).report["started"]
+    done = checker.run("--kb", path, "--filter", "語", "--accept", "--stamp", env=abroad | stopped_at())
+    started = done.report["started"]
     assert started[:10] == NOW.date().isoformat()
     assert f"LAST-VALIDATED: {started[:10]} | Verdict: verified" in path.read_text()

@@ -63,7 +63,7 @@ def shown_rows(page):
 @pytest.mark.parametrize("size", [{"width": 1280, "height": 720}, {"width": 360, "height": 640}])
 def test_the_first_screen_answers_the_question(show, size):
     page = show(eventful_check(), viewport=size)
-    assert page.inner_text("h1").split("\n") == ["Can we upgrade to mellea 0.7.0?", "Not yet"]
+    assert page.inner_text("h1").split("\n") == ["Does the KB still hold on mellea 0.7.0?", "No"]
     box = page.locator("#answer").bounding_box()
     assert box["y"] + box["height"] < size["height"]
     assert page.evaluate("document.documentElement.scrollWidth") == size["width"]

@@ -150,7 +150,7 @@ def test_markdown_mentions_nobody(project):
 def test_long_markdown_keeps_what_is_urgent_and_counts_the_rest(project):
     disputes = [entry(f"KB{n}", "disputed", disputed(f"d{n}")) for n in range(2000)]
     page = markdown(project, check(*disputes, entry("LAST", "regressed", changed("the-change"))))
-    assert page.text.startswith("🔴 Can we upgrade to mellea 0.7.0? Not yet")
+    assert page.text.startswith("🔴 Does the KB still hold on mellea 0.7.0? No")
     assert "LAST about LAST" in page.text
     assert "LAST the-change" in page.text
     assert "more findings did not fit" in page.text

@@ -54,7 +54,9 @@ def test_a_run_in_which_all_is_well_is_short(project):
         "KB1  verified  2 hold  scripted, replayed  about KB1",
         "",
         "1 entry: 1 verified. 2 claims in 1.5 s.",
-        "Can we upgrade to mellea 0.7.0? Yes. 2 claims were compared, and none changed.",
+        "Does the KB still hold on mellea 0.7.0? Yes. 2 claims were compared, and none changed.",
+        "That covers the KB alone. To see what this mellea changes for your programs:",
+        "  stilltrue compare 0.6.0 0.7.0 YOUR_PROGRAMS",
     ]
 
 
@@ -62,24 +64,24 @@ def test_a_run_in_which_all_is_well_is_short(project):
     ("report", "answer"),
     [
         (check(FINE, whole=False), "? Yes, as far as tested."),
-        (check(FINE, entry("KB2", "untested")), "? Yes, as far as tested."),
-        (check(FINE, entry("KB2", "verified", claim("n", baseline=None, change="new"))), "? Yes, as far as tested."),
-        (check(FINE, entry("KB2", "verified", claim("n", change="other-model"))), "? Yes, as far as tested."),
-        (check(entry("KB3", "disputed", disputed("d"))), "? Yes. 1 claim was compared, and none changed. 1 entry is"),
+        (check(FINE, entry("KB2", "untested")), "? Not confirmed."),
+        (check(FINE, entry("KB2", "unreviewed", claim("n", baseline=None, change="new"))), "? Not confirmed."),
+        (check(FINE, entry("KB2", "inconclusive", claim("n", change="other-model"))), "1 entry is not verified."),
+        (check(entry("KB3", "disputed", disputed("d"))), "? Not as written. 1 claim was compared, and none changed."),
         (check(entry("KB1", "verified", claim("n", baseline=None)), against=None), "? Cannot tell. No claim had a"),
         (check(FINE, entry("KB2", "error", claim("e", "error"))), "? Cannot tell. 1 claim could not be run."),
         (check(FINE | {"exit": 101, "not_compared": 2}), "? Cannot tell. 2 claims could not be run on mellea 0.6.0"),
         (check(FINE, exit=101), "? Cannot tell. The run ended with exit code 101."),
-        (check(FINE, entry("KB2", "regressed", changed("c"))), "? Not yet. 1 claim changed, in KB2."),
-        (check(entry("KB2", "disputed", disputed("d", change="new"), exit=100)), "Not yet. 1 new claim fails, in KB2."),
-        (check(entry("KB2", "regressed", changed("c")), mellea="0.6.0"), "0.6.0 still match its baseline? No."),
+        (check(FINE, entry("KB2", "regressed", changed("c"))), "? No. 1 claim changed, in KB2."),
+        (check(entry("KB2", "disputed", disputed("d", change="new"), exit=100)), "? No. 1 new claim fails, in KB2."),
+        (check(entry("KB2", "regressed", changed("c")), mellea="0.6.0"), "still hold on mellea 0.6.0? No."),
         (check(entry("KB2", "disputed", disputed("d"), exit=100), strict=True), "? Not under --strict."),
         (check(entry("KB2", "regressed", changed("c")), accepted=True, exit=0), "Accepted. This run on mellea 0.7.0"),
         (check(FINE, interrupted=True, exit=130), "? Interrupted."),
     ],
 )
-def test_the_last_line_answers_and_a_plain_yes_must_be_earned(project, report, answer):
-    assert answer in render(project, report).stdout.splitlines()[-1]
+def test_a_plain_yes_must_be_earned(project, report, answer):
+    assert answer in render(project, report).stdout.split("\n\n")[-1]
 
 
 def test_a_change_shows_before_now_the_words_that_differ_and_the_rerun(project):

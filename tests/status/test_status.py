@@ -66,7 +66,7 @@ def test_max_age_fails_on_old_missing_and_doubtful_dates(project, notes):
 
 
 def test_status_takes_the_last_verdict_from_runs_with_that_document(project, checker, notes):
-    checker.run("--filter", "KB1", env=stopped_at())
+    checker.run("--filter", "KB1", "--accept", env=stopped_at())
     assert "verified on 0.7.0 kb1.yaml" in status_rows(project)[1]
     project.write("copy.md", notes.read_text())
     assert "regressed on 0.6.0" in status_rows(project, "--kb", "copy.md")[1]

@@ -43,6 +43,7 @@ static struct run_result *report_on(const struct document *document, const char 
         struct entry_result *judged = run_ensure_entry(report, verdicts[i] == '-' ? "KB999" : entry->id);
 
         judged->digest = g_strdup(entry->digest);
+        judged->stamp = document_stamp(document, entry);
         judged->verdict = verdicts[i] == 'd' ? VERDICT_DISPUTED : VERDICT_VERIFIED;
         judged->fixture = g_strdup(verdicts[i] == 'n' ? NULL : "kb.yaml");
         judged->partial = verdicts[i] == 'p';
@@ -214,13 +215,13 @@ static const char *const fields[][3] = {
      "Last-validated: never Scope: all | Verdict: " DISPUTED},
     {"*Last-validated 2026.04.28*", "*Last-validated " DAY "* | Verdict: " VERIFIED,
      "*Last-validated 2026.04.28* | Verdict: " DISPUTED},
-    {"Last-validated: pre-2026-04-28 | Verdict: error on mellea 0.8.0.dev0+g1 (model a:1b, recorded 2026-01-01). Why",
+    {"Last-validated: pre-2026-04-28 | Verdict: error on mellea 0.7.0.dev0+g1 (model a:1b, recorded 2026-01-01). Why",
      "Last-validated: " DAY " | Verdict: " VERIFIED ". Why",
      "Last-validated: pre-2026-04-28 | Verdict: " DISPUTED ". Why"},
     {"Verdict: by design | Last-validated: 2999-01-01",
      "Verdict: by design | Last-validated: " DAY " | Verdict: " VERIFIED,
      "Verdict: by design | Last-validated: 2999-01-01 | Verdict: " DISPUTED},
-    {"Verdict: untested on mellea 0.5.0", "Last-validated: " DAY " | Verdict: " VERIFIED, "Verdict: " DISPUTED},
+    {"Verdict: unreviewed on mellea 0.5.0", "Last-validated: " DAY " | Verdict: " VERIFIED, "Verdict: " DISPUTED},
 };
 
 TEST(a_stamp_follows_the_field_s_own_markup)
