@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* It defines each (?&name) below. */
+/* It defines each (?&name) below. Its verdicts are those of verdict_names. */
 static const char grammar[] = {
 #embed "fields.pcre" suffix(, )
     0};

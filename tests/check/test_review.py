@@ -12,7 +12,7 @@ FILES = {
     "fixtures/parts/__init__.py": "",
     "fixtures/parts/inner.py": "ONE = 1\n",
     "fixtures/computed.py": "ONE = 1\n",
-    "fixtures/reader.py": "import pathlib\nONE = len((pathlib.Path(__file__).parent / 'data/my text.txt').read_text()) > 0\n",
+    "fixtures/reader.py": "ONE = bool(open(__file__.replace('reader.py', 'data/my text.txt')).read())\n",
     "fixtures/data/my text.txt": "words",
     "fixtures/checks/judge.py": "def fine(output, context):\n    return True\n",
     "fixtures/steady.py": "ONE = 1\n",

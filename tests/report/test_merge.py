@@ -96,6 +96,7 @@ def test_real_shards_merge_and_stamp_as_one_run_does(project, checker):
     checker.fixture("KB1", fixture_claim("a"))
     checker.fixture("KB2", fixture_claim("b", expect=2))
     checker.fixture("KB10", fixture_claim("c"), heading="Purple Elephant")
+    checker.run("--accept", "--filter", "KB1", "--filter", "KB10")
     whole = checker.run("--stamp", exit=100).report
     stamped = kb.read_text()
     assert stamped.count("2020-01-01") == 1

@@ -198,7 +198,7 @@ def test_everything_but_a_command_fits_the_terminal(project, columns):
             item["claims"] = [one | {"rerun": None} for one in item["claims"]]
         project.write("in.json", report)
         shown = on_terminal(project, "report", "in.json", columns=columns)
-        assert all(width(line) <= columns for line in shown.split("\n"))
+        assert all(width(line) <= columns for line in shown.split("\n") if "stilltrue compare" not in line)
     assert all(f"p{prompt}." in shown for prompt in range(12))
 
 

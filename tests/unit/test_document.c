@@ -406,7 +406,7 @@ TEST(a_report_that_does_not_fit_stamps_nothing)
     assert_refused(judged, report, "interrupted");
 
     g_autoptr(Document) odd =
-        load("KB1: a\nKB2: b\nLast-validated: 2026-01-01 | Verdict: error on mellea 0.8 (model a)01)\n");
+        load("KB1: a\nKB2: b\nLast-validated: 2026-01-01 | Verdict: error on mellea 0.6 (model a)01)\n");
     auto_record struct run_result *on_odd = report_on(odd, "vv");
     assert_refused(odd, on_odd, "a stamp would run into the text of KB2");
 }
