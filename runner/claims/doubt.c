@@ -29,13 +29,14 @@ static bool is_about_events(const struct value *result)
 {
     const char *type = setting(result, "type");
 
-    return g_str_has_suffix(type, "raises") || g_str_has_suffix(type, "warns") ||
-           g_str_has_suffix(type, "call-count") || g_str_has_suffix(type, "same-request");
+    return g_str_has_suffix(type, "raises") || g_str_has_suffix(type, "warns") || g_str_has_suffix(type, "call-count");
 }
 
 static bool reads_output(const struct value *result)
 {
-    return setting(result, "at") ? g_str_has_prefix(setting(result, "at"), "output") : !is_about_events(result);
+    if (setting(result, "at"))
+        return g_str_has_prefix(setting(result, "at"), "output");
+    return !is_about_events(result) && !g_str_has_suffix(setting(result, "type"), "same-request");
 }
 
 static bool names_message(const struct value *result)

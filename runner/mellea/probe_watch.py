@@ -214,8 +214,9 @@ class Watch:
     def shown(self, item: object) -> str:
         """The text of a part of the output that JSON has no form for."""
         kind = type(item)
-        is_thunk = belongs_to_mellea(item) and hasattr(kind, "is_computed")
-        if is_thunk and not item.is_computed():  # type: ignore[attr-defined]
+        if belongs_to_mellea(item) and hasattr(item, "is_computed"):  # a thunk, which may be an iterator too
+            if item.is_computed():
+                return str(item)
             advice = "pass await_result=True, or await its avalue()"
         elif inspect.isawaitable(item):
             advice = "await it"

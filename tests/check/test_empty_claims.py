@@ -128,6 +128,7 @@ def test_results_must_be_computed_and_replies_used(checker):
         "none": (case(f"def f(): {ask}\nf()", that("not-equals", "purple"), **ONE_REPLY), "nothing to look at"),
         "no-calls": (case("m.ctx", absent | {"at": "calls"}), "nothing to look at"),
         "empty-lists": (case(USE + "[[], '']", absent), "nothing to look at"),
+        "same-nothing": (case(USE + "[[], []]", that("same-request", "output[1]", at="output[0]")), "nothing to look"),
         "empty-is-meant": (case(USE + "[]", that("equals", []), that("not-warns", "UserWarning")), "holds"),
         "no-such-path": (case("m.ctx", absent | {"at": "calls[*].text"}), "fails"),
         "any-score": (case(ask, that("rouge-n", "green", threshold=0), **ONE_REPLY), "any score meets"),
@@ -154,3 +155,9 @@ def test_two_runs_that_die_in_the_setup_were_not_compared(checker):
     assert checker.run("--accept").outcomes == {"name": "fails"}
     assert "neither run got as far as the probe" in checker.run(exit=101).claims["name"]["problem"]
     checker.project.run("matrix", checker.python, checker.python, exit=101)
+
+
+def test_a_computed_thunk_is_a_result_though_it_can_be_iterated(project):
+    test = claim("thunk", "m.instruct('Hi.')", "purple", **ONE_REPLY)
+    project.write("fixtures/kb1.yaml", {"entry": "KB1", "tests": [test]})
+    project.run("check", "--mellea", "0.8.0")
