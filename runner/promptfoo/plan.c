@@ -1,4 +1,6 @@
 #include "runner/promptfoo/plan.h"
+#include "core/script_source.h"
+#include "runner/claims/digest.h"
 
 #include "core/file.h"
 #include "core/json.h"
@@ -424,12 +426,29 @@ struct plan *plan_new(struct config *config, const struct value *settings, struc
     return ready ? g_steal_pointer(&plan) : NULL;
 }
 
+/* The files that are read only when a test runs: scripts, and the values of assertions. */
+static void digest_named_files(const struct plan *plan, GChecksum *checksum, const struct value *item)
+{
+    const char *name = source_reference(item);
+
+    VALUE_EACH (part, item)
+        digest_named_files(plan, checksum, part);
+    if (!name)
+        return;
+    g_autoptr(Value) script = script_source_file(name);
+    g_autofree char *path = file_beside(plan->config->path, script ? value_get_string(script, "file") : name);
+    g_autofree char *digest = digest_file(path);
+
+    g_checksum_update(checksum, (const guchar *)digest, -1);
+}
+
 static void digest_value(const struct plan *plan, GChecksum *checksum, const struct value *item)
 {
     g_autoptr(Value) shown = item ? redactor_hide(plan->config, item) : NULL;
     g_autofree char *json = json_print(shown, JSON_COMPACT);
 
     g_checksum_update(checksum, (const guchar *)json, (gssize)strlen(json) + 1);
+    digest_named_files(plan, checksum, item);
 }
 
 char *plan_digest(const struct plan *plan)

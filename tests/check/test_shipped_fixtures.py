@@ -105,7 +105,7 @@ def test_a_correction_holds_its_own_words_and_none_of_the_false_ones(claims):
     [
         ("def check_it(ctx: Context, result: str) -> ValidationResult, or ctx.last_output()", "disputed"),
         ("A raw validator is given the context and then the reply.", "disputed"),
-        (None, "verified"),
+        (None, "unreviewed"),
     ],
     ids=["false statement kept", "reworded", "corrected as advised"],
 )

@@ -143,3 +143,17 @@ def test_real_shards_of_an_eval_merge_to_the_whole_run(project, seed):
     shards = [run("--shard", f"{index}/{count}") for index in chance.sample(range(1, count + 1), count)]
     merge(project, shards, exit=whole["exit"])
     assert without_times(project.json("merged.json")) == without_times(whole)
+
+
+@pytest.mark.parametrize("edited", ["want.txt", "model.py"])
+def test_shards_of_an_eval_that_read_other_files_are_refused(project, edited):
+    project.write("want.txt", "hi")
+    project.write("model.py", "def call_api(prompt, options, context):\n    return {'output': prompt}\n")
+    tests = [{"vars": {"n": n}, "assert": [{"type": "equals", "value": "file://want.txt"}]} for n in range(2)]
+    project.write("promptfooconfig.yaml", {"prompts": ["hi"], "providers": ["file://model.py"], "tests": tests})
+    for index in (1, 2):
+        project.run("eval", "--shard", f"{index}/2", "-o", f"{index}.json")
+    project.run("report", "1.json", "2.json")
+    project.write(edited, project.read(edited) + "\n")
+    project.run("eval", "--shard", "2/2", "-o", "2.json")
+    assert "their input files or options differ" in project.run("report", "1.json", "2.json", exit=1).stderr
