@@ -280,6 +280,7 @@ struct value *check_script_context(const struct stilltrue_check *check)
     set_if_present(context, "test", input->test);
     set_if_present(context, "provider", input->provider);
     set_if_present(context, "providerResponse", input->evidence);
+    set_if_present(context, "logProbs", value_get(input->evidence, "logProbs"));
     set_if_present(context, "metadata", value_get(input->evidence, "metadata"));
     set_if_present(context, "config", check_setting(check, "config"));
     return context;

@@ -62,6 +62,19 @@ static char separator_of(const char *text)
     return separator;
 }
 
+/* A header typed as "a, b" says that the space after a separator is no part of a cell. */
+static bool has_spaced_header(const char *text, char separator)
+{
+    bool is_spaced = false;
+
+    for (const char *c = text; *c && *c != '\n' && *c != '"'; c++) {
+        if (*c == separator && c[1] != ' ')
+            return false;
+        is_spaced |= *c == separator;
+    }
+    return is_spaced && separator != '\t';
+}
+
 /* The text goes in a line at a time, so that each row knows the line that it starts on. */
 static bool split(const GString *text, struct table *table, GError **error)
 {
@@ -72,7 +85,8 @@ static bool split(const GString *text, struct table *table, GError **error)
 
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, separator_of(text->str));
-    csv_set_space_func(&parser, never_space);
+    if (!has_spaced_header(line, separator_of(text->str)))
+        csv_set_space_func(&parser, never_space);
     csv_set_blk_size(&parser, text->len + 1);
     for (unsigned number = 1 + skips_line; valid && *line; number++) {
         size_t length = strcspn(line, "\n");

@@ -16,12 +16,30 @@ struct junit {
     char timestamp[sizeof "2000-01-01T00:00:00"];
     bool is_red;
     size_t suites;
+    struct value *suite_names; /* those that are taken, each with the last number that it was given */
     /* The suite that is being written. */
     char *name;
+    struct value *case_names;
     GString *cases;
     size_t counts[STANDING_ASIDE + 1];
     double seconds;
 };
+
+/* GitLab shows only the first of the cases that share a class and a name, so a name that comes again is numbered. */
+static char *claim_name(struct value *taken, const char *wanted)
+{
+    g_autofree char *line = g_strstrip(text_one_line(wanted, strlen(wanted), NAME_COLUMNS));
+    char *name = g_strdup(line);
+    double number = value_get_number(taken, line, 1);
+
+    while (value_get(taken, name)) {
+        g_free(name);
+        name = g_strdup_printf("%s (%.0f)", line, ++number);
+    }
+    value_set_number(taken, name, 1);
+    value_set_number(taken, line, number);
+    return name;
+}
 
 static void close_suite(struct junit *junit)
 {
@@ -41,12 +59,14 @@ static void close_suite(struct junit *junit)
     g_string_append(junit->out, "    <system-out/>\n    <system-err/>\n  </testsuite>\n");
     g_string_free(junit->cases, true);
     g_free(junit->name);
+    value_unref(junit->case_names);
 }
 
 void junit_start_suite(struct junit *junit, const char *name)
 {
     close_suite(junit);
-    junit->name = g_strstrip(text_one_line(name, strlen(name), NAME_COLUMNS));
+    junit->name = claim_name(junit->suite_names, name);
+    junit->case_names = value_new_map();
     junit->cases = g_string_new(NULL);
     junit->seconds = 0;
     memset(junit->counts, 0, sizeof junit->counts);
@@ -55,7 +75,7 @@ void junit_start_suite(struct junit *junit, const char *name)
 void junit_add_case(struct junit *junit, struct junit_case test)
 {
     static const char *const elements[] = {NULL, "failure", "error", "skipped"};
-    g_autofree char *name = text_one_line(test.name, strlen(test.name), NAME_COLUMNS);
+    g_autofree char *name = claim_name(junit->case_names, test.name);
 
     if (standing_is_red(test.standing, junit->view->exit))
         junit->is_red = true;
@@ -120,7 +140,8 @@ static void find_timestamp(struct junit *junit)
 void format_junit(GString *out, const struct result *result)
 {
     g_autoptr(View) view = view_new(result);
-    struct junit junit = {.view = view, .out = out};
+    g_autoptr(Value) suite_names = value_new_map();
+    struct junit junit = {.view = view, .out = out, .suite_names = suite_names};
 
     find_timestamp(&junit);
     g_string_append(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");

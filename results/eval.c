@@ -9,6 +9,23 @@ const struct value *eval_rows(const struct value *report)
     return value_get(value_get(report, "results"), "results");
 }
 
+double eval_total(const struct value *report, const char *metric)
+{
+    double total = 0;
+
+    VALUE_EACH (prompt, value_get(value_get(report, "results"), "prompts"))
+        total += value_get_number(value_get(prompt, "metrics"), metric, 0);
+    return total;
+}
+
+bool eval_asserted_nothing(const struct value *report)
+{
+    double judged = eval_total(report, "assertPassCount") + eval_total(report, "assertFailCount") +
+                    eval_total(report, "testFailCount");
+
+    return judged == 0 && eval_total(report, "testPassCount") > 0;
+}
+
 enum test_outcome eval_row_outcome(const struct value *row)
 {
     if (value_get_bool(row, "success"))

@@ -10,6 +10,11 @@ extern const char *const test_outcome_names[];
 
 const struct value *eval_rows(const struct value *report);
 
+/* The sum over all columns of one of their `metrics`, such as testPassCount. */
+double eval_total(const struct value *report, const char *metric);
+/* Whether rows passed although not one assertion was checked. */
+bool eval_asserted_nothing(const struct value *report);
+
 enum test_outcome eval_row_outcome(const struct value *row);
 
 /* Why a row did not pass, or NULL. */

@@ -198,8 +198,9 @@ static bool merge_eval(struct value *whole, const struct value *shards, GError *
                         file_of(previous), file_of(row));
         previous = row;
     }
-    if (value_is(value_get(whole, "regressions"), VALUE_LIST))
-        value_set_take(whole, "regressions", join_lists(shards, "regressions"));
+    for (const char *const *key = KEYS("regressions", "unpaired"); *key; key++)
+        if (value_is(value_get(whole, *key), VALUE_LIST))
+            value_set_take(whole, *key, join_lists(shards, *key));
     keep_earliest(results, parts, "timestamp");
     keep_longest(value_set_take(results, "stats", value_copy(value_get(results, "stats"))), stats, "durationMs");
     totals_recompute(whole);

@@ -17,7 +17,7 @@ from helpers.upstream import upstream  # noqa: F401
 SANITIZER_EXIT = 77
 # The user's own cache, so that each mellea is installed once and not in every test.
 SHARED_CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
-UNSET_PREFIXES = ("GITHUB_", "OLLAMA_", "OPENAI_", "ANTHROPIC_", "PROMPTFOO_")
+UNSET_PREFIXES = ("GITHUB_", "OLLAMA_", "OPENAI_", "ANTHROPIC_", "AZURE_", "PROMPTFOO_")
 
 
 class Project:

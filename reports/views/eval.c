@@ -17,6 +17,7 @@ static void note_gates(struct view *view, const struct value *report)
 {
     const struct value *rates = value_get(report, "passRates");
     const struct value *regressions = value_get(report, "regressions");
+    size_t unpaired = value_count(value_get(report, "unpaired"));
     size_t met = 0;
 
     VALUE_EACH (rate, rates)
@@ -25,8 +26,33 @@ static void note_gates(struct view *view, const struct value *report)
         value_set_take(
             view->facts, "Pass rate",
             value_new_format("met by %zu of %zu test%s", met, value_count(rates), plural(value_count(rates))));
-    if (value_is(regressions, VALUE_LIST))
-        value_set_take(view->facts, "Regressions", value_new_format("%zu", value_count(regressions)));
+    if (!value_is(regressions, VALUE_LIST))
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (unpaired && !value_count(regressions))
+        append_phrase(text, "not known");
+    else
+        append_phrase(text, "%zu", value_count(regressions));
+    if (unpaired)
+        append_phrase(text, "with %zu case%s that the earlier run lacks", unpaired, plural(unpaired));
+    value_set_string(view->facts, "Regressions", text->str);
+}
+
+/* A reply that was kept says nothing of how the server answers today. */
+static void note_kept_replies(struct view *view, const struct value *report, const struct value *tokens, double rows)
+{
+    double kept = eval_total(report, "testCacheHitCount");
+    double grading = value_get_number(value_get(tokens, "assertions"), "cached", 0);
+    const char *source = value_get(value_get(report, "runtimeOptions"), "mode") ? "recordings" : "the cache";
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (kept == 0 && grading == 0)
+        return;
+    append_phrase(text, "%.0f of %.0f came from %s", kept, rows, source);
+    if (grading > 0)
+        append_phrase(text, "as did %.0f of the graders' tokens", grading);
+    value_set_string(view->facts, "Replies", text->str);
 }
 
 /* How one prompt did on one provider. A metric is the weighted mean of its scores, or the value of its formula. */
@@ -112,6 +138,9 @@ static enum answer describe(struct view *view)
                       value_get_number(shard, "count", 0));
     g_string_printf(view->reason, "%.0f passed, %.0f failed, %.0f error%s in %.1f s.", passed, failed, errors,
                     errors == 1 ? "" : "s", value_get_number(stats, "durationMs", 0) / 1000);
+    if (eval_asserted_nothing(report))
+        g_string_append(view->reason, " Nothing was asserted.");
+    note_kept_replies(view, report, tokens, passed + failed + errors);
     if (value_get_number(tokens, "total", 0) > 0)
         value_set_take(view->facts, "Tokens",
                        value_new_format("%.0f, of which %.0f cached", value_get_number(tokens, "total", 0),

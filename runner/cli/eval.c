@@ -1,3 +1,4 @@
+#include "results/eval.h"
 #include "core/text.h"
 #include "reports/report.h"
 #include "runner/cli/command.h"
@@ -93,10 +94,12 @@ static bool make_plan(struct evaluation *evaluation, GError **error)
         .concurrency = (unsigned)value_get_number(evaluation->settings, "maxConcurrency", CONCURRENCY_USUAL),
         .folder = evaluation->config->folder,
         .grader = value_get(evaluation->settings, "grader"),
+        .env = value_get(evaluation->config->root, "env"),
         .graders = &promptfoo_graders,
         .render = render,
         .render_pieces = render_pieces,
         .listener = {print_for_script, evaluation},
+        .inline_code = INLINE_AS_IN_PROMPTFOO,
         .render_data = evaluation->config->templates,
         .complete_route = recordings_complete_route,
         .route_data = &evaluation->recordings,
@@ -108,16 +111,15 @@ static bool make_plan(struct evaluation *evaluation, GError **error)
     return evaluation->plan != NULL;
 }
 
-static void add_regressions(const struct evaluation *evaluation, struct value *report)
+static void warn_of_gaps(const struct evaluation *evaluation, const struct value *report)
 {
-    size_t unmatched;
-
-    value_set_take(report, "regressions",
-                   regressions_find(evaluation->earlier, value_get(report, "results"), &unmatched));
-    if (unmatched == 0)
+    if (eval_asserted_nothing(report))
+        problem_print("warning", "no assertion was checked, so a pass means only that the provider answered");
+    if (!value_count(value_get(report, "unpaired")))
         return;
-    g_autofree char *message = g_strdup_printf("%s has nothing to compare with %zu of this run's cases",
-                                               value_get_string(evaluation->settings, "against"), unmatched);
+    g_autofree char *message =
+        g_strdup_printf("%s has nothing to compare with %zu of this run's cases",
+                        value_get_string(evaluation->settings, "against"), value_count(value_get(report, "unpaired")));
     problem_print("warning", message);
 }
 
@@ -136,7 +138,8 @@ static int run_and_report(struct evaluation *evaluation, GError **error)
     if (!report)
         return EXIT_USAGE;
     if (evaluation->earlier)
-        add_regressions(evaluation, report);
+        regressions_add(report, evaluation->earlier);
+    warn_of_gaps(evaluation, report);
     const struct result result = {RESULT_EVAL, .json = report};
     bool written = report_write_outputs(&result, (const char *const *)evaluation->outputs->pdata, error);
     report_print(&result, prints_table);

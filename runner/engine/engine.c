@@ -65,7 +65,7 @@ struct script_pool *engine_scripts(struct engine *engine)
 {
     if (!engine->scripts)
         engine->scripts = script_pool_new(engine->loop, engine->options.folder, engine->options.concurrency,
-                                          engine->options.listener);
+                                          engine->options.listener, engine->options.inline_code);
     return engine->scripts;
 }
 

@@ -14,12 +14,14 @@ struct engine_options {
     const char *folder;            /* what scripts and file providers are relative to, and run in */
     const struct value *grader;    /* the default provider for model-graded assertions, or NULL */
     const struct value *providers; /* those of a config, which a grader may name by id or label; or NULL */
+    const struct value *env;       /* a map whose keys are the variables that a config has set; or NULL */
     /* Fills templates in assertion values and provider configs; NULL where there are none. */
     struct value *(*render)(const struct value *text, const struct value *vars, void *data, GError **error);
     /* Set with `render`: gives a list, by turns of the template's own markup and of what a tag gave. */
     struct value *(*render_pieces)(const struct value *text, const struct value *vars, void *data, GError **error);
     void *render_data;
     struct script_listener listener;
+    enum inline_code inline_code;
     /* If set, it has the last word on a route that is about to open: a cache need not be opened before that. */
     void (*complete_route)(struct route_options *route, void *data);
     void *route_data;

@@ -122,7 +122,8 @@ static void commit_to(struct recorder *recorder, struct cassette *cassette)
     cassette_change(cassette, NULL, recordings, &error);
     EACH (struct call, call, calls) {
         call->committed = true;
-        call->storage_problem = error ? g_strdup(error->message) : NULL;
+        /* A reply that has been paid for is no less good for a cache that is full. */
+        call->storage_problem = error && !call->route->options.max_age_s ? g_strdup(error->message) : NULL;
         wake(call);
     }
 }
@@ -248,6 +249,7 @@ static struct http_reply reply_of(const struct value *recording, bool replayed)
         .content_type = value_get_string(recording, "content_type"),
         .body = value_string(body),
         .body_length = value_string_length(body),
+        .digest = value_get_string(recording, "digest"),
         .replayed = replayed,
         .latency_ms = value_get_number(recording, "latency_us", 0) / 1000,
     };
@@ -330,8 +332,8 @@ static void keep_reply(struct call *call, const struct http_reply *reply)
 static const struct identity *await_identity(struct call *call)
 {
     const struct identity *identity =
-        identities_get(call->recorder->identities, call->route->options.upstream, call->request.headers,
-                       member(call, "model"), call->identity_since_us);
+        identities_get(call->recorder->identities, call->client ? call->route->options.upstream : call->request.ollama,
+                       call->request.headers, member(call, "model"), call->identity_since_us);
     bool failed_earlier = identity && identity->problem && !call->asked_identity;
 
     call->asked_identity = true;
@@ -402,7 +404,7 @@ static bool identify(struct call *call)
     value_set_string(call->recording, "digest", identity->digest);
     value_set_string(call->recording, "server", identity->server);
     /* Filling must not add to recordings that other weights of that name have made. */
-    const char *recorded = options->mode == MODE_FILL && options->cassette
+    const char *recorded = options->mode == MODE_FILL && options->cassette && !options->max_age_s
                                ? cassette_digest(options->cassette, member(call, "model"))
                                : NULL;
     if (!recorded || strcmp(recorded, identity->digest) == 0)
@@ -431,6 +433,7 @@ static void keep_request(struct call *call)
         .body = g_string_chunk_insert_len(call->texts, request->body_length ? request->body : "", request->body_length),
         .body_length = request->body_length,
         .unsendable = request->unsendable ? g_string_chunk_insert(call->texts, request->unsendable) : NULL,
+        .ollama = request->ollama ? g_string_chunk_insert(call->texts, request->ollama) : NULL,
         .timeout_ms = request->timeout_ms,
         .worth_keeping = request->worth_keeping,
     };
@@ -441,7 +444,7 @@ static void send_upstream(struct call *call)
     const struct route_options *options = &call->route->options;
     g_autofree char *id = is_recording(call) ? recording_id(call->recording) : NULL;
     g_autofree char *flight = id ? g_strconcat(id, cassette_path(options->cassette), NULL) : NULL;
-    const char *obstacle = flight ? cassette_failure(options->cassette) : NULL;
+    const char *obstacle = flight && !options->max_age_s ? cassette_failure(options->cassette) : NULL;
 
     if (obstacle || call->request.unsendable) {
         fail_call(call, "%s", obstacle ? obstacle : call->request.unsendable);
@@ -452,7 +455,7 @@ static void send_upstream(struct call *call)
         join(call, &call->recorder->waiting);
         return;
     }
-    if (call->client && !identify(call))
+    if ((call->client || (call->request.ollama && flight)) && !identify(call))
         return;
     call->flight = g_steal_pointer(&flight);
     if (call->flight)
@@ -468,9 +471,9 @@ static bool is_current(const struct route_options *options, const struct value *
 {
     if (options->mode != MODE_FILL)
         return true;
-    if (options->max_age_s && recording_integer(found, "recorded") < time(NULL) - options->max_age_s)
-        return false;
-    return !recording_is_served(found) ||
+    if (options->max_age_s)
+        return recording_integer(found, "recorded") >= time(NULL) - options->max_age_s;
+    return (!recording_is_served(found) && value_get_is(found, "digest", "")) ||
            value_get_is(found, "digest", cassette_digest(options->cassette, value_get_string(found, "model")));
 }
 
@@ -484,6 +487,21 @@ static bool deliver_borrowed(struct call *call)
         finish(call,
                &(struct http_reply){NULL, answer.status, answer.content_type, body->str, body->len, .replayed = true});
     return body != NULL;
+}
+
+/* A cache forgets what other weights of that name have said. With the server down, what it has is the best there is. */
+static void replay_if_same_weights(struct call *call, const struct value *found)
+{
+    const struct identity *identity = identities_get(call->recorder->identities, call->request.ollama,
+                                                     call->request.headers, member(call, "model"), 0);
+
+    keep_request(call);
+    if (!identity)
+        join(call, &call->recorder->waiting);
+    else if (!identity->digest || value_get_is(found, "digest", identity->digest))
+        deliver(call, found, true);
+    else
+        send_upstream(call);
 }
 
 static void advance(struct call *call)
@@ -505,7 +523,10 @@ static void advance(struct call *call)
     } else if (found && is_current(options, found)) {
         if (options->lender && call->client)
             borrow_note_replay(call->route, call->log_entry);
-        deliver(call, found, true);
+        if (options->max_age_s && call->request.ollama)
+            replay_if_same_weights(call, found);
+        else
+            deliver(call, found, true);
     } else if (options->mode == MODE_REPLAY) {
         if (options->lender && call->client && deliver_borrowed(call))
             return;

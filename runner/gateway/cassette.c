@@ -38,7 +38,7 @@ static const char *const queries[QUERIES] = {
     [ALL] = "SELECT " COLUMNS " FROM recordings",
     [REQUESTS] = "SELECT rowid, path || ' ' || request FROM recordings ORDER BY rowid DESC",
     [LAST_MODEL] = "SELECT model FROM recordings WHERE path LIKE '/%' AND path NOT LIKE '%/embed%'" NEWEST,
-    [LAST_DIGEST] = "SELECT digest FROM recordings WHERE model = ?1 AND path LIKE '/%'" NEWEST,
+    [LAST_DIGEST] = "SELECT digest FROM recordings WHERE model = ?1 AND (path LIKE '/%' OR digest != '')" NEWEST,
     [STORE] = "REPLACE INTO recordings (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [DELETE] = "DELETE FROM recordings" WITH_ID,
     [EXPIRE] = "DELETE FROM recordings WHERE recorded < ?1",

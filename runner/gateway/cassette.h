@@ -19,7 +19,7 @@ bool cassette_exists(const struct cassette *cassette);
 /* The name of the model that was recorded last, or NULL. It lasts as long as the cassette. */
 const char *cassette_model(struct cassette *cassette);
 /* The digest that the model had when it was recorded last, which may be empty; or NULL if it never was. It lasts until
- * the next change. Both functions look only at calls that came by route_url(). */
+ * the next change. Both functions look at calls that came by route_url(), and this one also at those with a digest. */
 const char *cassette_digest(struct cassette *cassette, const char *model);
 
 /* Sets `*found` to the recording with the key, repeat and occurrence of `wanted`, or to NULL. */

@@ -67,6 +67,7 @@ struct http_request {
     const char *variant;           /* or NULL: tells apart requests that differ only in headers. It is only hashed */
     const struct secrets *secrets; /* or NULL: hidden, like those of the URL and the headers */
     const char *unsendable;        /* if set, why this cannot go upstream, such as a missing key. It still replays */
+    const char *ollama;            /* if the request is for an Ollama, its root URL, which tells the model's digest */
     gint64 timeout_ms;             /* 0 for the default */
     /* If set, it is asked before a 2xx reply is stored, with route_send()'s data. The reply is delivered either way. */
     bool (*worth_keeping)(const struct http_reply *reply, void *data);
@@ -79,7 +80,8 @@ struct http_reply {
     const char *body;
     size_t body_length;
     bool replayed;
-    double latency_ms; /* of the real call, also when replayed */
+    double latency_ms;  /* of the real call, also when replayed */
+    const char *digest; /* of the model; empty or NULL where unknown */
 };
 
 /* Calls `done` exactly once, possibly before returning, unless the route is closed first. `done` may close it.

@@ -48,6 +48,7 @@ struct worker {
 
 struct crew {
     struct script_pool *pool;
+    const char *folder; /* that its workers run in */
     bool is_python;
     char *executable;
     char **environment;
@@ -62,6 +63,8 @@ struct script_pool {
     struct loop *loop;
     struct orphan_reaper *orphan_reaper;
     char *folder;
+    char *inline_folder;
+    enum inline_code inline_code;
     unsigned concurrency;
     struct script_listener listener;
     GHashTable *crews;
@@ -177,7 +180,7 @@ static struct worker *worker_start(struct crew *crew, GError **error)
     struct worker *worker = g_new0(struct worker, 1);
     struct process_options options = {.argv = crew->is_python ? python : node,
                                       .environment = crew->environment,
-                                      .folder = crew->pool->folder,
+                                      .folder = crew->folder,
                                       .on_message = on_message,
                                       .on_print = crew->pool->listener.print ? on_print : NULL,
                                       .on_exit = on_worker_exit,
@@ -279,8 +282,10 @@ static struct crew *pool_crew(struct script_pool *pool, const struct value *mess
     g_autofree char *folder = file && is_python ? g_path_get_dirname(file) : NULL;
     g_autofree char *variables = json_print(value_get(message, "environment"), JSON_COMPACT);
     double workers = value_get_number(message, "workers", 0);
-    g_autofree char *key = g_strdup_printf("%d %g %s\n%s\n%s", is_python, workers, variables, executable,
-                                           or_empty(value_get_bool(message, "persistent") ? file : folder));
+    const char *runs_in = file ? pool->folder : pool->inline_folder;
+    bool is_persistent = value_get_bool(message, "persistent");
+    g_autofree char *key = g_strdup_printf("%d %d %g %s\n%s\n%s\n%s", is_python, is_persistent, workers, variables,
+                                           executable, runs_in, or_empty(is_persistent ? file : folder));
     struct crew *crew = g_hash_table_lookup(pool->crews, key);
 
     if (crew)
@@ -289,6 +294,7 @@ static struct crew *pool_crew(struct script_pool *pool, const struct value *mess
         g_hash_table_foreach(pool->crews, dismiss_idle_workers, NULL);
     crew = g_new0(struct crew, 1);
     *crew = (struct crew){.pool = pool,
+                          .folder = runs_in,
                           .is_python = is_python,
                           .executable = g_strdup(executable),
                           .environment = process_environment(value_get(message, "environment")),
@@ -300,14 +306,16 @@ static struct crew *pool_crew(struct script_pool *pool, const struct value *mess
 }
 
 struct script_pool *script_pool_new(struct loop *loop, const char *folder, unsigned concurrency,
-                                    struct script_listener listener)
+                                    struct script_listener listener, enum inline_code inline_code)
 {
     struct script_pool *pool = g_new0(struct script_pool, 1);
 
     pool->loop = loop;
     pool->listener = listener;
+    pool->inline_code = inline_code;
     pool->orphan_reaper = orphan_reaper_new(loop);
     pool->folder = g_canonicalize_filename(folder ? folder : ".", NULL);
+    pool->inline_folder = g_canonicalize_filename(inline_code == INLINE_APART ? pool->folder : ".", NULL);
     pool->concurrency = MAX(concurrency, 1);
     pool->crews = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, crew_free);
     return pool;
@@ -345,7 +353,13 @@ void script_pool_free(struct script_pool *pool)
     g_hash_table_unref(pool->crews);
     orphan_reaper_free(pool->orphan_reaper);
     g_free(pool->folder);
+    g_free(pool->inline_folder);
     g_free(pool);
+}
+
+static bool names_global_object(const char *code)
+{
+    return strstr(code, "globalThis") || strstr(code, "global.") || strstr(code, "global[");
 }
 
 void script_call(struct script_pool *pool, const struct value *request, host_reply reply, void *data)
@@ -360,7 +374,10 @@ void script_call(struct script_pool *pool, const struct value *request, host_rep
     struct call *call = g_new0(struct call, 1);
 
     *call = (struct call){.message = value_copy(request), .reply = reply, .data = data};
-    call->overlaps = !is_python && value_get_bool(request, "persistent");
+    if (!file && !is_python && pool->inline_code == INLINE_AS_IN_PROMPTFOO &&
+        names_global_object(value_get_string(request, "body")))
+        value_set_bool(call->message, "persistent", true);
+    call->overlaps = !is_python && value_get_bool(call->message, "persistent");
     call->timeout_ms = file ? SCRIPT_FILE_TIMEOUT_MS : SCRIPT_BODY_TIMEOUT_MS;
     if (timeout_ms >= 1)
         call->timeout_ms = (gint64)MIN(timeout_ms, G_MAXINT32);

@@ -14,9 +14,14 @@ struct script_listener {
     void *data;
 };
 
+enum inline_code {
+    INLINE_APART,           /* it runs in the pool's folder, and no call sees another's globals */
+    INLINE_AS_IN_PROMPTFOO, /* in the working folder; and JavaScript that names `globalThis` shares it */
+};
+
 /* Scripts run in `folder`, and their files are relative to it. At most `concurrency` workers serve the same code. */
 struct script_pool *script_pool_new(struct loop *loop, const char *folder, unsigned concurrency,
-                                    struct script_listener listener);
+                                    struct script_listener listener, enum inline_code inline_code);
 /* Answers every waiting call with a problem first. */
 void script_pool_free(struct script_pool *pool);
 /* For other processes that run the user's code. They must be freed before the pool. */

@@ -32,7 +32,7 @@
     Object.assign(process.env, saved);
   }
 
-  async function callInline({ body, parameters, arguments: args = [], callResult }) {
+  async function callInline({ body, parameters, arguments: args = [], callResult, persistent }) {
     const compiled = once(`${parameters}\n${body}`, () => new Function(...parameters, body));
     const globals = new Set(Object.keys(globalThis));
     const saved = body.includes('process') && { folder: process.cwd(), environment: { ...process.env } };
@@ -40,7 +40,7 @@
       const result = await compiled(...args);
       return callResult && typeof result === 'function' ? await result(...args) : result;
     } finally {
-      for (const name of Object.keys(globalThis)) if (!globals.has(name)) delete globalThis[name];
+      for (const name of persistent ? [] : Object.keys(globalThis)) if (!globals.has(name)) delete globalThis[name];
       if (saved) {
         process.chdir(saved.folder);
         restoreEnvironment(saved.environment);

@@ -49,9 +49,10 @@ static void add_provider_config(struct cell *cell, const struct value *settings)
 
 static void render_prompt(struct cell *cell, const struct value *text)
 {
+    g_autoptr(Value) settings = tests_provider_settings(cell->test);
     g_autoptr(GError) error = NULL;
 
-    add_provider_config(cell, value_get(cell->test, "options"));
+    add_provider_config(cell, settings);
     if (!cell->vars || fill_settle_vars(cell->vars, &error))
         cell->trial.prompt = cell->prompt = filler_render(cell->stage->filler, text, cell->trial.vars, &error);
     for (const char *const *name = KEYS("__evalStepId", "__repeatIndex"); cell->vars && *name; name++)
@@ -239,7 +240,9 @@ static void apply_transforms(struct cell *cell)
     struct value *arguments = VALUES(value_get(cell->trial.evidence, "output"));
     struct value *context = value_append_take(arguments, value_new_map());
     value_set(context, "vars", cell->trial.vars);
-    value_remove(value_set_take(context, "prompt", value_copy(cell->column->prompt)), "function");
+    struct value *prompt = value_set_take(context, "prompt", value_copy(cell->column->prompt));
+    value_remove(prompt, "function");
+    value_set(prompt, "template", value_get(prompt, "raw"));
     row_set_map(context, "metadata", value_get(cell->trial.evidence, "metadata"));
     call_script_take(cell, transforms[cell->next_step++], arguments, on_transformed);
 }

@@ -173,6 +173,8 @@ static struct value *describe_options(const struct plan *plan)
 
     value_set_number(options, "maxConcurrency", engine_options(plan->engine)->concurrency);
     value_merge(options, given);
+    if (value_get(plan->settings, "cassette") && !value_get(given, "mode"))
+        value_set_string(options, "mode", "replay");
     return options;
 }
 

@@ -2,35 +2,68 @@
 
 #include "runner/providers/registry.h"
 
-/* In promptfoo's order of preference. */
-static const struct default_grader {
-    const char *key_variable;
-    const char *ids[2]; /* for text, and for embeddings */
-} default_graders[] = {
-    {"OPENAI_API_KEY", {"openai:chat:gpt-6-sol", "openai:embedding:text-embedding-3-large"}},
-    {"ANTHROPIC_API_KEY", {"anthropic:messages:claude-sonnet-5", NULL}},
-    {"GOOGLE_API_KEY", {"google:gemini-3.8-flash", NULL}},
-    {"GEMINI_API_KEY", {"google:gemini-3.8-flash", NULL}},
-    {"MISTRAL_API_KEY", {"mistral:mistral-large-latest", "mistral:embedding:mistral-embed"}},
-    {"XAI_API_KEY", {"xai:grok-4.3", NULL}},
-};
+#define AZURE_KEYS "AZURE_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_CLIENT_SECRET"
+#define GOOGLE_KEYS "GEMINI_API_KEY", "GOOGLE_API_KEY", "PALM_API_KEY"
 
-/* The keys that are set choose the default. A replay cannot know which were set when it was recorded, so the others
- * follow wherever nothing could be sent to them. */
+static bool is_any_set(const char *const *names)
+{
+    for (; *names; names++)
+        if (g_getenv(*names) && *g_getenv(*names))
+            return true;
+    return false;
+}
+
+static struct value *azure_deployment(const char *role, const char *variable)
+{
+    return is_any_set(KEYS(variable)) ? value_new_format("azure:%s:%s", role, g_getenv(variable)) : NULL;
+}
+
+/* Returns a map from each default to whether the environment asks for it, in promptfoo's order of preference. */
+static struct value *list_defaults(bool embeds)
+{
+    bool has_google = is_any_set(KEYS(GOOGLE_KEYS));
+    bool has_mistral = is_any_set(KEYS("MISTRAL_API_KEY"));
+    bool has_anthropic = is_any_set(KEYS("ANTHROPIC_API_KEY"));
+    g_autoptr(Value) azure_chat = azure_deployment("chat", "AZURE_OPENAI_DEPLOYMENT_NAME");
+    g_autoptr(Value) azure =
+        embeds ? azure_deployment("embedding", "AZURE_OPENAI_EMBEDDING_DEPLOYMENT_NAME") : value_ref(azure_chat);
+    bool has_azure = azure_chat && is_any_set(KEYS("AZURE_DEPLOYMENT_NAME")) && is_any_set(KEYS(AZURE_KEYS));
+    struct value *defaults = value_new_map();
+
+    value_set_bool(defaults, embeds ? "openai:embedding:text-embedding-3-large" : "openai:chat:gpt-6-sol",
+                   is_any_set(KEYS("OPENAI_API_KEY")));
+    if (azure)
+        value_set_bool(defaults, value_string(azure), has_azure);
+    if (embeds) {
+        value_set_bool(defaults, "google:embedding:gemini-embedding-001", has_azure && has_google);
+        value_set_bool(defaults, "mistral:embedding:mistral-embed",
+                       has_mistral && (has_azure || !(has_anthropic || has_google)));
+        return defaults;
+    }
+    value_set_bool(defaults, "anthropic:messages:claude-sonnet-5", has_anthropic);
+    value_set_bool(defaults, "google:gemini-3.8-flash", has_google);
+    value_set_bool(defaults, "mistral:mistral-large-latest", has_mistral);
+    value_set_bool(defaults, "xai:grok-4.3", is_any_set(KEYS("XAI_API_KEY")));
+    return defaults;
+}
+
+/* The keys that are set choose the default, or else it is OpenAI's, which then has no key and is sent nothing. A replay
+ * cannot know which were set when it was recorded, so the others follow wherever nothing could be sent to them. */
 static void add_default_candidates(struct value *candidates, const struct route_options *route, bool embeds)
 {
-    const struct default_grader *chosen = NULL;
+    g_autoptr(Value) defaults = list_defaults(embeds);
+    g_autoptr(Value) ids = value_keys(defaults);
+    bool may_send = route->mode != MODE_REPLAY && is_any_set(KEYS("OPENAI_API_KEY", AZURE_KEYS, "ANTHROPIC_API_KEY",
+                                                                  GOOGLE_KEYS, "MISTRAL_API_KEY", "XAI_API_KEY"));
+    size_t chosen = 0;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(default_graders) && !chosen; i++) {
-        const char *key = g_getenv(default_graders[i].key_variable);
-        if (key && *key && default_graders[i].ids[embeds])
-            chosen = &default_graders[i];
-    }
-    if (chosen)
-        value_append_take(candidates, value_new_string(chosen->ids[embeds]));
-    for (size_t i = 0; i < G_N_ELEMENTS(default_graders) && (!chosen || route->mode == MODE_REPLAY); i++)
-        if (&default_graders[i] != chosen && default_graders[i].ids[embeds])
-            value_append_take(candidates, value_new_string(default_graders[i].ids[embeds]));
+    while (chosen < value_count(ids) && !value_is_true(value_at(defaults, chosen)))
+        chosen++;
+    chosen %= value_count(ids);
+    value_append(candidates, value_at(ids, chosen));
+    VALUE_EACH (id, may_send ? NULL : ids)
+        if (id_index != chosen)
+            value_append(candidates, id);
 }
 
 const struct grader_source promptfoo_graders = {add_default_candidates, provider_new_grader, provider_free};

@@ -6,6 +6,7 @@
 #include "core/json.h"
 #include "core/secrets.h"
 #include "results/formula.h"
+#include "runner/promptfoo/config/misreading.h"
 #include "runner/promptfoo/config/prompts.h"
 #include "runner/promptfoo/config/source.h"
 #include "runner/promptfoo/config/targets.h"
@@ -301,7 +302,8 @@ static bool load_tests(struct plan *plan, GError **error)
     redactor_learn_inside(plan->config, plan->prompts);
     redactor_learn_inside(plan->config, plan->defaults);
     redactor_learn_inside(plan->config, tests);
-    if (transform_all_vars(plan, tests, error))
+    if (transform_all_vars(plan, tests, error) &&
+        misreading_check(plan->config, plan->prompts, plan->defaults, tests, error))
         plan->tests = selection_of_tests(tests, plan->defaults, plan->settings, plan->config, error);
     return plan->tests != NULL;
 }

@@ -6,9 +6,13 @@
 #include "core/text.h"
 #include "reports/terminal/problem.h"
 #include "runner/gateway/cassette.h"
+#include "runner/gateway/cassette_file.h"
 #include "runner/promptfoo/settings.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static char *usual_cassette(const char *config_path)
 {
@@ -43,9 +47,12 @@ static void use_cache(struct recordings *recordings, const struct value *setting
 
     recordings->route.mode = MODE_LIVE;
     recordings->route.max_age_s = (gint64)value_get_number(settings, "cacheTtl", CACHE_AGE_MAX_S);
+    g_autofree char *path = folder ? g_build_filename(folder, "stilltrue.sqlite", NULL) : folders_cache("eval.sqlite");
+
+    /* An earlier release left it open to all, and this run may never get to open it. */
+    chmod(path, S_IRUSR | S_IWUSR);
     if (settings_allow(settings, "cache"))
-        recordings->cache_path =
-            folder ? g_build_filename(folder, "stilltrue.sqlite", NULL) : folders_cache("eval.sqlite");
+        recordings->cache_path = g_steal_pointer(&path);
 }
 
 bool recordings_init(struct recordings *recordings, const struct value *settings, const char *config_path, char **argv,
@@ -76,13 +83,29 @@ void recordings_clear(struct recordings *recordings)
     g_free(recordings->record_command);
 }
 
+/* The cache holds prompts and replies, so it is its owner's alone. SQLite gives its journal the same mode. */
+static struct cassette *open_cache(const char *path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    mode_t usual_mask = umask(S_IRWXG | S_IRWXO);
+    bool exists = cassette_file_create(path, error);
+
+    umask(usual_mask);
+    if (!exists)
+        return NULL;
+    if (chmod(path, S_IRUSR | S_IWUSR) == 0 && access(folder, W_OK) == 0)
+        return cassette_open(path, true, error);
+    fail(error, "cannot write %s: %s", path, g_strerror(errno));
+    return NULL;
+}
+
 void recordings_complete_route(struct route_options *route, void *data)
 {
     struct recordings *recordings = data;
     g_autofree char *path = g_steal_pointer(&recordings->cache_path);
     g_autoptr(GError) error = NULL;
 
-    if (path && (recordings->route.cassette = cassette_open(path, true, &error)))
+    if (path && (recordings->route.cassette = open_cache(path, &error)))
         recordings->route.mode = MODE_FILL;
     if (error) {
         g_autofree char *message = g_strconcat("running without the cache: ", error->message, NULL);

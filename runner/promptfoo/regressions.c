@@ -2,9 +2,11 @@
 
 #include "core/json.h"
 #include "core/phrase.h"
+#include "core/secrets.h"
 #include "results/eval.h"
 #include "results/record.h"
 #include "runner/promptfoo/config/sheet.h"
+#include "runner/promptfoo/config/source.h"
 
 /* The repeats of one case in one column. */
 struct outcomes {
@@ -29,17 +31,44 @@ struct value *regressions_load_results(const char *path, GError **error)
         fail(error, "%s is not the JSON report of an eval", path);
         fail_hint(error, "write one with 'stilltrue eval -o FILE.json'");
     }
-    return is_whole ? value_ref(results) : NULL;
+    if (!is_whole)
+        return NULL;
+    struct value *earlier = value_copy(results);
+
+    value_set(earlier, "basePath", value_get(value_get(report, "config"), "basePath"));
+    return earlier;
 }
 
-char *regressions_case_key(const struct value *description, const struct value *vars)
+/* promptfoo's reports have a file's absolute path, JSON text without its spaces, keys in JavaScript's order, and a mark
+ * of their own for a secret. */
+static struct value *comparable(const struct value *item, const char *folder)
+{
+    if (source_reference(item) && folder && g_path_is_absolute(folder)) {
+        g_autofree char *path = g_canonicalize_filename(source_reference(item), folder);
+        return value_new_format("file://%s", path);
+    }
+    g_autoptr(Value) parsed = json_from_text(item);
+    bool is_json = value_is_container(parsed);
+    struct value *copy = value_copy(is_json ? parsed : item);
+
+    VALUE_EACH (part, is_json ? parsed : item) {
+        const char *key = value_key_at(copy, part_index);
+        value_replace_take(copy, part_index,
+                           key && is_secret_name_in_data(key) ? value_new_null() : comparable(part, folder));
+    }
+    if (value_is(copy, VALUE_MAP))
+        value_sort_keys(copy);
+    return copy;
+}
+
+char *regressions_case_key(const struct value *before, const struct value *description, const struct value *vars)
 {
     const char *text = value_string(description);
     GString *key = g_string_new(text && !g_str_has_prefix(text, SHEET_ROW_NAME) ? text : "");
-    g_autoptr(Value) sorted = value_is(vars, VALUE_MAP) ? value_copy(vars) : value_new_map();
+    g_autoptr(Value) plain =
+        value_is(vars, VALUE_MAP) ? comparable(vars, value_get_string(before, "basePath")) : value_new_map();
 
-    value_sort_keys(sorted);
-    json_append(key, sorted, JSON_COMPACT);
+    json_append(key, plain, JSON_COMPACT);
     return g_string_free(key, false);
 }
 
@@ -80,7 +109,7 @@ static size_t pair_by(const char *const *members, const struct value *before, co
 /* For each column of now, the index of the earlier one, or -1. */
 static int *pair_columns(const struct value *before, const struct value *now)
 {
-    static const char *const ways[][3] = {{"label", "provider"}, {"label"}, {"provider"}};
+    static const char *const ways[][3] = {{"label", "provider"}, {"raw", "provider"}, {"label"}, {"raw"}, {"provider"}};
     int *partners = g_new(int, value_count(now));
     g_autofree bool *taken = g_new0(bool, value_count(before));
     size_t paired = 0;
@@ -95,16 +124,17 @@ static int *pair_columns(const struct value *before, const struct value *now)
 }
 
 /* Tests that differ only in their assertions are told apart where possible. */
-static char *row_key(const struct value *row, int column, bool with_assertions)
+static char *row_key(const struct value *before, const struct value *row, int column, bool with_assertions)
 {
     const struct value *test = value_get(row, "testCase");
-    g_autofree char *name = regressions_case_key(value_get(test, "description"), value_get(row, "vars"));
+    g_autofree char *name = regressions_case_key(before, value_get(test, "description"), value_get(row, "vars"));
     GString *key = g_string_new(NULL);
 
     g_string_printf(key, "%d %d %s", with_assertions, column, name);
     VALUE_EACH (assertion, with_assertions ? value_get(test, "assert") : NULL) {
         g_string_append(key, text_of(assertion, "type"));
-        append_value_text(key, value_get(assertion, "value"));
+        g_autoptr(Value) expected = comparable(value_get(assertion, "value"), value_get_string(before, "basePath"));
+        append_value_text(key, expected);
     }
     return g_string_free(key, false);
 }
@@ -153,34 +183,35 @@ static struct value *new_regression(const struct outcomes *before, const struct 
     return regression;
 }
 
-struct value *regressions_find(const struct value *before, const struct value *now, size_t *unmatched)
+void regressions_add(struct value *report, const struct value *before)
 {
+    const struct value *now = value_get(report, "results");
     g_autofree int *partners = pair_columns(value_get(before, "prompts"), value_get(now, "prompts"));
     g_autoptr(GHashTable) earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
-    struct value *regressions = value_new_list();
+    struct value *regressions = value_ensure(report, "regressions", VALUE_LIST);
+    struct value *unpaired = value_ensure(report, "unpaired", VALUE_LIST);
 
     VALUE_EACH (row, value_get(before, "results")) {
-        count_row_take(earlier, row_key(row, column_of(row), true), row);
-        count_row_take(earlier, row_key(row, column_of(row), false), row);
+        count_row_take(earlier, row_key(before, row, column_of(row), true), row);
+        count_row_take(earlier, row_key(before, row, column_of(row), false), row);
     }
     VALUE_EACH (row, value_get(now, "results")) {
-        struct outcomes *first = count_row_take(current, row_key(row, column_of(row), true), row);
+        struct outcomes *first = count_row_take(current, row_key(before, row, column_of(row), true), row);
         if (first)
             g_ptr_array_add(cases, first);
     }
-    *unmatched = 0;
     EACH (const struct outcomes, outcomes, cases) {
         int column = column_of(outcomes->row);
-        g_autofree char *exact = row_key(outcomes->row, partners[column], true);
+        g_autofree char *exact = row_key(before, outcomes->row, partners[column], true);
         g_autofree char *loose =
-            g_hash_table_contains(earlier, exact) ? NULL : row_key(outcomes->row, partners[column], false);
+            g_hash_table_contains(earlier, exact) ? NULL : row_key(before, outcomes->row, partners[column], false);
         const struct outcomes *old = g_hash_table_lookup(earlier, loose ? loose : exact);
 
-        *unmatched += !old;
-        if (old && (guint64)outcomes->passed * old->runs < (guint64)old->passed * outcomes->runs)
+        if (!old)
+            value_append_take(unpaired, value_pick(outcomes->row, KEYS("testIdx", "promptIdx")));
+        else if ((guint64)outcomes->passed * old->runs < (guint64)old->passed * outcomes->runs)
             value_append_take(regressions, new_regression(old, outcomes, value_at(value_get(now, "prompts"), column)));
     }
-    return regressions;
 }

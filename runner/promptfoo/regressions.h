@@ -3,15 +3,17 @@
 
 #include "core/value.h"
 
-/* Returns the report's `results`: a map with the rows under `results`, and with `prompts`. */
+/* Returns the report's `results`: a map with the rows under `results`, with `prompts`, and with the
+ * `basePath` of its config if it has one. */
 struct value *regressions_load_results(const char *path, GError **error);
 
-/* What tells a case from others across runs: its description, unless that is a row's number, and its variables. */
-char *regressions_case_key(const struct value *description, const struct value *vars);
+/* What tells a case from others across runs: its description, unless that is a row's number, and its variables.
+ * `before` is the earlier run. */
+char *regressions_case_key(const struct value *before, const struct value *description, const struct value *vars);
 
-/* The cases that pass less often in `now` than in `before`, as docs/reports.md describes them. Both are `results`.
- * Sets `unmatched` to the number of cases in `now` that `before` lacks.
+/* Adds `regressions` and `unpaired` to the report, as docs/reports.md describes them: the cases that pass less often
+ * than in `before`, and those that it lacks.
  *
  * Columns are paired by provider and prompt. Of those left over, two that share one of these are paired, or else the
  * only two, so that a run with an edited prompt or a newer model can be compared too. */
-struct value *regressions_find(const struct value *before, const struct value *now, size_t *unmatched);
+void regressions_add(struct value *report, const struct value *before);

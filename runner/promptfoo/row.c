@@ -1,12 +1,22 @@
 #include "runner/promptfoo/row.h"
 
+#include "core/json.h"
 #include "results/eval.h"
 
 #include <math.h>
+#include <string.h>
 
 void row_set_map(struct value *row, const char *key, const struct value *map)
 {
     value_set_take(row, key, map ? value_ref(map) : value_new_map());
+}
+
+/* A chat prompt is sent indented, and reported on one line. */
+static struct value *compacted(const struct value *prompt)
+{
+    g_autoptr(Value) parsed = strspn(value_string(prompt), "[{") ? json_from_text(prompt) : NULL;
+
+    return parsed ? json_as_text(parsed) : value_ref(prompt);
 }
 
 static void add_case(struct value *row, const struct cell *cell)
@@ -24,7 +34,7 @@ static void add_case(struct value *row, const struct cell *cell)
     value_set(row, "provider", cell->target->shown);
     value_set(row, "promptId", cell->column->prompt_id);
     struct value *prompt = value_set_take(row, "prompt", value_new_map());
-    value_set(prompt, "raw", cell->prompt ? cell->prompt : value_get(cell->column->prompt, "raw"));
+    value_set_take(prompt, "raw", compacted(cell->prompt ? cell->prompt : value_get(cell->column->prompt, "raw")));
     value_set(prompt, "label", value_get(cell->column->prompt, "label"));
     value_set(row, "vars", value_get(cell->test, "vars"));
     value_set(row, "testCase", cell->test);

@@ -90,7 +90,8 @@ static struct value *by_metadata(const struct selector *selector, const struct v
     return g_steal_pointer(&kept);
 }
 
-static bool has_case_in(const struct selector *selector, const struct value *test, GHashTable *cases)
+static bool has_case_in(const struct selector *selector, const struct value *test, const struct value *earlier,
+                        GHashTable *cases)
 {
     g_autoptr(Value) whole = tests_inherit(selector->defaults, test);
     g_autoptr(Value) shown = redactor_hide(selector->config, whole);
@@ -99,7 +100,7 @@ static bool has_case_in(const struct selector *selector, const struct value *tes
     /* One with too many cases is kept, for the plan to refuse. */
     for (size_t i = 0; (double)i < count && count <= ROWS_MAX; i++) {
         g_autoptr(Value) vars = tests_case_vars(shown, i);
-        g_autofree char *key = regressions_case_key(value_get(shown, "description"), vars);
+        g_autofree char *key = regressions_case_key(earlier, value_get(shown, "description"), vars);
         if (g_hash_table_contains(cases, key))
             return true;
     }
@@ -118,11 +119,11 @@ static struct value *by_earlier_outcome(const struct selector *selector, const s
         return NULL;
     VALUE_EACH (row, value_get(earlier, "results"))
         if (!value_get_bool(row, "success") && eval_row_outcome(row) != unwanted)
-            g_hash_table_add(cases, regressions_case_key(value_get(value_get(row, "testCase"), "description"),
+            g_hash_table_add(cases, regressions_case_key(earlier, value_get(value_get(row, "testCase"), "description"),
                                                          value_get(row, "vars")));
     struct value *kept = value_new_list();
     VALUE_EACH (test, tests)
-        if (has_case_in(selector, test, cases))
+        if (has_case_in(selector, test, earlier, cases))
             value_append(kept, test);
     return kept;
 }

@@ -256,7 +256,8 @@ static bool read_reply(const struct model_call *call, const struct value *reply,
     if (value_get_is(reply, "stop_reason", "refusal"))
         value_set_bool(value_ensure(evidence, "guardrails", VALUE_MAP), "flagged", true);
     /* A paused turn is half an answer. */
-    return value_is(blocks, VALUE_LIST) && !value_get_is(reply, "stop_reason", "pause_turn");
+    return (wire_is_answer(blocks) || value_get(evidence, "guardrails")) &&
+           !value_get_is(reply, "stop_reason", "pause_turn");
 }
 
 const struct protocol anthropic_messages = {

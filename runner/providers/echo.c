@@ -10,6 +10,7 @@ static void echo_start(struct provider *, struct trial *trial)
     value_set_number(evidence, "cost", 0);
     value_set_bool(evidence, "cached", false);
     wire_set_usage(evidence, 0, 0);
+    value_ensure(evidence, "metadata", VALUE_MAP);
     trial_answer_take(trial, evidence);
 }
 

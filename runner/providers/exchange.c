@@ -49,9 +49,10 @@ void exchange_start(struct trial *trial, const struct exchange *exchange)
         exchange->done(&(struct http_reply){.problem = error->message}, trial);
         return;
     }
-    g_autofree char *json = value_count(exchange->variant) ? json_print(exchange->variant, JSON_COMPACT) : NULL;
-    /* A digest, so that the gateway finds nothing in it to scrub. */
-    g_autofree char *variant = json ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, json, -1) : NULL;
+    struct route *route = trial_route(trial);
+    g_autofree char *variant =
+        account_variant(exchange->account, exchange->variant, value_get(exchange->request, "headers"),
+                        trial->route.cassette && trial->route.max_age_s);
     const char *timeout = settings_getenv(settings, "REQUEST_TIMEOUT_MS");
     const struct value *body = value_get(exchange->request, "body");
     bool is_masked = exchange->masked != exchange->request;
@@ -67,11 +68,12 @@ void exchange_start(struct trial *trial, const struct exchange *exchange)
         .variant = variant,
         .secrets = settings->secrets,
         .unsendable = exchange->unsendable,
+        .ollama = exchange->ollama,
         .timeout_ms = timeout ? MAX(g_ascii_strtoll(timeout, NULL, 10), 0) : 0,
         .worth_keeping = exchange->worth_keeping,
     };
 
-    route_send(trial_route(trial), &request, exchange->done, trial);
+    route_send(route, &request, exchange->done, trial);
 }
 
 void exchange_set_header(struct value *headers, const char *name, const struct value *content)

@@ -1,14 +1,16 @@
 /* Sends a provider's request through its trial's route. */
 #pragma once
 
-#include "runner/providers/settings.h"
+#include "runner/providers/account.h"
 
 /* A request is a map: {method, url, headers: {name: text}, body: text}. */
 struct exchange {
     const struct value *request;
     const struct value *masked;  /* the same without secrets, for the cassette */
     const struct value *variant; /* whatever else can change the reply, or NULL */
+    struct account *account;
     const char *unsendable;
+    const char *ollama; /* as in struct http_request */
     bool (*worth_keeping)(const struct http_reply *reply, void *data);
     void (*done)(const struct http_reply *reply, void *data);
 };

@@ -11,6 +11,7 @@ struct exec {
     char **words;
     char **environment;
     char *options;
+    char *folder;
     GRegex *terminal_codes;
 };
 
@@ -67,7 +68,7 @@ static void exec_start(struct provider *provider, struct trial *trial)
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     struct process_options options = {.argv = (const char *const *)argv,
                                       .environment = exec->environment,
-                                      .folder = engine_options(trial->engine)->folder,
+                                      .folder = exec->folder,
                                       .timeout_ms = trial->timeout_ms ? 0 : SCRIPT_FILE_TIMEOUT_MS,
                                       .on_exit = on_command_exit,
                                       .data = trial};
@@ -85,6 +86,7 @@ static void exec_clear(struct provider *provider)
     g_strfreev(exec->words);
     g_strfreev(exec->environment);
     g_free(exec->options);
+    g_free(exec->folder);
     g_regex_unref(exec->terminal_codes);
 }
 
@@ -94,6 +96,8 @@ struct provider *exec_new(struct settings *settings, GError **error)
     g_autoptr(GError) cause = NULL;
     char **words = NULL;
 
+    if (!value_check_members(settings->config, KEYS("basePath"), VALUE_STRING, error))
+        return NULL;
     if (!g_shell_parse_argv(settings->id + strlen("exec:"), NULL, &words, &cause)) {
         fail_at(error, settings->place, "provider '%s' needs a command, with its quotes closed", settings->masked_id);
         return NULL;
@@ -105,6 +109,7 @@ struct provider *exec_new(struct settings *settings, GError **error)
                           .words = words,
                           .environment = process_environment(settings->env),
                           .options = json_print(options, JSON_COMPACT),
+                          .folder = g_strdup(value_get_string(value_get(options, "config"), "basePath")),
                           .terminal_codes = g_regex_new("\\e(?:\\[[0-?]*[ -/]*[@-~]|[@-_])", G_REGEX_RAW, 0, NULL)};
     return &exec->provider;
 }

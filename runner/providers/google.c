@@ -194,7 +194,7 @@ static bool read_content(const struct model_call *, const struct value *reply, s
     value_set_take(evidence, "output", is_text ? value_new_bytes(text->str, text->len) : value_ref(parts));
     wire_set_finish_reason(evidence, reason);
     read_usage(value_get(reply, "usageMetadata"), evidence);
-    return !is_text || text->len;
+    return wire_is_answer(parts);
 }
 
 const struct protocol google_chat = {

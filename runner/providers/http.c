@@ -5,15 +5,15 @@
 #include "runner/providers/exchange.h"
 #include "runner/providers/http_request.h"
 #include "runner/providers/kinds.h"
+#include "runner/providers/wire.h"
 
 #include <string.h>
-
-enum { STATUS_TOO_MANY_REQUESTS = 429 };
 
 struct http {
     struct provider provider;
     struct value *config;
     struct value *masked;
+    struct account *account;
     /* Requests for script_call(), without their arguments; or NULL. */
     struct value *transform_request;
     struct value *validate_status;
@@ -59,6 +59,12 @@ static bool hook_failed(struct trial *trial, const char *name, const struct valu
     return true;
 }
 
+/* Where validateStatus decides, an empty reply such as a 204 may be just what is expected. */
+static bool is_no_answer(const struct http *http, const struct value *output)
+{
+    return !http->validate_status && value_string(output) && !wire_is_answer(output);
+}
+
 static void answer_with(struct trial *trial, const struct value *result, bool may_be_response)
 {
     g_autoptr(Value) response = g_steal_pointer(&trial->provider_state);
@@ -77,7 +83,10 @@ static void answer_with(struct trial *trial, const struct value *result, bool ma
         value_merge(evidence, result);
     else
         value_set(evidence, "output", result);
-    provider_answer_from_script(trial, evidence);
+    if (!provider_holds_error(evidence) && is_no_answer(http_of(trial), value_get(evidence, "output")))
+        trial_fail(trial, "the reply holds no answer");
+    else
+        provider_answer_from_script(trial, evidence);
 }
 
 static void on_response_transformed(const struct value *answer, const char *problem, void *trial)
@@ -155,19 +164,24 @@ static void on_reply(const struct http_reply *reply, void *data)
     if (http_of(trial)->validate_status)
         call_hook_take(trial, http_of(trial)->validate_status, VALUES(value_get(response, "status")),
                        on_status_validated);
-    else if (reply->status == STATUS_TOO_MANY_REQUESTS)
+    else if (reply->status / 100 != 2)
         refuse_status(trial);
     else
         transform_response(trial);
 }
 
-static bool worth_keeping(const struct http_reply *reply, void *)
+static bool worth_keeping(const struct http_reply *reply, void *trial)
 {
-    g_autoptr(Value) json = json_parse(reply->body, reply->body_length, NULL);
+    const struct http *http = http_of(trial);
+    g_autoptr(Value) text = value_new_bytes(reply->body, reply->body_length);
+    g_autoptr(Value) json = json_from_text(text);
 
+    if (is_no_answer(http, http->response_path ? follow(json, http->response_path) : text))
+        return false;
     if (!json)
         return !reply->content_type || !g_str_has_prefix(reply->content_type, "application/json");
-    return !provider_holds_error(json);
+    return !provider_holds_error(json) &&
+           (!http->response_path || value_kind(follow(json, http->response_path)) != VALUE_NULL);
 }
 
 static struct value *template_vars(const struct trial *trial, const struct value *prompt)
@@ -205,7 +219,8 @@ static void send_request(struct trial *trial, const struct value *prompt)
 
     value_append(variant, value_get(masked, "headers"));
     value_append(variant, value_get(masked, "url")); /* the gateway hides ?token=... even if a test filled it in */
-    exchange_start(trial, &(struct exchange){request, masked, variant, NULL, worth_keeping, on_reply});
+    exchange_start(trial, &(struct exchange){request, masked, variant, http->account, .worth_keeping = worth_keeping,
+                                             .done = on_reply});
 }
 
 static void on_request_transformed(const struct value *answer, const char *problem, void *trial)
@@ -237,6 +252,7 @@ static void http_clear(struct provider *provider)
 
     value_unref(http->config);
     value_unref(http->masked);
+    account_free(http->account);
     value_unref(http->transform_request);
     value_unref(http->validate_status);
     value_unref(http->transform_response);
@@ -336,6 +352,7 @@ struct provider *http_new(struct settings *settings, GError **error)
                           .provider.id = g_strdup(value_get_string(settings->masked, "url")),
                           .config = value_ref(config),
                           .masked = value_ref(masked),
+                          .account = account_new(settings, NULL, NULL),
                           .transform_request =
                               hook_new(value_get(config, "transformRequest"), KEYS("prompt", "vars", "context")),
                           .validate_status = hook_new(value_get(config, "validateStatus"), KEYS("status")),

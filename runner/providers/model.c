@@ -12,9 +12,11 @@ struct model {
     const struct vendor *vendor;
     const struct protocol *protocol;
     char *name;
+    char *base;
     char *url;
     char *masked_url;
     struct value *key; /* as its header has it, or NULL */
+    struct account *account;
     char *unsendable;
     struct value *config;
     struct value *masked; /* NULL where the body holds no secret */
@@ -210,9 +212,30 @@ static void on_reply(const struct http_reply *reply, void *data)
     }
     if (reply->replayed)
         count_as_cached(evidence);
+    if (reply->digest && *reply->digest)
+        value_set_string(value_ensure(evidence, "metadata", VALUE_MAP), "modelDigest", reply->digest);
     value_set_bool(evidence, "cached", reply->replayed);
     value_set_number(evidence, "latencyMs", reply->latency_ms);
     trial_answer_take(trial, evidence);
+}
+
+/* They are a proxy's, as a rule, and no part of a recording's key: a replay has to do without them. */
+static void add_environment_headers(const struct model *model, struct value *headers)
+{
+    const char *text = settings_getenv(model->provider.settings, model->vendor->headers_variable);
+    g_auto(GStrv) lines = text ? g_strsplit(text, "\n", -1) : NULL;
+
+    for (char **line = lines; line && *line; line++) {
+        g_auto(GStrv) pair = g_strsplit(*line, ":", 2);
+        g_autoptr(Value) content = pair[0] && pair[1] ? value_new_string(g_strchug(pair[1])) : NULL;
+        if (content)
+            exchange_set_header(headers, g_strstrip(pair[0]), content);
+    }
+}
+
+static bool is_ollama(const struct vendor *vendor)
+{
+    return g_str_equal(vendor->name, "ollama");
 }
 
 static void model_start(struct provider *provider, struct trial *trial)
@@ -230,7 +253,9 @@ static void model_start(struct provider *provider, struct trial *trial)
     g_autoptr(Value) variant = telling_headers(masked);
 
     trial->provider_state = value_ref(config);
-    exchange_start(trial, &(struct exchange){request, masked, variant, model->unsendable, worth_keeping, on_reply});
+    add_environment_headers(model, value_ensure(request, "headers", VALUE_MAP));
+    exchange_start(trial, &(struct exchange){request, masked, variant, model->account, model->unsendable,
+                                             is_ollama(model->vendor) ? model->base : NULL, worth_keeping, on_reply});
 }
 
 static void model_clear(struct provider *provider)
@@ -238,26 +263,39 @@ static void model_clear(struct provider *provider)
     struct model *model = (struct model *)provider;
 
     g_free(model->name);
+    g_free(model->base);
     g_free(model->url);
     g_free(model->masked_url);
     value_unref(model->key);
+    account_free(model->account);
     g_free(model->unsendable);
     value_unref(model->config);
     value_unref(model->masked);
 }
 
-static char *base_url(const struct settings *settings, const struct value *config, const struct vendor *vendor)
+static char *base_url(const struct settings *settings, const struct value *config, const struct vendor *vendor,
+                      const struct protocol *protocol)
 {
-    const char *host = value_get_string(config, "apiHost");
-    const char *url = value_get_string(config, "apiBaseUrl");
+    /* Azure alone prefers the URL. */
+    bool is_host =
+        value_get_string(config, "apiHost") && !(vendor->path == azure_path && value_get_string(config, "apiBaseUrl"));
+    const char *address = value_get_string(config, is_host ? "apiHost" : "apiBaseUrl");
+    bool reads_variables = !vendor->url_variables_protocol || vendor->url_variables_protocol == protocol;
+    const char *variable = !address && reads_variables ? settings_first_set(settings, vendor->url_variables) : NULL;
 
-    if (!host && !url)
-        host = settings_getenv(settings, vendor->host_variable);
-    for (const char *const *name = vendor->url_variables; !url && name && *name; name++)
-        url = settings_getenv(settings, *name);
-    if (host)
-        return g_strconcat(strstr(host, "://") ? "" : "https://", host, vendor->path ? "" : "/v1", NULL);
-    return g_strdup(url ? url : vendor->base_url);
+    if (variable) {
+        is_host = g_str_has_suffix(variable, "_HOST");
+        address = settings_getenv(settings, variable);
+    }
+    if (!address)
+        return g_strdup(vendor->base_url);
+    char *base = g_strconcat(is_host && !strstr(address, "://") ? "https://" : "", address,
+                             is_host && !vendor->base_is_root ? "/v1" : "", NULL);
+
+    /* That is Ollama's address for OpenAI's clients. Its own protocol is beside it. */
+    if (is_ollama(vendor) && (g_str_has_suffix(base, "/v1") || g_str_has_suffix(base, "/v1/")))
+        *g_strrstr(base, "/v1") = '\0';
+    return base;
 }
 
 /* The path goes before the query that a base URL may have. */
@@ -277,15 +315,14 @@ static char *endpoint(const char *base, const char *path)
 
 static void choose_urls(struct model *model, const struct settings *settings)
 {
-    g_autofree char *base = base_url(settings, settings->config, model->vendor);
-    g_autofree char *masked_base = base_url(settings, settings->masked, model->vendor);
+    g_autofree char *masked_base = base_url(settings, settings->masked, model->vendor, model->protocol);
     const char *recorded_as = value_get_string(settings->masked, "recordAs");
     g_autoptr(Value) shown = value_new_string(recorded_as ? recorded_as : masked_base);
     g_autoptr(Value) masked = secrets_mask(shown, NULL);
     g_autofree char *path = model->vendor->path ? model->vendor->path(model->protocol, model->name, settings->config)
                                                 : g_strdup(model->protocol->path);
 
-    model->url = endpoint(base, path);
+    model->url = endpoint(model->base, path);
     model->masked_url = endpoint(value_string(masked), path);
 }
 
@@ -295,15 +332,15 @@ static void choose_key(struct model *model, struct settings *settings)
     const char *variable = value_get_string(settings->config, "apiKeyEnvar");
     const struct value *required = value_get(settings->config, "apiKeyRequired");
 
-    if (!variable && !settings_getenv(settings, model->vendor->key_variable) &&
-        settings_getenv(settings, model->vendor->other_key_variable))
-        variable = model->vendor->other_key_variable;
     if (!variable)
-        variable = model->vendor->key_variable;
+        variable = settings_first_set(settings, model->vendor->key_variables);
+    if (!variable)
+        variable = model->vendor->key_variables[0];
     /* An apiKey that came out empty does not fall back to the vendor's, which may be meant for another server. */
     const char *key = written ? written : settings_getenv(settings, variable);
 
     secrets_add(settings->secrets, key);
+    model->account = account_new(settings, key, KEYS("apiKey", "apiKeyEnvar"));
     if (key && *key)
         model->key = value_new_format("%s%s", model->vendor->key_header ? "" : "Bearer ", key);
     else if (required ? value_is_true(required) : !model->vendor->key_is_optional)
@@ -351,7 +388,7 @@ struct provider *model_new(struct settings *settings, GError **error)
     const struct vendor *vendor = vendor_find(settings->id);
     const char *name = NULL;
     const struct protocol *protocol = vendor_choose_protocol(vendor, strchr(settings->id, ':') + 1, &name);
-    g_autofree char *base = base_url(settings, settings->config, vendor);
+    g_autofree char *base = base_url(settings, settings->config, vendor, protocol);
     const char *fault = NULL;
 
     if (!*name)
@@ -377,6 +414,7 @@ struct provider *model_new(struct settings *settings, GError **error)
                             .vendor = vendor,
                             .protocol = protocol,
                             .name = g_strdup(name),
+                            .base = g_steal_pointer(&base),
                             .config = without_connection(settings->config),
                             .masked = without_connection(settings->masked)};
     if (value_equal(model->config, model->masked))

@@ -26,12 +26,14 @@ struct protocol {
 struct vendor {
     const char *name;
     const char *base_url; /* NULL if each customer has their own */
-    const char *key_variable;
-    const char *other_key_variable;
-    const char *host_variable;
+    /* The first that is set counts. A variable whose name ends in _HOST holds a host, and any other a base URL. */
+    const char *const *key_variables;
     const char *const *url_variables;
+    const struct protocol *url_variables_protocol; /* if set, they count for this one alone */
+    const char *headers_variable;
     const char *key_header; /* NULL for a bearer token */
     bool key_is_optional;
+    bool base_is_root;         /* a host gives the base URL as it is, with no /v1 */
     bool sets_own_token_limit; /* so no default max_tokens is sent */
     bool drops_text_beside_calls;
     const struct protocol *const *protocols; /* the first serves an id that names none */

@@ -94,22 +94,21 @@ static bool read_chunks(const struct model_call *call, const struct value *chunk
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) thinking = g_string_new(NULL);
     g_autoptr(Value) calls = value_new_list();
-    bool has_answer = false;
 
     VALUE_EACH (chunk, chunks) {
         const struct value *message = value_get(chunk, "message");
-        has_answer |= message || value_get(chunk, "response");
         wire_append(text, "", message ? value_get(message, "content") : value_get(chunk, "response"));
         wire_append(thinking, "", value_get(message ? message : chunk, "thinking"));
         collect_tool_calls(calls, message);
     }
-    value_set_take(evidence, "output", output_of(text, calls));
+    if (!wire_is_answer(value_set_take(evidence, "output", output_of(text, calls))))
+        return false;
     wire_show_thinking(evidence, call, thinking->str);
     wire_set_finish_reason(evidence, value_get_string(last, "done_reason"));
     if (value_get(last, "prompt_eval_count") || value_get(last, "eval_count"))
         wire_set_usage(evidence, value_get_number(last, "prompt_eval_count", 0),
                        value_get_number(last, "eval_count", 0));
-    return has_answer;
+    return true;
 }
 
 static bool write_embedding(const struct model_call *call, struct value *body, struct value *, GError **)

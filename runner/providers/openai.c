@@ -1,5 +1,6 @@
 /* OpenAI's chat, completion and embedding protocols, which many servers speak, and Mistral's variant of chat. */
 #include "runner/providers/openai.h"
+#include "core/json.h"
 #include "runner/providers/wire.h"
 
 #include <math.h>
@@ -126,6 +127,8 @@ static bool read_chat(const struct model_call *call, const struct value *reply, 
         openai_set_refusal(evidence, refusal ? refusal : filled_text(message, "content"));
         return true;
     }
+    if (!wire_is_answer(output))
+        return false;
     value_set(evidence, "output", output);
     if (value_get_is(value_get(call->config, "response_format"), "type", "json_schema"))
         wire_parse_output(evidence);
@@ -136,7 +139,7 @@ static bool read_chat(const struct model_call *call, const struct value *reply, 
     value_set_bool(value_ensure(evidence, "guardrails", VALUE_MAP), "flagged", false);
     if (value_count(choices) > 1)
         value_set(value_ensure(evidence, "metadata", VALUE_MAP), "choices", choices);
-    return output != NULL;
+    return true;
 }
 
 const struct protocol openai_chat = {
@@ -189,9 +192,15 @@ const struct protocol mistral_chat = {
     .read = read_mistral,
 };
 
-static bool write_completion(const struct model_call *call, struct value *body, struct value *headers, GError **)
+static bool write_completion(const struct model_call *call, struct value *body, struct value *headers, GError **error)
 {
-    value_set_take(body, "stop", value_new_strings(KEYS("<|im_end|>", "<|endoftext|>")));
+    const char *given = settings_getenv(call->settings, "OPENAI_STOP");
+    struct value *stops =
+        given ? json_parse(given, strlen(given), NULL) : value_new_strings(KEYS("<|im_end|>", "<|endoftext|>"));
+
+    if (!stops)
+        return fail(error, "OPENAI_STOP is not valid JSON");
+    value_set_take(body, "stop", stops);
     value_set(body, "prompt", call->prompt);
     wire_set_number(body, call, "max_tokens", "OPENAI_MAX_TOKENS", 1024);
     wire_set_number(body, call, "temperature", "OPENAI_TEMPERATURE", 0);
@@ -211,7 +220,7 @@ static bool read_completion(const struct model_call *, const struct value *reply
     value_set(evidence, "output", value_get(choice, "text"));
     wire_set_openai_usage(evidence, value_get(reply, "usage"));
     wire_set_finish_reason(evidence, value_get_string(choice, "finish_reason"));
-    return value_get_string(choice, "text") != NULL;
+    return value_get_string(choice, "text") && wire_is_answer(value_get(choice, "text"));
 }
 
 const struct protocol openai_completion = {

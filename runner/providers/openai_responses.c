@@ -132,10 +132,13 @@ static bool read_reply(const struct model_call *call, const struct value *reply,
     const struct value *items = value_get(reply, "output");
     const struct value *refusal = find_refusal(items);
     g_autoptr(GString) output = g_string_new(NULL);
+    bool has_answer = refusal;
 
     VALUE_EACH (item, items) {
         g_autoptr(Value) text = item_text(item);
-        if (wire_shows_thinking(call) || !value_get_is(item, "type", "reasoning"))
+        bool is_thought = value_get_is(item, "type", "reasoning");
+        has_answer |= !is_thought && wire_is_answer(text);
+        if (wire_shows_thinking(call) || !is_thought)
             wire_append(output, "\n", text);
     }
     value_set_take(evidence, "output", value_new_bytes(output->str, output->len));
@@ -145,7 +148,7 @@ static bool read_reply(const struct model_call *call, const struct value *reply,
         wire_parse_output(evidence);
     wire_set_openai_usage(evidence, value_get(reply, "usage"));
     wire_set_finish_reason(evidence, value_get_string(value_get(reply, "incomplete_details"), "reason"));
-    return value_is(items, VALUE_LIST) && value_count(items) && !value_get_is(reply, "status", "failed");
+    return has_answer && !value_get_is(reply, "status", "failed");
 }
 
 const struct protocol openai_responses = {

@@ -91,6 +91,7 @@ struct settings *settings_new(struct engine *engine, const struct value *descrip
     struct settings *settings = g_new0(struct settings, 1);
 
     *settings = (struct settings){.engine = engine,
+                                  .description = value_ref(description),
                                   .place = value_place(id),
                                   .embeds = embeds,
                                   .taken = value_new_list(),
@@ -107,6 +108,7 @@ struct settings *settings_new(struct engine *engine, const struct value *descrip
     settings->masked_id = g_strdup(value_get_string(masked, "id"));
     settings->config = value_ref(value_get(filled, "config"));
     settings->masked = value_ref(value_get(masked, "config"));
+    settings->taken_values = value_map_texts(settings->taken, fill_env_tags, settings, NULL);
     if (!masked)
         g_clear_pointer(&settings, settings_free);
     return settings;
@@ -122,6 +124,8 @@ void settings_free(struct settings *settings)
     value_unref(settings->config);
     value_unref(settings->masked);
     value_unref(settings->taken);
+    value_unref(settings->taken_values);
+    value_unref(settings->description);
     secrets_free(settings->secrets);
     value_unref(settings->files);
     g_free(settings);
@@ -134,6 +138,17 @@ const char *settings_getenv(const struct settings *settings, const char *name)
     if (name && !text)
         text = g_getenv(name);
     return text && *text ? text : NULL;
+}
+
+const char *settings_first_set(const struct settings *settings, const char *const *names)
+{
+    const struct value *layers[] = {settings->env, engine_options(settings->engine)->env};
+
+    for (size_t layer = 0; layer <= G_N_ELEMENTS(layers); layer++)
+        for (const char *const *name = names; name && *name; name++)
+            if ((layer == G_N_ELEMENTS(layers) || value_get(layers[layer], *name)) && settings_getenv(settings, *name))
+                return *name;
+    return NULL;
 }
 
 char *settings_path(const struct settings *settings, const char *path)

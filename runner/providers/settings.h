@@ -5,16 +5,18 @@
 
 struct settings {
     struct engine *engine;
+    struct value *description;
     struct place place;
-    bool embeds;             /* it is to give {embedding} instead of {output} */
-    struct value *env;       /* the provider's own variables, which come before the environment's; or NULL */
-    char *id;                /* with the environment's variables filled in */
-    char *masked_id;         /* the same without secrets */
-    struct value *config;    /* a map, with the environment's variables filled in */
-    struct value *masked;    /* the same without secrets, for what is stored and shown */
-    struct value *taken;     /* what was masked, as it was written */
-    struct secrets *secrets; /* their values, and the environment's */
-    struct value *files;     /* what has been loaded, by reference */
+    bool embeds;                /* it is to give {embedding} instead of {output} */
+    struct value *env;          /* the provider's own variables, which come before the environment's; or NULL */
+    char *id;                   /* with the environment's variables filled in */
+    char *masked_id;            /* the same without secrets */
+    struct value *config;       /* a map, with the environment's variables filled in */
+    struct value *masked;       /* the same without secrets, for what is stored and shown */
+    struct value *taken;        /* what was masked, as it was written */
+    struct value *taken_values; /* the same with the variables filled in */
+    struct secrets *secrets;    /* their values, and the environment's */
+    struct value *files;        /* what has been loaded, by reference */
 };
 
 /* `description` is an id, or a map with `id`, `config` and `env`. */
@@ -23,6 +25,9 @@ void settings_free(struct settings *settings);
 
 /* A variable that is set and not empty, or NULL. `name` may be NULL. */
 const char *settings_getenv(const struct settings *settings, const char *name);
+/* The name of the first of the NULL-terminated `names` that is set, or NULL. The provider's own variables come first,
+ * then the config's, then the environment's. */
+const char *settings_first_set(const struct settings *settings, const char *const *names);
 /* The absolute path of a file that the config names. */
 char *settings_path(const struct settings *settings, const char *path);
 

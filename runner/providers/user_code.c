@@ -1,5 +1,6 @@
 /* What the providers that run a user's code share. */
 #include "core/json.h"
+#include "core/secrets.h"
 #include "runner/providers/kinds.h"
 
 struct value *provider_script_options(const struct settings *settings, const struct value *config)
@@ -16,6 +17,21 @@ struct value *provider_script_options(const struct settings *settings, const str
     return options;
 }
 
+/* A test names its graders, whose keys are none of a provider's business, least of all on a command line. */
+static struct value *without_graders_secrets(const struct value *item)
+{
+    struct value *shown = value_ref(item);
+
+    VALUE_EACH (part, item) {
+        const char *key = value_key_at(item, part_index);
+        if (!key || g_strv_contains(KEYS("assert", "options"), key))
+            value_update_take(&shown, part_index, without_graders_secrets(part));
+        else if (g_str_equal(key, "provider"))
+            value_update_take(&shown, part_index, secrets_mask(part, NULL));
+    }
+    return shown;
+}
+
 struct value *provider_script_context(const struct trial *trial)
 {
     struct value *context = value_new_map();
@@ -24,14 +40,16 @@ struct value *provider_script_context(const struct trial *trial)
     struct value *prompt = value_ensure(context, "prompt", VALUE_MAP);
 
     value_set(prompt, "raw", trial->prompt_source ? value_get(trial->prompt_source, "raw") : trial->prompt);
+    value_set(prompt, "template", value_get(prompt, "raw"));
     value_set(prompt, "label", trial->prompt_source ? value_get(trial->prompt_source, "label") : trial->prompt);
     value_merge(value_ensure(prompt, "config", VALUE_MAP), value_get(trial->test, "promptConfig"));
     struct value *test = value_ensure(context, "test", VALUE_MAP);
+    g_autoptr(Value) shown = without_graders_secrets(trial->test);
 
     value_ensure(test, "assert", VALUE_LIST);
     value_ensure(test, "options", VALUE_MAP);
     value_ensure(test, "metadata", VALUE_MAP);
-    value_merge(test, trial->test);
+    value_merge(test, shown);
     value_remove(test, "promptConfig");
     value_set_number(context, "testIdx", (double)trial->test_index);
     value_set_number(context, "repeatIndex", trial->route.repeat);

@@ -170,6 +170,24 @@ void wire_set_openai_usage(struct value *evidence, const struct value *usage)
     wire_set_detail(counts, "cacheReadInputTokens", value_get(input, "cached_tokens"));
 }
 
+bool wire_is_answer(const struct value *output)
+{
+    const char *text = value_string(output);
+
+    VALUE_EACH (part, value_is(output, VALUE_LIST) ? output : NULL) {
+        bool is_thought = value_get_bool(part, "thought") || value_get_is(part, "type", "reasoning") ||
+                          value_get(part, "thinking") || value_get_is(part, "type", "redacted_thinking");
+        if (!is_thought && wire_is_answer(value_get(part, "text") ? value_get(part, "text") : part))
+            return true;
+    }
+    if (!text)
+        return value_is(output, VALUE_MAP);
+    /* A server that does not set reasoning apart leaves it in the text. */
+    if (g_str_has_prefix(skip_space(text), "<think>"))
+        text = strstr(text, "</think>") ? strstr(text, "</think>") + strlen("</think>") : NULL;
+    return text && skip_space(text) < value_string(output) + value_string_length(output);
+}
+
 void wire_parse_output(struct value *evidence)
 {
     const struct value *output = value_get(evidence, "output");

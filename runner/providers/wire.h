@@ -33,6 +33,9 @@ void wire_set_openai_usage(struct value *evidence, const struct value *usage);
 /* Adds a count to tokenUsage.completionDetails, if there is one. */
 void wire_set_detail(struct value *usage, const char *name, const struct value *count);
 
+/* Whether a model's output holds anything but white space and reasoning. A reply without that would pass every `not-`
+ * assertion. */
+bool wire_is_answer(const struct value *output);
 /* Replaces an output that is JSON text by its value. */
 void wire_parse_output(struct value *evidence);
 /* Puts a model's reasoning, if any, before an output that is text, unless `showThinking` is false. */

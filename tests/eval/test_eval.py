@@ -143,10 +143,10 @@ def test_replies_are_cached_for_each_repeat(project, upstream):
     write_config(project, providers=[model(upstream)], tests=[case("x")])
     first = outputs(evaluate(project, "--repeat", 2, env=KEY))
     assert sorted(first) == ["reply 1", "reply 2"]
-    assert outputs(evaluate(project, "--repeat", 2)) == first
+    assert outputs(evaluate(project, "--repeat", 2, env=KEY)) == first
     assert outputs(evaluate(project, "--no-cache", env=KEY)) == ["reply 3"]
     assert outputs(evaluate(project, env=KEY | {"PROMPTFOO_CACHE_ENABLED": "false"})) == ["reply 4"]
-    assert outputs(evaluate(project)) == first[:1]
+    assert outputs(evaluate(project, env=KEY)) == first[:1]
 
 
 def test_cache_can_be_moved(project, upstream):
@@ -159,7 +159,7 @@ def test_cache_can_be_moved(project, upstream):
 
 def test_a_damaged_cache_is_opened_only_when_needed_and_then_left_alone(project, upstream):
     cache_of(project).write_text("not a database")
-    write_config(project, tests=[case("x")])
+    write_config(project, tests=[case("x", "x")])
     assert project.run("eval").stderr == ""
     write_config(project, providers=[model(upstream)], tests=[case("x", "reply")])
     assert "running without the cache" in project.run("eval", env=KEY).stderr
@@ -252,7 +252,7 @@ def test_delay_follows_each_real_call(project, upstream):
     write_config(project, providers=[model(upstream)], tests=[case(["1", "2"])])
     first, second = map(float, outputs(evaluate(project, "--delay", 100, env=KEY)))
     assert second - first >= 0.09
-    evaluate(project, "--delay", 10**9)  # cached replies are not waited for
+    evaluate(project, "--delay", 10**9, env=KEY)  # cached replies are not waited for
 
 
 def test_the_table_is_the_same_whether_or_not_a_report_is_written(project):

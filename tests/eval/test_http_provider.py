@@ -91,12 +91,12 @@ def test_transforms_in_each_form(project, upstream):
     assert [part in error for part, error in zip(expected, done.errors[4:], strict=True)] == [True] * 4
 
 
-def test_any_status_is_an_answer_unless_it_is_validated(project, upstream):
+def test_a_status_outside_2xx_is_an_answer_only_if_it_is_validated(project, upstream):
     upstream.handler = lambda _: Reply("not here", status=404, content_type="text/plain")
     providers = [endpoint(upstream, **keys) for keys in ({}, {"validateStatus": "status < 300"})]
     done = run_eval(project, [*providers, endpoint(upstream, validateStatus="s => s === 404")], ["hi"], exit=100)
-    assert done.outputs == ["not here", None, "not here"]
-    assert "failed with status 404: not here" in done.errors[1]
+    assert done.outputs == [None, None, "not here"]
+    assert all("failed with status 404: not here" in error for error in done.errors[:2])
 
 
 def test_a_reply_that_holds_an_error_is_not_kept(project, upstream):

@@ -63,7 +63,7 @@ def test_each_protocol_sends_what_promptfoo_sends(project, upstream):
         assert (call.path, call.json) == (path, {"model": call.json["model"], **body}), id
     assert upstream.calls[0].headers["authorization"] == f"Bearer {KEY}"
     assert upstream.calls[-1].headers["x-api-key"] == KEY
-    assert "warning" not in done.stderr
+    assert "ignores the setting" not in done.stderr
 
 
 def test_chat_prompts_and_settings_from_files(project, upstream):
@@ -137,7 +137,9 @@ def test_a_reply_without_an_answer_is_an_error_and_is_not_kept(project, upstream
 def test_cost_needs_prices_and_is_the_same_on_replay(project, upstream):
     cheap = [{"assert": [{"type": "cost", "threshold": 6}]}]
     assert run_eval(project, provider("openai:m", apiBaseUrl=upstream.url), cheap, env=KEYS, exit=100).passes == [False]
-    done = run_eval(project, provider("openai:m", apiBaseUrl=upstream.url, inputCost=1, outputCost=2), cheap, exit=100)
+    done = run_eval(
+        project, provider("openai:m", apiBaseUrl=upstream.url, inputCost=1, outputCost=2), cheap, env=KEYS, exit=100
+    )
     assert (done.responses[0]["cost"], done.responses[0]["tokenUsage"]["cached"]) == (7, 5)
 
 

@@ -219,15 +219,22 @@ static void note_tag(struct value *names, const char *tag)
     }
 }
 
+void fill_note_names(struct value *names, const struct value *item)
+{
+    value_set_bool(names, "env", false);
+    for (const char *brace = value_string(item); brace && (brace = strchr(brace, '{')); brace++)
+        if (brace[1] == '{' || brace[1] == '%')
+            note_tag(names, brace);
+    VALUE_EACH (part, item)
+        fill_note_names(names, part);
+}
+
 /* A variable that names one that is missing is taken for text that only looks like a template. */
 static bool names_missing_variable(const struct value *text, const struct value *vars)
 {
     g_autoptr(Value) names = value_new_map();
 
-    value_set_bool(names, "env", false);
-    for (const char *brace = value_string(text); (brace = strchr(brace, '{')); brace++)
-        if (brace[1] == '{' || brace[1] == '%')
-            note_tag(names, brace);
+    fill_note_names(names, text);
     VALUE_EACH (is_needed, names)
         if (value_is_true(is_needed) && !value_get(vars, value_key_at(names, is_needed_index)))
             return true;

@@ -20,3 +20,7 @@ bool fill_settle_vars(struct value *vars, GError **error);
  * are templates themselves are rendered first. A text with a tag that is never closed is not a template. */
 struct value *filler_render(struct filler *filler, const struct value *prompt, const struct value *vars,
                             GError **error);
+
+/* Adds to a map each name that a tag starts with, in any text of `item`: true if it has to be a variable, and false if
+ * the template gives it a value. */
+void fill_note_names(struct value *names, const struct value *item);

@@ -1,6 +1,7 @@
 #include "runner/promptfoo/config/sheet.h"
 
 #include "core/csv.h"
+#include "runner/promptfoo/config/misreading.h"
 #include "runner/promptfoo/config/source.h"
 #include "runner/promptfoo/template/coerce.h"
 
@@ -168,6 +169,26 @@ struct value *sheet_split_list(const char *text)
     }
 }
 
+/* Whether the cell is TYPE:VALUE. */
+static bool is_written_as_assertion(const struct value *cell, const struct sheet *sheet)
+{
+    g_autoptr(Value) assertion = value_new_map();
+
+    return read_typed(assertion, cell, sheet) && value_get(assertion, "value");
+}
+
+static bool read_variable(struct value *test, const char *name, const struct value *cell, const struct sheet *sheet,
+                          GError **error)
+{
+    if (strstr(value_string(cell), "__expected") &&
+        (misreading_holds_name(cell, "__expected") || misreading_holds_name(cell, "__expected1")))
+        return misreading_fail_title(test, error);
+    if (misreading_is_expectation(name) && is_written_as_assertion(cell, sheet))
+        return misreading_fail_unchecked(name, test, error);
+    value_set(value_ensure(test, "vars", VALUE_MAP), name, cell);
+    return true;
+}
+
 static bool read_cell(struct value *test, const struct value *row, size_t column, const struct sheet *sheet,
                       GError **error)
 {
@@ -176,8 +197,10 @@ static bool read_cell(struct value *test, const struct value *row, size_t column
     bool is_affix = strcmp(name, "__prefix") == 0 || strcmp(name, "__suffix") == 0;
 
     if (!value_is_true(value_at(sheet->columns, column)))
-        value_set(value_ensure(test, "vars", VALUE_MAP), name, cell);
-    else if (is_affix && value_string_length(cell))
+        return read_variable(test, name, cell, sheet, error);
+    if (value_string_is(cell, name))
+        return misreading_fail_title(test, error);
+    if (is_affix && value_string_length(cell))
         value_set(value_ensure(test, "options", VALUE_MAP), name + strlen("__"), cell);
     else if (is_blank(cell))
         return true;

@@ -13,6 +13,12 @@ static const char *const test_keys[] = {
     "prompts", "providerOutput", "assertScoringFunction", NULL,
 };
 
+/* Any other option is a setting for the provider. */
+static const char *const *const own_options =
+    KEYS("transform", "postprocess", "transformVars", "prefix", "suffix", "provider", "rubricPrompt", "repeat",
+         "minPassRate", "storeOutputAs", "disableVarExpansion", "disableDefaultAsserts", "disableConversationVar",
+         "runSerially");
+
 static struct value *load_vars_files(const struct value *references, GError **error)
 {
     g_autoptr(Value) list = config_as_list(references);
@@ -99,13 +105,8 @@ static struct value *check_options(const struct test_loader *loader, const struc
     static const char *const texts[] = {"prefix", "suffix", "storeOutputAs"};
     const struct value *grader = value_get(written, "provider");
 
-    /* An option that is not listed is a setting for the provider. */
     if (!value_check_kind(written, VALUE_MAP, "options", error) ||
-        !config_check_keys(loader->config, written,
-                           KEYS("transform", "postprocess", "transformVars", "prefix", "suffix", "provider",
-                                "rubricPrompt", "repeat", "minPassRate", "storeOutputAs", "disableVarExpansion",
-                                "disableDefaultAsserts", "disableConversationVar", "runSerially"),
-                           NULL, error))
+        !config_check_keys(loader->config, written, own_options, NULL, error))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         if (coerce_is_present(value_get(written, texts[i])) &&
@@ -301,6 +302,15 @@ struct value *tests_inherit(const struct value *defaults, const struct value *te
 
     value_ensure(whole, "vars", VALUE_MAP);
     return whole;
+}
+
+struct value *tests_provider_settings(const struct value *test)
+{
+    struct value *settings = value_copy(value_get(test, "options"));
+
+    for (const char *const *key = own_options; settings && *key; key++)
+        value_remove(settings, *key);
+    return settings;
 }
 
 static void add_scenario_test(const struct test_loader *loader, const struct value *setting, const struct value *test,

@@ -24,6 +24,9 @@ struct value *tests_load(const struct test_loader *loader, GError **error);
 /* A new map: the test with what it inherits from the default test. */
 struct value *tests_inherit(const struct value *defaults, const struct value *test);
 
+/* Those of its options that are meant for the provider, and not for the run or the grader; or NULL. */
+struct value *tests_provider_settings(const struct value *test);
+
 /* A variable that is a list starting with a text gives a case for each item. The last such variable turns fastest. */
 double tests_count_cases(const struct value *test);
 struct value *tests_case_vars(const struct value *test, size_t index);

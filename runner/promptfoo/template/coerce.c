@@ -1,6 +1,7 @@
 #include "runner/promptfoo/template/coerce.h"
 
 #include "core/text.h"
+#include "results/record.h"
 
 #include <math.h>
 #include <string.h>
@@ -81,18 +82,51 @@ struct value *coerce_text(const struct value *item)
     return value_new_bytes(text->str, text->len);
 }
 
-static struct value *without_spellings(const struct value *item)
+/* The number that a key spells, if an array could have it as an index, or else infinity. */
+static double index_of_key(const char *key)
 {
-    struct value *copy = value_spelling(item) ? value_new_number(value_number(item)) : value_copy(item);
+    guint64 index;
+    bool is_index = g_ascii_isdigit(*key) && (*key != '0' || !key[1]) &&
+                    g_ascii_string_to_unsigned(key, 10, 0, G_MAXUINT32 - 1, &index, NULL);
 
-    VALUE_EACH (part, item)
-        value_replace_take(copy, part_index, without_spellings(part));
+    return is_index ? (double)index : INFINITY;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return index_of_key(*(const char *const *)a) < index_of_key(*(const char *const *)b) ? -1 : 1;
+}
+
+struct value *coerce_key_order(const struct value *item)
+{
+    g_autoptr(GPtrArray) numbers = g_ptr_array_new();
+
+    for (size_t i = 0; value_key_at(item, i); i++)
+        if (isfinite(index_of_key(value_key_at(item, i))))
+            g_ptr_array_add(numbers, (char *)value_key_at(item, i));
+    if (!numbers->len)
+        return value_ref(item);
+    struct value *ordered = value_new_map();
+
+    g_ptr_array_sort(numbers, compare_keys);
+    EACH (const char, key, numbers)
+        value_set(ordered, key, NULL);
+    value_merge(ordered, item);
+    return ordered;
+}
+
+static struct value *as_javascript_has_it(const struct value *item)
+{
+    struct value *copy = value_spelling(item) ? value_new_number(value_number(item)) : coerce_key_order(item);
+
+    for (size_t i = 0; i < value_count(item); i++)
+        value_update_take(&copy, i, as_javascript_has_it(value_at(copy, i)));
     return copy;
 }
 
 char *coerce_json(const struct value *item, enum json_style style)
 {
-    g_autoptr(Value) plain = without_spellings(item);
+    g_autoptr(Value) plain = as_javascript_has_it(item);
 
     return json_print(plain, style);
 }

@@ -12,6 +12,10 @@ bool coerce_is_present(const struct value *item);
 void coerce_append_text(GString *out, const struct value *item);
 struct value *coerce_text(const struct value *item);
 
+/* A map with its keys in the order that JavaScript goes through them: whole numbers first, from the least. Anything
+ * else is just referenced. */
+struct value *coerce_key_order(const struct value *item);
+
 /* JSON.stringify(item): unlike json_print(), it rounds an integer that is too large for a double. */
 char *coerce_json(const struct value *item, enum json_style style);
 

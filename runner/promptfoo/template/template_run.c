@@ -164,7 +164,7 @@ static void run_for(struct rendering *rendering, const struct node *node, GStrin
     enum { STEPS_A_TURN = 8 };
     g_autoptr(Value) source = evaluate(rendering, node_child(node, 0));
     bool takes_members = value_is(source, VALUE_MAP) && value_count(node->name) > 1;
-    g_autoptr(Value) items = takes_members ? value_ref(source) : template_items(rendering, source);
+    g_autoptr(Value) items = takes_members ? coerce_key_order(source) : template_items(rendering, source);
     struct scope scope = {.outer = rendering->scope};
 
     rendering->scope = &scope;
@@ -316,8 +316,9 @@ static struct value *apply(struct rendering *rendering, const struct node *node)
     struct call call;
     G_GNUC_UNUSED g_autoptr(GPtrArray) owned = gather_arguments(rendering, node, 1, &call);
     bool walks_input = !value_string_is(node->name, "length");
+    g_autoptr(Value) ordered = walks_input && value_is(input, VALUE_MAP) ? coerce_key_order(input) : NULL;
 
-    call.input = input;
+    call.input = ordered ? ordered : input;
     if (rendering->error || (walks_input && !weigh(rendering, input, 0)))
         return NULL;
     if (node->kind == NODE_TEST)
