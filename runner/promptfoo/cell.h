@@ -11,6 +11,7 @@ struct stage {
     gint64 deadline_us;          /* of the whole run, or 0 */
     struct value *stored;        /* outputs kept by storeOutputAs */
     struct value *conversations; /* earlier turns, by column and conversationId */
+    bool keeps_rows;             /* for a report, and not only for the totals */
     struct progress *progress;   /* or NULL */
 };
 

@@ -215,6 +215,7 @@ struct value *evaluation_run(struct plan *plan, const struct evaluation_options 
         .stage = {.plan = plan,
                   .filler = filler_new(plan->config),
                   .route = options->route,
+                  .keeps_rows = options->keeps_rows,
                   .deadline_us = allowed_ms ? g_get_monotonic_time() + allowed_ms * 1000 : 0,
                   .stored = value_new_map(),
                   .conversations = value_new_map(),

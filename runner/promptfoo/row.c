@@ -34,7 +34,8 @@ static void add_case(struct value *row, const struct cell *cell)
     value_set(row, "provider", cell->target->shown);
     value_set(row, "promptId", cell->column->prompt_id);
     struct value *prompt = value_set_take(row, "prompt", value_new_map());
-    value_set_take(prompt, "raw", compacted(cell->prompt ? cell->prompt : value_get(cell->column->prompt, "raw")));
+    const struct value *raw = cell->prompt ? cell->prompt : value_get(cell->column->prompt, "raw");
+    value_set_take(prompt, "raw", cell->stage->keeps_rows ? compacted(raw) : value_ref(raw));
     value_set(prompt, "label", value_get(cell->column->prompt, "label"));
     value_set(row, "vars", value_get(cell->test, "vars"));
     value_set(row, "testCase", cell->test);

@@ -1,4 +1,4 @@
-"""Cases are found again in an earlier run's report, and told apart in JUnit's."""
+"""What other tools read in a report: cases to pair with an earlier run, JUnit names, prompts."""
 
 from xml.etree import ElementTree
 
@@ -41,3 +41,8 @@ def test_no_two_junit_cases_share_a_name(project):
         for each in ElementTree.parse(project.path / "out.xml").iter("testcase")
     ]
     assert len(set(names)) == len(names) == 4
+
+
+def test_a_chat_prompt_is_reported_on_one_line(project):
+    write_config(project, prompts=['[{"role": "user", "content": "{{a}}"}]'], tests=[case("x", "x")])
+    assert evaluate(project)["results"]["results"][0]["prompt"]["raw"] == '[{"role":"user","content":"x"}]'

@@ -99,6 +99,8 @@ static int compare_keys(const void *a, const void *b)
 
 struct value *coerce_key_order(const struct value *item)
 {
+    if (!value_is(item, VALUE_MAP))
+        return value_ref(item);
     g_autoptr(GPtrArray) numbers = g_ptr_array_new();
 
     for (size_t i = 0; value_key_at(item, i); i++)

@@ -316,9 +316,9 @@ static struct value *apply(struct rendering *rendering, const struct node *node)
     struct call call;
     G_GNUC_UNUSED g_autoptr(GPtrArray) owned = gather_arguments(rendering, node, 1, &call);
     bool walks_input = !value_string_is(node->name, "length");
-    g_autoptr(Value) ordered = walks_input && value_is(input, VALUE_MAP) ? coerce_key_order(input) : NULL;
+    g_autoptr(Value) ordered = walks_input ? coerce_key_order(input) : value_ref(input);
 
-    call.input = ordered ? ordered : input;
+    call.input = ordered;
     if (rendering->error || (walks_input && !weigh(rendering, input, 0)))
         return NULL;
     if (node->kind == NODE_TEST)
