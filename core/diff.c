@@ -1,6 +1,8 @@
 /* Myers' greedy algorithm ("An O(ND) Difference Algorithm and Its Variations", 1986). */
 #include "core/diff.h"
 
+#include "core/text.h"
+
 #include <string.h>
 
 enum { CONTEXT_LINES = 3, COMPARISONS_MAX = 20 * 1000 * 1000 };
@@ -23,21 +25,6 @@ static size_t line_length(const char *text, size_t length)
     const char *end = memchr(text, '\n', length);
 
     return end ? (size_t)(end - text) + 1 : length;
-}
-
-/* Bytes beyond ASCII count as letters, so that no character is split. */
-static bool is_letter(char c)
-{
-    return g_ascii_isalnum(c) || c == '_' || (unsigned char)c >= 0x80;
-}
-
-static size_t word_length(const char *text, size_t length)
-{
-    size_t count = 0;
-
-    while (count < length && is_letter(text[count]))
-        count++;
-    return MAX(count, 1);
 }
 
 static GArray *split(const char *text, size_t length, token_length *measure)
@@ -157,7 +144,7 @@ GArray *diff_lines(const char *before, size_t before_length, const char *now, si
 
 GArray *diff_words(const char *before, size_t before_length, const char *now, size_t now_length)
 {
-    return compare_take(split(before, before_length, word_length), split(now, now_length, word_length), true);
+    return compare_take(split(before, before_length, text_word_length), split(now, now_length, text_word_length), true);
 }
 
 struct line_counts {

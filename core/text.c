@@ -156,7 +156,46 @@ char *text_printable(const char *text, size_t length)
     return g_string_free(out, false);
 }
 
+/* From U+2000 to U+9FFF come punctuation, symbols and the scripts that put no spaces between words. */
+static bool is_word_byte(unsigned char byte)
+{
+    return g_ascii_isalnum(byte) || byte == '_' || (byte >= 0x80 && (byte < 0xE2 || byte > 0xE9));
+}
+
+size_t text_word_length(const char *text, size_t length)
+{
+    const char *at = text, *end = text + length;
+
+    if (*at == '\\' && length > 1 && g_ascii_isgraph(at[1])) {
+        size_t digits = at[1] == 'x' ? 2 : at[1] == 'u' ? 4 : at[1] == 'U' ? 8 : 0;
+        for (at += 2; digits && at < end && g_ascii_isxdigit(*at); digits--)
+            at++;
+        return at - text;
+    }
+    while (at < end && is_word_byte(*at))
+        at++;
+    if (at == text)
+        text_next(&at, end);
+    return at - text;
+}
+
 char *text_one_line(const char *text, size_t length, size_t columns)
+{
+    enum { WORD_BYTES_MAX = 60 };
+    g_autofree char *clipped = text_clip(text, length, columns);
+
+    if (!g_str_has_suffix(clipped, "…"))
+        return g_steal_pointer(&clipped);
+    /* With what follows the cut, it shows whether the last word is whole. */
+    g_autofree char *longer = text_clip(text, length, MAX(columns, columns + strlen("\\U0010ffff…")));
+    size_t kept = 0, most = strlen(clipped) - strlen("…"), known = strlen(longer);
+
+    for (size_t word; kept < most && kept + (word = text_word_length(longer + kept, known - kept)) <= most;)
+        kept += word;
+    return g_strdup_printf("%.*s…", (int)(kept && most - kept <= WORD_BYTES_MAX ? kept : most), clipped);
+}
+
+char *text_clip(const char *text, size_t length, size_t columns)
 {
     GString *out = g_string_new(NULL);
     size_t width = 0;

@@ -34,14 +34,21 @@ bool text_is_space(gunichar code);
 /* Returns where the text starts, and shortens `*length`, as JavaScript's trim() would. */
 const char *text_trim(const char *text, size_t *length);
 
+/* The bytes of what the text starts with and nothing should cut: a word, an escape such as \x1b, or one character. */
+size_t text_word_length(const char *text, size_t length);
+
 /* Terminal columns. */
 size_t text_width(const char *text, size_t length);
 
 /* Safe to print: valid UTF-8, with control codes other than newline and tab written as escapes such as \x1b. */
 char *text_printable(const char *text, size_t length);
 
-/* Printable, on one line (a newline becomes \n), and cut with "…" to fit `columns`. */
+/* Printable, on one line (a newline becomes \n), and cut with "…" to fit `columns`: between words, unless that would
+ * leave nothing, or drop more than any real word. */
 char *text_one_line(const char *text, size_t length, size_t columns);
+
+/* The same, cut between any two characters. Baselines hold texts that were cut in this way. */
+char *text_clip(const char *text, size_t length, size_t columns);
 
 /* Appends `word` so that a POSIX shell reads it as one word. It is quoted only if it has to be. */
 void text_append_shell_word(GString *command, const char *word);

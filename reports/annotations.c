@@ -73,9 +73,9 @@ void format_annotations(GString *out, const struct result *result)
     EACH (const struct finding, finding, view->findings.list) {
         int level = finding->section == SECTION_UNCOUNTED ? NOTICE : WARNING;
 
-        if (view->exit != EXIT_OK && (finding->section == SECTION_CHANGES || finding->section == SECTION_ERRORS))
+        if (view->exit != EXIT_OK && (finding->section <= SECTION_CHANGES || finding->section == SECTION_ERRORS))
             level = ERROR;
-        if (finding->section != SECTION_EXPERIMENTS && ++counts[level] <= ANNOTATIONS_MAX)
+        if (finding->section < SECTION_EXPERIMENTS && ++counts[level] <= ANNOTATIONS_MAX)
             append_annotation(out, levels[level], finding);
     }
 }

@@ -87,6 +87,8 @@ void findings_finish(struct findings *findings)
 const char *findings_heading(const GPtrArray *findings, size_t index)
 {
     static const char *const titles[] = {
+        [SECTION_BREAKS] = "Breaks",
+        [SECTION_DIFFERENCES] = "Differences",
         [SECTION_CHANGES] = "Changes",
         [SECTION_PLACES] = "Places in the project",
         [SECTION_ERRORS] = "Errors",
@@ -94,6 +96,7 @@ const char *findings_heading(const GPtrArray *findings, size_t index)
         [SECTION_DISPUTES] = "Disputed statements",
         [SECTION_UNCOUNTED] = "Differences that do not count",
         [SECTION_EXPERIMENTS] = "Experiments",
+        [SECTION_NOISE] = "Set aside as noise",
     };
     const struct finding *finding = findings->pdata[index];
     const struct finding *previous = index ? findings->pdata[index - 1] : NULL;

@@ -6,6 +6,8 @@
 
 /* In order of urgency. */
 enum section {
+    SECTION_BREAKS,
+    SECTION_DIFFERENCES,
     SECTION_CHANGES,
     SECTION_PLACES,
     SECTION_ERRORS,
@@ -13,6 +15,7 @@ enum section {
     SECTION_DISPUTES,
     SECTION_UNCOUNTED,
     SECTION_EXPERIMENTS,
+    SECTION_NOISE, /* only the page lists these */
 };
 
 struct finding {

@@ -157,9 +157,11 @@ static void append_findings(GString *out, const struct view *view)
 {
     const GPtrArray *findings = view->findings.list;
     bool is_folded = false;
-    size_t shown = 0;
+    size_t shown = 0, count = 0;
 
-    for (; shown < findings->len; shown++) {
+    EACH (const struct finding, finding, findings)
+        count += finding->section != SECTION_NOISE;
+    for (; shown < count; shown++) {
         const struct finding *finding = findings->pdata[shown];
         const char *heading = findings_heading(findings, shown);
         bool folds = finding->section >= SECTION_DISPUTES;
@@ -177,7 +179,7 @@ static void append_findings(GString *out, const struct view *view)
     }
     if (is_folded)
         g_string_append(out, "\n</details>\n");
-    append_left_out(out, findings->len - shown, "finding");
+    append_left_out(out, count - shown, "finding");
 }
 
 static void append_row(GString *out, const struct grid *grid, const struct grid_row *row)

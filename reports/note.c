@@ -1,14 +1,10 @@
 #include "reports/note.h"
 
-#include "core/diff.h"
 #include "core/phrase.h"
 
 #include <string.h>
 
-enum {
-    JOINED_GAP_BYTES = 2, /* differences this close together read as one */
-    DIFFERENCES_MAX = 5,
-};
+enum { DIFFERENCES_MAX = 5, DIFFERENCE_COLUMNS = 300 };
 
 static void note_free(void *data)
 {
@@ -58,76 +54,25 @@ struct note *notes_add_format(GPtrArray *notes, const char *label, const char *f
     return notes->pdata[notes->len - 1];
 }
 
-/* Fills both notes' marks so that the Nth of one is replaced by the Nth of the other. Returns the bytes in common. */
-static size_t mark_differences(struct note *before, struct note *now)
+/* Such as `“slot” → “stub”`, for a reader who has no colours to go by. Returns whether it reveals what cannot be seen.
+ */
+static bool describe_differences(GString *out, const GArray *replacements, const GString *old, const GString *new)
 {
-    g_autoptr(GArray) pieces = diff_words(before->text->str, before->text->len, now->text->str, now->text->len);
-    struct mark removed = {0};
-    struct mark added = {0};
-    size_t common = 0;
-
-    before->marks = g_array_new(false, false, sizeof(struct mark));
-    now->marks = g_array_new(false, false, sizeof(struct mark));
-    for (size_t i = 0; i < pieces->len; i++) {
-        const struct diff_piece *piece = &g_array_index(pieces, struct diff_piece, i);
-        bool is_last = i + 1 == pieces->len;
-        bool is_gap = piece->kind == DIFF_SAME && (piece->length > JOINED_GAP_BYTES || !i || is_last);
-
-        if (!is_gap) {
-            removed.length += piece->kind == DIFF_ADDED ? 0 : piece->length;
-            added.length += piece->kind == DIFF_REMOVED ? 0 : piece->length;
-        }
-        if ((is_gap || is_last) && removed.length + added.length) {
-            g_array_append_val(before->marks, removed);
-            g_array_append_val(now->marks, added);
-        }
-        if (is_gap) {
-            common += piece->length;
-            removed = (struct mark){removed.start + removed.length + piece->length, 0};
-            added = (struct mark){added.start + added.length + piece->length, 0};
-        }
-    }
-    return common;
-}
-
-static void append_marked(GString *out, const struct note *note, size_t index)
-{
-    const struct mark *mark = &g_array_index(note->marks, struct mark, index);
-
-    g_string_append_len(g_string_append(out, "“"), note->text->str + mark->start, mark->length);
-    g_string_append(out, "”");
-}
-
-static void describe_difference(GString *out, const struct note *before, const struct note *now, size_t index)
-{
-    bool removes = g_array_index(before->marks, struct mark, index).length > 0;
-    bool adds = g_array_index(now->marks, struct mark, index).length > 0;
-
-    g_string_assign(out, !removes ? "adds " : !adds ? "drops " : "");
-    if (removes)
-        append_marked(out, before, index);
-    if (removes && adds)
-        g_string_append(out, " → ");
-    if (adds)
-        append_marked(out, now, index);
-}
-
-/* Such as `"slot" → "stub"`, for a reader who has no colours to go by. */
-static void describe_differences(GString *out, const struct note *before, const struct note *now)
-{
-    g_autoptr(GString) difference = g_string_new(NULL);
     size_t listed = 0;
+    bool reveals = false;
 
-    for (size_t i = 0; i < now->marks->len; i++) {
-        describe_difference(difference, before, now, i);
-        if (strstr(out->str, difference->str))
-            continue;
-        if (++listed > DIFFERENCES_MAX) {
-            append_phrase(out, "and more");
-            return;
-        }
-        append_phrase(out, "%s", difference->str);
+    for (size_t i = 0; i < replacements->len && listed <= DIFFERENCES_MAX; i++) {
+        g_auto(ShownReplacement) sides =
+            replacement_show(&g_array_index(replacements, struct replacement, i), old, new, DIFFERENCE_COLUMNS);
+        g_autofree char *difference = !*sides.removed ? g_strdup_printf("adds “%s”", sides.added)
+                                      : !*sides.added ? g_strdup_printf("drops “%s”", sides.removed)
+                                                      : g_strdup_printf("“%s” → “%s”", sides.removed, sides.added);
+
+        reveals |= sides.reveals;
+        if (!strstr(out->str, difference))
+            append_phrase(out, "%s", ++listed > DIFFERENCES_MAX ? "and more" : difference);
     }
+    return reveals;
 }
 
 void notes_add_comparison(GPtrArray *notes, const char *old_label, const char *old_text, const char *new_label,
@@ -135,20 +80,33 @@ void notes_add_comparison(GPtrArray *notes, const char *old_label, const char *o
 {
     struct note *before = add(notes, old_label, old_text);
     struct note *now = add(notes, new_label, new_text);
+    g_autoptr(GArray) replacements = word_diff(before->text, now->text);
+    g_autoptr(GString) differences = g_string_new(NULL);
+    size_t common = before->text->len, shorter = MIN(before->text->len, now->text->len);
 
     before->mark_style = STYLE_BAD;
     now->mark_style = STYLE_GOOD;
+    before->marks = g_array_new(false, false, sizeof(struct mark));
+    now->marks = g_array_new(false, false, sizeof(struct mark));
+    for (size_t i = 0; i < replacements->len; i++) {
+        const struct replacement *replacement = &g_array_index(replacements, struct replacement, i);
 
-    size_t longer = MAX(before->text->len, now->text->len);
-    g_autoptr(GString) differences = g_string_new(NULL);
-    if (mark_differences(before, now) < MIN(before->text->len, now->text->len) / 2) {
+        g_array_append_val(before->marks, replacement->removed);
+        g_array_append_val(now->marks, replacement->added);
+        common -= replacement->removed.length;
+    }
+    bool reveals = describe_differences(differences, replacements, before->text, now->text);
+    /* A format that cuts texts might leave only a start that they share. */
+    bool start_alike = replacements->len && g_array_index(before->marks, struct mark, 0).start > GLANCE_BYTES;
+    bool are_unlike = common < shorter / 2 && !start_alike;
+
+    if (are_unlike) {
         g_array_set_size(before->marks, 0);
         g_array_set_size(now->marks, 0);
-    } else if (longer > GLANCE_BYTES) {
-        describe_differences(differences, before, now);
     }
-    if (differences->len)
-        add(notes, "differs", differences->str)->lists_marks = true;
+    if (reveals ||
+        (differences->len && !are_unlike && shorter && MAX(before->text->len, now->text->len) > GLANCE_BYTES))
+        add(notes, "differs", differences->str)->lists_marks = !reveals;
 }
 
 void notes_add_rerun(GPtrArray *notes, const char *command)

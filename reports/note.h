@@ -3,16 +3,11 @@
 
 #include "core/value.h"
 #include "reports/style.h"
+#include "reports/word_diff.h"
 
 enum {
     NOTE_LABEL_COLUMNS = 12,
     GLANCE_BYTES = 60, /* a shorter text is taken in at a glance */
-};
-
-/* The bytes of a note in which it differs from its counterpart. */
-struct mark {
-    size_t start;
-    size_t length;
 };
 
 struct note {
@@ -20,7 +15,7 @@ struct note {
     GString *text;
     bool is_command;
     bool lists_marks; /* it says in words what the marks of the notes before it show */
-    GArray *marks;    /* of struct mark, in order; or NULL */
+    GArray *marks;    /* of struct mark: where it differs from its counterpart, in order; or NULL */
     enum style mark_style;
 };
 

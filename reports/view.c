@@ -4,6 +4,7 @@ static const struct view_type *const types[] = {
     [RESULT_CHECK] = &check_view,
     [RESULT_MATRIX] = &matrix_view,
     [RESULT_EVAL] = &eval_view,
+    [RESULT_COMPARE] = &compare_view,
 };
 
 static const struct {

@@ -9,6 +9,7 @@
 
 typedef struct view View;
 struct junit;
+struct terminal;
 
 /* It borrows from the result. */
 struct view {
@@ -47,9 +48,11 @@ struct view_type {
     void (*write_csv)(GString *out, const struct view *view);
     /* What opens below a row of the page. */
     void (*write_details)(GString *out, const struct view *view, const struct grid *grid, const struct grid_row *row);
+    /* If set, it goes on from the end of a terminal's title to the summary, in place of the grid and the findings. */
+    void (*print_body)(struct terminal *terminal, const struct result *result);
 };
 
-extern const struct view_type check_view, matrix_view, eval_view;
+extern const struct view_type check_view, matrix_view, eval_view, compare_view;
 
 const struct view_type *view_type_of(const struct result *result);
 

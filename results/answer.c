@@ -72,6 +72,24 @@ enum answer matrix_answer(const struct matrix_result *matrix, struct matrix_tota
     return totals->compared < matrix->rows->len ? ANSWER_YES_AS_TESTED : ANSWER_YES;
 }
 
+enum answer compare_answer(const struct compare_result *result, struct compare_totals *totals)
+{
+    *totals = (struct compare_totals){};
+    EACH (const struct program_result, program, result->programs)
+        totals->programs[program->result]++;
+    EACH (const struct difference, difference, result->differences) {
+        totals->accepted += difference->accepted;
+        totals->open += !difference->accepted;
+        totals->breaking += !difference->accepted && difference->breaks;
+    }
+    if (totals->open)
+        return totals->breaking ? ANSWER_NO : ANSWER_VERSIONS_DIFFER;
+    if (totals->programs[PROGRAM_ERROR] || !result->programs->len || result->exit != EXIT_OK)
+        return ANSWER_CANNOT_TELL;
+    return totals->programs[PROGRAM_SAME] < result->programs->len || totals->accepted ? ANSWER_ACCEPTED
+                                                                                      : ANSWER_YES_AS_TESTED;
+}
+
 enum answer eval_answer(const struct value *report)
 {
     const struct value *stats = value_get(value_get(report, "results"), "stats");
@@ -87,6 +105,13 @@ enum standing outcome_standing(enum outcome outcome, bool changed)
     if (outcome == OUTCOME_ERROR)
         return STANDING_ERROR;
     return changed ? STANDING_FAILED : outcome == OUTCOME_HOLDS ? STANDING_PASSED : STANDING_ASIDE;
+}
+
+enum standing program_standing(const struct program_result *program, bool has_open_difference)
+{
+    if (program->result == PROGRAM_ERROR)
+        return STANDING_ERROR;
+    return has_open_difference ? STANDING_FAILED : program->result == PROGRAM_SAME ? STANDING_PASSED : STANDING_ASIDE;
 }
 
 enum standing test_standing(enum test_outcome outcome)

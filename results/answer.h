@@ -1,6 +1,7 @@
 /* What a result comes to: its answer, and which of its parts are red. Reports only put these into words. */
 #pragma once
 
+#include "results/compare.h"
 #include "results/eval.h"
 #include "results/matrix.h"
 
@@ -37,18 +38,27 @@ struct matrix_totals {
     unsigned missing;  /* versions that could not be run */
 };
 
+struct compare_totals {
+    unsigned programs[PROGRAM_BREAKS + 1]; /* by outcome */
+    unsigned open;                         /* differences that are not accepted */
+    unsigned breaking;                     /* of those */
+    unsigned accepted;
+};
+
 unsigned run_count_verdict(const struct run_result *run, enum verdict verdict);
 bool run_is_upgrade(const struct run_result *run);
 
-/* The first two also give the counts that the answer rests on. */
+/* The first three also give the counts that the answer rests on. */
 enum answer run_answer(const struct run_result *run, struct run_totals *totals);
 enum answer matrix_answer(const struct matrix_result *matrix, struct matrix_totals *totals);
+enum answer compare_answer(const struct compare_result *result, struct compare_totals *totals);
 enum answer eval_answer(const struct value *report);
 
 /* How a part stands as a test case. What does not hold, but fails no run, is set aside. */
 enum standing { STANDING_PASSED, STANDING_FAILED, STANDING_ERROR, STANDING_ASIDE };
 
 enum standing outcome_standing(enum outcome outcome, bool changed);
+enum standing program_standing(const struct program_result *program, bool has_open_difference);
 enum standing test_standing(enum test_outcome outcome);
 
 /* What an entry's verdict adds to its claims: it fails if the entry does and none of them is red. */

@@ -83,6 +83,7 @@ struct compare_result {
     GPtrArray *noise;       /* struct difference: what was set aside, since it also differs between runs of one side */
     char *accepted_file;    /* where --accept keeps ids */
     bool accepted;          /* this run wrote that file */
+    bool show_noise;        /* the terminal lists `noise`. It is not in the JSON */
 };
 
 extern const struct shape compare_side_shape, program_result_shape, difference_shape, compare_result_shape;

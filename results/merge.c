@@ -223,8 +223,9 @@ struct result *merge_reports(const char *const *paths, GError **error)
 
     for (const char *const *path = paths; *path; path++) {
         struct result *result = result_load(*path, error);
-        struct shard_result *shard =
-            result && !result->matrix ? record_read(&shard_result_shape, value_get(result->json, "shard"), NULL) : NULL;
+        struct shard_result *shard = result && !result->matrix && !result->compare
+                                         ? record_read(&shard_result_shape, value_get(result->json, "shard"), NULL)
+                                         : NULL;
 
         if (!result || (!shard && !paths[1]))
             return result;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-const char *const result_kind_names[] = {"check", "matrix", "eval", "lint"};
+const char *const result_kind_names[] = {"check", "matrix", "eval", "compare", "lint"};
 
 static bool require(const struct value *map, const char *key, enum value_kind kind, GError **error)
 {
@@ -55,6 +55,8 @@ static bool read_body(struct result *result, GError **error)
         return (result->run = record_read(&run_result_shape, result->json, error)) != NULL;
     case RESULT_MATRIX:
         return (result->matrix = record_read(&matrix_result_shape, result->json, error)) != NULL;
+    case RESULT_COMPARE:
+        return (result->compare = record_read(&compare_result_shape, result->json, error)) != NULL;
     case RESULT_EVAL:
     case RESULT_LINT:
         return check_eval(result->json, error);
@@ -76,7 +78,7 @@ struct result *result_read(const struct value *json, GError **error)
         fail_hint(error, "use the newer stilltrue that wrote it");
     } else if (format != REPORT_VERSION || result->kind == RESULT_LINT) {
         fail(error, "%s is not a report of stilltrue", path);
-        fail_hint(error, "check, matrix and eval write one with -o FILE.json");
+        fail_hint(error, "check, compare, matrix and eval write one with -o FILE.json");
     } else if (read_body(result, error)) {
         return g_steal_pointer(&result);
     } else {
@@ -96,6 +98,7 @@ void result_free(struct result *result)
 {
     record_unref(result->run);
     record_unref(result->matrix);
+    record_unref(result->compare);
     value_unref(result->json);
     g_free(result);
 }
@@ -104,7 +107,9 @@ struct value *result_write(const struct result *result)
 {
     if (result->json)
         return value_ref(result->json);
-    g_autoptr(Value) body = record_write(result->run ? (void *)result->run : result->matrix, NULL);
+    const void *records[] = {
+        [RESULT_CHECK] = result->run, [RESULT_MATRIX] = result->matrix, [RESULT_COMPARE] = result->compare};
+    g_autoptr(Value) body = record_write(records[result->kind], NULL);
     struct value *json = value_new_map();
 
     value_set_number(json, "format", REPORT_VERSION);
@@ -115,6 +120,8 @@ struct value *result_write(const struct result *result)
 
 enum exit_code result_exit_code(const struct result *result)
 {
+    if (result->compare)
+        return result->compare->exit;
     if (result->run || result->matrix)
         return result->run ? result->run->exit : result->matrix->exit;
     return (enum exit_code)value_get_number(result->json, "exit", EXIT_UNDECIDED);

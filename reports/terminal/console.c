@@ -181,6 +181,12 @@ static void format_console(struct terminal *terminal, const struct result *resul
     g_autoptr(View) view = view_new(result);
     bool is_brief = view->type->grid_is_optional && !table;
 
+    if (view->type->print_body) {
+        terminal_format(terminal, STYLE_STRONG, "%s", view->title->str);
+        view->type->print_body(terminal, result);
+        print_summary(terminal, view);
+        return;
+    }
     if (!is_brief)
         terminal_format(terminal, STYLE_STRONG, "%s\n\n", view->title->str);
     if (!is_brief && !view->entries) {

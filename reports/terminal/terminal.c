@@ -110,16 +110,21 @@ size_t terminal_fit(const char *text, size_t length, size_t columns)
     const char *end = text + length;
     const char *space = NULL;
     const char *after_hyphen = NULL;
+    const char *word = text, *next_word = text;
     size_t width = 0;
 
     for (const char *cursor = text; cursor < end;) {
         const char *start = cursor;
+        if (start >= next_word) {
+            word = start;
+            next_word = start + text_word_length(start, end - start);
+        }
         text_next(&cursor, end);
         if (*start == ' ' && start > text)
             space = start;
         width += text_width(start, cursor - start);
         if (width > columns && start > text)
-            return (space ? space : after_hyphen ? after_hyphen : start) - text;
+            return (space ? space : after_hyphen ? after_hyphen : word > text ? word : start) - text;
         if (*start == '-' || *start == '/')
             after_hyphen = cursor;
     }

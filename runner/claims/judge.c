@@ -21,7 +21,7 @@ static char *briefly(const struct value *item, size_t columns)
 {
     g_autofree char *json = json_print(item, JSON_COMPACT);
 
-    return text_one_line(json, strlen(json), columns);
+    return text_clip(json, strlen(json), columns);
 }
 
 static char *describe_exception(const struct value *raised)
@@ -59,7 +59,7 @@ static char *describe_component(const struct value *component)
 /* Addresses and the gateway's URL differ from run to run, and would churn the baseline. */
 static char *without_accidents(const GString *text)
 {
-    g_autofree char *line = text_one_line(text->str, text->len, OBSERVED_COLUMNS);
+    g_autofree char *line = text_clip(text->str, text->len, OBSERVED_COLUMNS);
 
     if (!strstr(line, " at 0x") && !strstr(line, "127.0.0.1:"))
         return g_steal_pointer(&line);

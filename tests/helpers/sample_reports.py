@@ -118,6 +118,71 @@ def evaluation(*rows, labels=("first",), **members):
     return {"format": 1, "command": "eval", "exit": 100 if any(counts[1:]) else 0, "results": results} | members
 
 
+def difference(id, summary="model: a is now b", old="a", new="b", **members):
+    defaults = {"kind": "request", "programs": ["app.py"], "scenarios": ["agreeable"], "accepted": False}
+    return {"id": id, "summary": summary, "old": old, "new": new, "rerun": f"rerun {id}"} | defaults | members
+
+
+def program(id, result="same", **members):
+    return {"id": id, "result": result, "calls": 1, "rerun": f"rerun {id}"} | members
+
+
+def comparison(programs, *differences, **members):
+    errors = any(each["result"] == "error" for each in programs)
+    return {
+        "format": 1,
+        "command": "compare",
+        "exit": 100 if any(not each["accepted"] for each in differences) else 101 if errors else 0,
+        "runs": 24,
+        "seconds": 1.5,
+        "started": "2026-01-01T00:00:00Z",
+        "old": {"spec": "0.7.0", "mellea": "0.7.0", "versions": {}},
+        "new": {"spec": "latest", "mellea": "0.8.0", "versions": {}},
+        "programs": programs,
+        "differences": list(differences),
+    } | members
+
+
+def eventful_comparison():
+    prompt = "You are a helpful assistant.\nFollow the instructions below as {} as you can.\n\nWrite a short email."
+    raised = "ImportError: cannot import name 'stream_with_chunking'"
+    return comparison(
+        [
+            program("fine.py", refused=["example.com"], uncalled=["send", "fetch"]),
+            program("app.py", "differs", borrowed=2, uncalled=["send"]),
+            program("stream.py", "breaks"),
+            program("one.py", "error", problem="it never uses mellea"),
+            program("two.py", "error", problem="it never uses mellea"),
+        ],
+        difference("b0b0", f"now raises {raised}", None, raised, kind="raised", breaks=True)
+        | {"programs": ["stream.py"], "at": "stream.py:3", "since": "1a2b3c4", "subject": "Drop the old stream"},
+        difference("d1d1", "model: granite4.1:3b is now granite4.2:3b", "granite4.1:3b", "granite4.2:3b")
+        | {"scenarios": ["agreeable", "refusing", "truncated", "failing"]},
+        difference("d2d2", "messages[].content: well is now closely", prompt.format("well"), prompt.format("closely"))
+        | {"scenarios": ["recorded"], "borrowed": True},
+        difference("acce", "stdout: known is now agreed", accepted=True),
+        noise=[difference("0e0e", "stdout: 12:01 is now 12:02", "12:01", "12:02", kind="output")],
+        old={"mellea": "0.7.0", "versions": {"mellea": "0.7.0", "pydantic": "2.1", "httpx": "1", "rouge": "1"}},
+        new={"mellea": "0.8.0", "versions": {"mellea": "0.8.0", "pydantic": "2.2", "httpx": "1", "nltk": "3"}}
+        | {"note": "it overrides the project's pin"},
+        accepted_file="accepted.txt",
+    )
+
+
+def hostile_comparison():
+    text = HOSTILE
+    fields = {key: text for key in ["at", "since", "subject", "rerun"]} | {"programs": [text], "scenarios": [text]}
+    changed = difference(text, text, "was " + text, text, **fields)
+    return comparison(
+        [program(text, "differs", refused=[text], uncalled=[text], rerun=text), program(text, "error", problem=text)],
+        changed | {"breaks": True},
+        changed | {"old": None, "summary": "it is new"},
+        noise=[changed],
+        old={"spec": text, "mellea": "0.7.0", "versions": {"a": text}, "note": text},
+        new={"spec": text, "mellea": text, "versions": {"a": "1"}},
+    )
+
+
 def hostile_reports():
     """A report of each command, with HOSTILE in every place that holds text from a model or a user."""
     text = HOSTILE
@@ -130,6 +195,7 @@ def hostile_reports():
     regression = {key: text for key in ["description", "provider", "prompt", "before", "now", "reason"]}
     return {
         "check": check(entry(text, "regressed", *claims, description=text, why=text), mellea=text, kb=text),
+        "compare": hostile_comparison(),
         "matrix": matrix((text, ("holds", text), ("fails", text * 2)), versions=(text, "0.7.0")),
         "eval": evaluation(*rows, labels=[text], config={"description": text}, regressions=[regression]),
     }

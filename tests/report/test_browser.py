@@ -3,7 +3,17 @@
 import shutil
 
 import pytest
-from helpers.sample_reports import changed, check, entry, evaluation, eventful_check, hostile_reports, render, result
+from helpers.sample_reports import (
+    changed,
+    check,
+    entry,
+    evaluation,
+    eventful_check,
+    eventful_comparison,
+    hostile_reports,
+    render,
+    result,
+)
 from playwright.sync_api import sync_playwright
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
@@ -122,13 +132,27 @@ def test_an_interval_is_drawn_where_its_numbers_say(show):
     assert [plot.locator(".interval").get_attribute(end) for end in ["x1", "x2"]] == ["52.6%", "66.7%"]
 
 
-@pytest.mark.parametrize("command", ["check", "matrix", "eval"])
+@pytest.mark.parametrize("command", ["check", "compare", "matrix", "eval"])
 def test_text_stays_text(show, command):
     page = show(hostile_reports()[command])
     page.click(".row summary")
     assert "</script></pre></details><img src=x onerror=alert(1)>" in page.inner_text(".row[open] .details")
     assert page.locator("img, [onfocus], [onerror]").count() == 0
     assert page.locator("script").count() == 1
+
+
+def test_a_comparison_leads_with_breaks_and_marks_the_words_that_differ(show):
+    page = show(eventful_comparison(), viewport={"width": 360, "height": 640})
+    assert page.inner_text("h1").split("\n") == ["Do the programs behave the same on mellea 0.8.0?", "No"]
+    headings = ["Breaks", "Differences", "Errors", "Set aside as noise", "Programs"]
+    assert page.locator("h2").all_inner_texts() == headings
+    assert page.locator("mark").all_inner_texts() == ["well", "closely"]
+    assert page.evaluate(LOWEST_CONTRAST) >= 4.5
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.select_option("[name=tag]", "breaks")
+    assert shown_rows(page) == ["stream.py"]
+    page.click(".row:not([hidden]) summary")
+    assert "now raises ImportError" in page.inner_text(".row[open] .details")
 
 
 def test_ten_thousand_rows_are_paged_and_all_searched(show):

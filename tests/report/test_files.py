@@ -4,13 +4,12 @@ import csv
 import io
 import json
 import os
-import subprocess
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
 import yaml
-from helpers.paths import DATA
+from helpers.read_reports import junit
 from helpers.sample_reports import (
     HOSTILE,
     changed,
@@ -28,18 +27,8 @@ from helpers.sample_reports import (
 )
 from markdown_it import MarkdownIt
 
-COMMANDS = ["check", "matrix", "eval"]
+COMMANDS = ["check", "compare", "matrix", "eval"]
 FINE = entry("KB1", "verified", claim("a"))
-
-
-def junit(project, report):
-    """The valid file's cases, from name to the tag inside, or None for a pass."""
-    suites = ElementTree.fromstring(render_file(project, report, "junit.xml"))
-    subprocess.run(["xmllint", "--noout", "--schema", DATA / "junit.xsd", project.path / "junit.xml"], check=True)
-    for suite in suites:
-        for count, tag in {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}.items():
-            assert int(suite.get(count)) == len(list(suite.iter(tag)))
-    return {case.get("name").split(" [")[0]: case[0].tag if len(case) else None for case in suites.iter("testcase")}
 
 
 def test_junit_has_a_case_for_each_claim(project):
@@ -166,7 +155,7 @@ def test_json_and_yaml_keep_every_value(project, command):
     report = hostile_reports()[command] | {"more": lookalikes}
     render(project, report, "-o", "out.json", "-o", "out.yaml", "-o", "out.jsonl")
     assert project.json("out.json") == yaml.safe_load(project.read("out.yaml")) == report
-    items = report.get("entries") or report.get("rows") or report["results"]["results"]
+    items = report.get("entries") or report.get("rows") or report.get("differences") or report["results"]["results"]
     assert [json.loads(line) for line in project.read("out.jsonl").split("\n")[:-1]] == items
 
 

@@ -1,14 +1,10 @@
 """What is printed: the answer, the findings, and the manners of a terminal, a log and GitHub Actions."""
 
-import contextlib
-import os
-import pty
 import re
-import termios
-import unicodedata
 
 import pytest
 from helpers.claims import claim as fixture_claim
+from helpers.read_reports import COLOUR, on_terminal, width
 from helpers.sample_reports import (
     LONG,
     changed,
@@ -25,26 +21,6 @@ from helpers.sample_reports import (
 )
 
 FINE = entry("KB1", "verified", claim("a"), claim("b", evidence="replayed"))
-COLOUR = re.compile(r"\x1b\[\d+m")
-
-
-def on_terminal(project, *arguments, columns=80, env=None, stream="stdout"):
-    reader, writer = pty.openpty()
-    termios.tcsetwinsize(writer, (24, columns))
-    shown = b""
-    with project.start(*arguments, env={"TERM": "xterm", "NO_COLOR": ""} | (env or {}), **{stream: writer}) as process:
-        os.close(writer)
-        with contextlib.suppress(OSError):
-            while chunk := os.read(reader, 65536):
-                shown += chunk
-        process.communicate()
-    os.close(reader)
-    assert process.returncode in (0, 100, 101)
-    return shown.decode().replace("\r\n", "\n")
-
-
-def width(line):
-    return sum(2 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in COLOUR.sub("", line))
 
 
 def test_a_run_in_which_all_is_well_is_short(project):
@@ -196,6 +172,8 @@ def test_everything_but_a_command_fits_the_terminal(project, columns):
     for report in [eventful_check(), *hostile_reports().values(), wide]:
         for item in report.get("entries", []):
             item["claims"] = [one | {"rerun": None} for one in item["claims"]]
+        for item in report.get("differences", []) + report.get("programs", []):
+            item["rerun"] = None
         project.write("in.json", report)
         shown = on_terminal(project, "report", "in.json", columns=columns)
         assert all(width(line) <= columns for line in shown.split("\n") if "stilltrue compare" not in line)
@@ -263,7 +241,7 @@ def test_annotations_mark_the_kb_in_actions_only(project):
     assert "%0Acorrection: It takes one." in commands[2]
 
 
-@pytest.mark.parametrize(("command", "annotations"), [("check", 3), ("matrix", 1), ("eval", 2)])
+@pytest.mark.parametrize(("command", "annotations"), [("check", 3), ("compare", 3), ("matrix", 1), ("eval", 2)])
 def test_no_text_can_pose_as_a_workflow_command_or_drive_the_terminal(project, command, annotations):
     printed = render(project, hostile_reports()[command], env={"GITHUB_ACTIONS": "true"}).stdout
     commands = obeyed_commands(printed)
