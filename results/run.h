@@ -62,6 +62,7 @@ struct run_result {
     struct record record;
     char *mellea;
     char *spec;             /* what installs it, where its version does not */
+    char *note;             /* that a mellea took the place of one that a package asks for; or NULL */
     struct value *versions; /* by package, and `source`: a digest of mellea's files */
     char *started;
     double seconds;

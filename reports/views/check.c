@@ -270,6 +270,8 @@ static enum answer describe(struct view *view)
     suggest_commands(view->commands, run);
     tally(view->tally, run, totals.ran);
     explain(view->reason, run, answer, &totals);
+    if (run->note)
+        value_set_string(view->facts, "Note", run->note);
     note_dependencies(view->facts, run->against ? run->against->versions : NULL, run->versions);
     find(view, run);
     return answer;

@@ -3,7 +3,6 @@
 #include "core/json.h"
 #include "core/secrets.h"
 #include "core/text.h"
-#include "core/version.h"
 #include "reports/report.h"
 #include "runner/claims/baseline.h"
 #include "runner/claims/digest.h"
@@ -13,8 +12,8 @@
 #include "runner/cli/command.h"
 #include "runner/document/stamp.h"
 #include "runner/lint/lint.h"
-#include "runner/mellea/environment.h"
 #include "runner/mellea/provider.h"
+#include "runner/mellea/spec.h"
 
 #include <stdio.h>
 
@@ -48,6 +47,7 @@ typedef struct check {
     struct run_result *other_run; /* from --against */
     struct sources *sources;      /* from --project */
     struct value *lint;
+    char *notes[2]; /* from installing each side; or NULL */
 } Check;
 
 static void check_clear(struct check *check)
@@ -74,6 +74,8 @@ static void check_clear(struct check *check)
     record_unref(check->run);
     record_unref(check->other_run);
     value_unref(check->lint);
+    g_free(check->notes[0]);
+    g_free(check->notes[1]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
 
@@ -211,10 +213,10 @@ static bool run_claims(struct check *check, GError **error)
 {
     g_autofree char *flags = command_flags(check, true);
     g_autofree char *python = environment_choose(check->loop, check->python, check->mellea, &check->options.environment,
-                                                 check->baseline_path, NULL, error);
+                                                 check->baseline_path, &check->notes[0], error);
     g_autofree char *other_python = python && check->against
                                         ? environment_python(check->loop, check->against, &check->options.environment,
-                                                             check->baseline_path, NULL, error)
+                                                             check->baseline_path, &check->notes[1], error)
                                         : NULL;
     struct run_options options = check->options;
 
@@ -269,9 +271,7 @@ static struct shard_result *describe_shard(const struct check *check, const stru
 /* NULL where the version says as much. */
 static char *describe_spec(const char *spec)
 {
-    bool is_release = !spec || version_is_valid(spec) || g_strv_contains(KEYS("latest", "baseline"), spec);
-
-    return is_release ? NULL : secrets_public_url(spec);
+    return !spec || (spec_is_release(spec) && !strchr(spec, '[')) ? NULL : secrets_public_url(spec);
 }
 
 static bool has_shipped_home(const struct fixture_set *set)
@@ -294,6 +294,7 @@ static char *record_command(const struct check *check)
         text_append_shell_word(command, check->kb);
     g_string_append(command, copies ? " && stilltrue check" : "stilltrue check");
     text_append_shell_word(command, copies ? FOLDERS_INIT : check->set->home);
+    environment_append_flags(command, &check->options.environment);
     g_string_append_printf(command, "%s%s --mode record --model", *flags ? " " : "", flags);
     text_append_shell_word(command, check->options.model ? check->options.model : MELLEA_DEFAULT_MODEL);
     if (upstream)
@@ -326,6 +327,8 @@ static struct run_result *make_report(const struct check *check, const struct ru
     GTimeSpan elapsed_ms = g_date_time_difference(now, check->started) / G_TIME_SPAN_MILLISECOND;
     report->mellea = g_strdup(check->run->mellea);
     report->spec = describe_spec(check->mellea);
+    report->note =
+        check->notes[0] ? g_strjoin("; ", check->notes[0], check->notes[1], NULL) : g_strdup(check->notes[1]);
     report->versions = value_ref(check->run->versions);
     report->started = g_date_time_format(check->started, RUN_TIME_FORMAT);
     report->seconds = elapsed_ms / 1000.0;

@@ -137,7 +137,7 @@ static bool digest_tree(GChecksum *digest, const char *path, GError **error)
 }
 
 /* Projects are installed as links to their sources, so this is all that an install takes from them: their settings, and
- * the names of their packages. */
+ * the names of their packages. A wheel that one of them names counts whole. */
 static char *shape_of(const struct value *projects)
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
@@ -146,6 +146,8 @@ static char *shape_of(const struct value *projects)
         g_autofree char *folder = g_filename_from_uri(value_string(url), NULL, NULL);
         g_autoptr(Value) children = folders_list(folder, NULL);
 
+        if (!children)
+            digest_tree(digest, folder, NULL);
         VALUE_EACH (child, children) {
             const char *name = value_key_at(children, child_index);
             g_autofree char *marker = g_build_filename(value_string(child), "__init__.py", NULL);
@@ -412,7 +414,7 @@ char *environment_choose(struct loop *loop, const char *python, const char *spec
         fail(error, "--python and --mellea both choose the mellea to test; give one of them");
         return NULL;
     }
-    if (spec || (python && spec_kind(python) == SPEC_INTERPRETER && strchr(python, '/')))
+    if (spec || (python && g_file_test(python, G_FILE_TEST_IS_DIR) && spec_kind(python) == SPEC_INTERPRETER))
         return environment_python(loop, spec ? spec : python, options, baseline_path, note, error);
     if (note)
         *note = NULL;

@@ -5,6 +5,7 @@
 #include "runner/process/process.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { INSTALL_TIMEOUT_MS = 30 * 60 * 1000 };
 
@@ -79,5 +80,7 @@ struct value *environment_ask_uv(struct loop *loop, const char *const *words, GE
     if (!value_get(answer, "problem"))
         return g_steal_pointer(&answer);
     fail(error, "%s", value_get_string(answer, "problem"));
+    if (strstr(value_get_string(answer, "problem"), "current Python version"))
+        fail_hint(error, "--python-version chooses another Python");
     return NULL;
 }

@@ -15,12 +15,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
+
+import tomllib
 
 # As keys of uv.toml, and as variables after UV_. Any other setting could change what is installed, or where.
 KEPT = re.compile(
@@ -181,12 +182,11 @@ def installed_in(folder: str) -> dict[str, metadata.Distribution]:
 
 
 def with_name(requirement: str, installed: dict[str, metadata.Distribution]) -> str:
-    match = LOCAL.match(requirement)
-    for name, package in installed.items():
-        if match and local_path(json.loads(package.read_text("direct_url.json") or "{}").get("url", "")) == local_path(
-            requirement
-        ):
-            return f"{name}[{match[2] or ''}]"
+    if match := LOCAL.match(requirement):
+        for name, package in installed.items():
+            origin = json.loads(package.read_text("direct_url.json") or "{}")
+            if local_path(origin.get("url", "")) == local_path(requirement):
+                return f"{name}[{match[2] or ''}]"
     return requirement
 
 
@@ -234,18 +234,27 @@ def is_granted(uv: Uv, python: str, wish: Wish) -> bool:
     return True
 
 
+def local_packages(uv: Uv, python: str, requirements: list[str], overrides: list[str]) -> dict[str, Path]:
+    """The folders and the archives that local projects bring in, themselves included."""
+    if not any(path.is_dir() for path in map(local_path, requirements) if path):
+        return {}
+    lock = tomllib.loads(uv.compile(requirements, "--python", python, "--format=pylock.toml", overrides=overrides))
+    places = {package["name"]: package.get("directory") or package.get("archive", {}) for package in lock["packages"]}
+    return {
+        name: Path(place["path"]).resolve() for name, place in places.items() if "path" in place and name != "mellea"
+    }
+
+
 def install_beside(uv: Uv, folder: str, extras: str, source: str, others: list[str]) -> Table:
     """An override makes our mellea win, but drops the extras that others ask of it, so a second install adds those."""
     python = f"{folder}/bin/python"
-    install = ("pip", "install", "--python", python)
+    install = ["pip", "install", "--python", python]
     overrides = [f"mellea{extras}{source}"]
-    projects = []
-    if any(path.is_dir() for path in map(local_path, others) if path):
-        # Their own local dependencies are among these, and no more than they may become a copy.
-        resolved = uv.compile(others, "--python", python, overrides=overrides).splitlines()
-        paths = [local_path(line) for line in resolved if not re.match(r"mellea[ \[]", line)]
-        projects = [path.as_uri() for path in paths if path and path.is_dir()]
-    editable = [f"-e {project}" for project in projects]
+    local = local_packages(uv, python, others, overrides)
+    projects = {name: path for name, path in local.items() if path.is_dir()}
+    editable = [f"-e {path.as_uri()}" for path in projects.values()]
+    # A project's own source for another of these could ask for a copy.
+    install += [f"--no-sources-package={name}" for name in projects if len(projects) > 1]
     if projects:
         uv.run(*install, "--no-deps", "--reinstall", tidy=True, requirements=editable)
         # Nor is bytecode to be left in their folders.
@@ -264,7 +273,7 @@ def install_beside(uv: Uv, folder: str, extras: str, source: str, others: list[s
         if wish.versions.startswith("@") or (wish.versions and not is_granted(uv, python, wish))
     )
     note = f"mellea {installed['mellea'].version} was installed, though {' and '.join(denied)}"
-    return {"projects": projects, "note": note if denied else None}
+    return {"projects": [path.as_uri() for path in local.values()], "note": note if denied else None}
 
 
 def install(uv: Uv, base: str, folder: str, extras: str, source: str, *others: str) -> Table:
