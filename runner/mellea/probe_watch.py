@@ -68,6 +68,15 @@ def names_read(code: types.CodeType) -> dict[int, tuple[tuple[str, ...], bool]]:
     return found
 
 
+def stop_tracing() -> None:
+    """Python 3.12 crashes if a frame asks for opcodes in a thread that is not traced, while another thread is."""
+    frame: types.FrameType | None = sys._getframe()
+    while frame:
+        frame.f_trace_opcodes = False
+        frame = frame.f_back
+    sys.settrace(None)
+
+
 def catches_all(handler: ast.ExceptHandler) -> bool:
     kinds = ast.walk(handler.type) if handler.type else [ast.Name(BROAD[0])]
     is_broad = any(isinstance(kind, ast.Name) and kind.id in BROAD for kind in kinds)
@@ -149,7 +158,7 @@ class Watch:
 
     def trace_call(self, frame: types.FrameType, event: str, _: Any) -> Any:
         if self.used and not self.handlers and not self.suppresses:
-            sys.settrace(None)
+            stop_tracing()
         elif self.is_own(frame):
             frame.f_trace = self.trace_own
             frame.f_trace_opcodes = not self.used
@@ -173,6 +182,8 @@ class Watch:
                 is_melleas = name == "m" if scope is None else belongs_to_mellea(scope[name])
                 is_constant = scope is not None and id(scope[name]) in self.imported
                 self.used |= is_constant or (is_melleas and not only_mentioned)
+        elif event == "return":  # or a yield, after which the frame may go on in a thread that is not traced
+            frame.f_trace_opcodes = False
         elif event == "line" and (place := (frame.f_code.co_filename, frame.f_lineno)) in self.handlers:
             exception = sys.exc_info()[1]
             if exception is not None and (self.handlers[place] or self.is_own_mistake(exception)):
@@ -240,12 +251,13 @@ class Watch:
         threading.excepthook = self.note_thread_death
         self.used = False
         sys._getframe().f_trace_opcodes = True  # Python 3.12 sends no such events unless a frame has asked before
+        stop_tracing()
         threading.settrace(self.trace_call)
         sys.settrace(self.trace_call)
         try:
             yield
         finally:
-            sys.settrace(None)
+            stop_tracing()
             threading.settrace(None)
             threading.excepthook = usual_hook
 
