@@ -7,14 +7,8 @@
 
 enum { CONTEXT_LINES = 3, COMPARISONS_MAX = 20 * 1000 * 1000 };
 
-struct token {
-    const char *text;
-    size_t length;
-    bool changed;
-};
-
 struct span {
-    struct token *tokens;
+    struct diff_token *tokens;
     long count;
 };
 
@@ -29,17 +23,17 @@ static size_t line_length(const char *text, size_t length)
 
 static GArray *split(const char *text, size_t length, token_length *measure)
 {
-    GArray *tokens = g_array_sized_new(false, false, sizeof(struct token), 16);
+    GArray *tokens = g_array_sized_new(false, false, sizeof(struct diff_token), 16);
 
     for (size_t done = 0; done < length;) {
-        struct token token = {text + done, measure(text + done, length - done), false};
+        struct diff_token token = {text + done, measure(text + done, length - done), false};
         g_array_append_val(tokens, token);
         done += token.length;
     }
     return tokens;
 }
 
-static bool same(const struct token *a, const struct token *b)
+static bool same(const struct diff_token *a, const struct diff_token *b)
 {
     return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
 }
@@ -104,7 +98,12 @@ static void mark_changes(struct span before, struct span now)
     }
 }
 
-static void add_piece(GArray *pieces, enum diff_kind kind, const struct token *token, bool join)
+void diff_mark(struct diff_token *before, size_t before_count, struct diff_token *now, size_t now_count)
+{
+    mark_changes((struct span){before, (long)before_count}, (struct span){now, (long)now_count});
+}
+
+static void add_piece(GArray *pieces, enum diff_kind kind, const struct diff_token *token, bool join)
 {
     struct diff_piece piece = {kind, token->text, token->length};
     struct diff_piece *last = pieces->len ? &g_array_index(pieces, struct diff_piece, pieces->len - 1) : NULL;
@@ -117,8 +116,8 @@ static void add_piece(GArray *pieces, enum diff_kind kind, const struct token *t
 
 static GArray *compare_take(GArray *before_tokens, GArray *now_tokens, bool join)
 {
-    struct span before = {&g_array_index(before_tokens, struct token, 0), before_tokens->len};
-    struct span now = {&g_array_index(now_tokens, struct token, 0), now_tokens->len};
+    struct span before = {&g_array_index(before_tokens, struct diff_token, 0), before_tokens->len};
+    struct span now = {&g_array_index(now_tokens, struct diff_token, 0), now_tokens->len};
     GArray *pieces = g_array_new(false, false, sizeof(struct diff_piece));
 
     mark_changes(before, now);

@@ -22,6 +22,15 @@ GArray *diff_lines(const char *before, size_t before_length, const char *now, si
 /* Likewise by words and marks, with neighbours of one kind joined into one piece. */
 GArray *diff_words(const char *before, size_t before_length, const char *now, size_t now_length);
 
+struct diff_token {
+    const char *text;
+    size_t length;
+    bool changed;
+};
+
+/* Sets `changed` on the tokens, of any kind, that the other text lacks. */
+void diff_mark(struct diff_token *before, size_t before_count, struct diff_token *now, size_t now_count);
+
 /* The changes to the file `name`, as `diff -u` prints them and `patch` reads them. Empty if there are none. With a
  * NULL name, the two lines that name the file are left out. */
 GString *diff_unified(const char *name, const char *before, size_t before_length, const char *now, size_t now_length);

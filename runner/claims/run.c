@@ -25,6 +25,7 @@ struct run {
     size_t started;
     GPtrArray *cassettes;
     char *ollama_upstream;
+    char *openai_upstream;
 };
 
 struct claim_run {
@@ -77,15 +78,7 @@ static char *claim_command(const struct claim_run *claim_run, const char *mode)
             text_append_shell_word(command, flags[i][1]);
         }
     }
-    for (char **plugin = options->plugins; plugin && *plugin; plugin++) {
-        text_append_shell_word(command, "--plugin");
-        text_append_shell_word(command, *plugin);
-    }
-    for (char **host = options->allowed_hosts; host && *host; host++) {
-        text_append_shell_word(command, "--allow-host");
-        text_append_shell_word(command, *host);
-    }
-    environment_append_flags(command, &options->environment);
+    run_append_flags(command, options);
     if (options->command_flags && *options->command_flags)
         g_string_append_printf(command, " %s", options->command_flags);
     return g_string_free(command, false);
@@ -95,7 +88,6 @@ static struct route_options route_of(struct claim_run *claim_run, const struct v
 {
     const struct run *run = claim_run->run;
     bool is_openai = g_str_equal(claim_run->claim->provider, "mellea:openai");
-    const char *usual_upstream = is_openai ? g_getenv("OPENAI_BASE_URL") : run->ollama_upstream;
 
     if (!claim_run->record_command)
         claim_run->record_command = claim_command(claim_run, "fill");
@@ -103,7 +95,7 @@ static struct route_options route_of(struct claim_run *claim_run, const struct v
         .script = script,
         .cassette = claim_run->cassette,
         .mode = run->options->mode,
-        .upstream = run->options->upstream ? run->options->upstream : usual_upstream,
+        .upstream = is_openai ? run->openai_upstream : run->ollama_upstream,
         .api_key = g_getenv(is_openai ? "OPENAI_API_KEY" : "OLLAMA_API_KEY"),
         .model = claim_run->model,
         .record_command = claim_run->record_command,
@@ -357,16 +349,6 @@ static struct run_result *execute(struct run *run, const struct fixture_set *set
     return collect(run, versions, !finished);
 }
 
-/* As Ollama's own clients read it: the scheme and the port may be left out. */
-static char *usual_ollama_upstream(void)
-{
-    const char *host = g_getenv("OLLAMA_HOST");
-
-    if (!host || !*host)
-        host = "127.0.0.1";
-    return strstr(host, "://") ? g_strdup(host) : g_strconcat("http://", host, strchr(host, ':') ? "" : ":11434", NULL);
-}
-
 struct run_result *run_fixtures(struct loop *loop, const struct fixture_set *set, const struct run_options *options,
                                 const char *python, GError **error)
 {
@@ -374,7 +356,8 @@ struct run_result *run_fixtures(struct loop *loop, const struct fixture_set *set
     g_autoptr(GPtrArray) cassettes = g_ptr_array_new_with_free_func((GDestroyNotify)cassette_free);
     g_autoptr(Engine) engine = engine_new(
         loop, &(struct engine_options){.concurrency = options->jobs, .graders = &claim_graders, .folder = set->home});
-    g_autofree char *ollama_upstream = usual_ollama_upstream();
+    g_autofree char *ollama_upstream = run_upstream(options, false);
+    g_autofree char *openai_upstream = run_upstream(options, true);
     struct run run = {
         .options = options,
         .engine = engine,
@@ -382,6 +365,7 @@ struct run_result *run_fixtures(struct loop *loop, const struct fixture_set *set
         .claims = claims,
         .cassettes = cassettes,
         .ollama_upstream = ollama_upstream,
+        .openai_upstream = openai_upstream,
     };
 
     g_array_set_clear_func(claims, claim_run_clear);

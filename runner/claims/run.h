@@ -31,6 +31,12 @@ GOptionEntry *run_option_entries(struct run_options *options);
 bool run_options_check(struct run_options *options, GError **error);
 void run_options_clear(struct run_options *options);
 
+/* The server to record from: --upstream, or else the one that the environment names for that protocol. May be NULL. */
+char *run_upstream(const struct run_options *options, bool is_openai);
+
+/* Appends to a command the flags that every rerun needs: plugins, allowed hosts, and what is installed. */
+void run_append_flags(GString *command, const struct run_options *options);
+
 /* Whether the filters and `wanted` select the claim. */
 bool run_selects(const struct run_options *options, const struct claim *claim);
 

@@ -1,6 +1,7 @@
 /* The options of a run, and which claims they select. */
 #include "runner/claims/run.h"
 
+#include "core/phrase.h"
 #include "core/text.h"
 #include "runner/gateway/network.h"
 
@@ -58,6 +59,31 @@ void run_options_clear(struct run_options *options)
     g_strfreev(options->filters);
     g_strfreev(options->plugins);
     g_strfreev(options->allowed_hosts);
+}
+
+char *run_upstream(const struct run_options *options, bool is_openai)
+{
+    const char *host = first_text(g_getenv("OLLAMA_HOST"), "127.0.0.1");
+
+    if (options->upstream || is_openai)
+        return g_strdup(options->upstream ? options->upstream : g_getenv("OPENAI_BASE_URL"));
+    /* As Ollama's own clients read it: the scheme and the port may be left out. */
+    return strstr(host, "://") ? g_strdup(host) : g_strconcat("http://", host, strchr(host, ':') ? "" : ":11434", NULL);
+}
+
+static void append_each(GString *command, const char *flag, char *const *values)
+{
+    for (; values && *values; values++) {
+        text_append_shell_word(command, flag);
+        text_append_shell_word(command, *values);
+    }
+}
+
+void run_append_flags(GString *command, const struct run_options *options)
+{
+    append_each(command, "--plugin", options->plugins);
+    append_each(command, "--allow-host", options->allowed_hosts);
+    environment_append_flags(command, &options->environment);
 }
 
 /* KB1 must not select KB10, nor a claim whose description mentions KB1. */

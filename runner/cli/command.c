@@ -54,6 +54,17 @@ static GStrv spell_out(const GOptionEntry *entries, int argc, char **argv)
     return g_strv_builder_end(words);
 }
 
+const char *const *command_split_off(int *argc, char **argv)
+{
+    for (int i = 1; i + 1 < *argc; i++) {
+        if (g_str_equal(argv[i], "--")) {
+            *argc = i;
+            return (const char *const *)argv + i + 1;
+        }
+    }
+    return NULL;
+}
+
 GStrv command_parse(const struct command *command, const GOptionEntry *options, const GOptionEntry *shared, int argc,
                     char **argv, GError **error)
 {

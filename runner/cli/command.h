@@ -22,6 +22,9 @@ struct command {
 GStrv command_parse(const struct command *command, const GOptionEntry *options, const GOptionEntry *shared, int argc,
                     char **argv, GError **error);
 
+/* Shortens `*argc` to the words before "--", and returns those after it; or NULL if there are none. */
+const char *const *command_split_off(int *argc, char **argv);
+
 /* Runs the one of the NULL-terminated `members` that argv[1] names, or lists them. `noun` is what one is called. */
 int command_dispatch(const struct command *group, const char *noun, const struct command *const *members, int argc,
                      char **argv, GError **error);
@@ -31,6 +34,7 @@ extern const struct command assertions_command;
 extern const struct command bisect_command;
 extern const struct command cassette_command;
 extern const struct command check_command;
+extern const struct command compare_command;
 extern const struct command eval_command;
 extern const struct command history_command;
 extern const struct command init_command;

@@ -8,19 +8,13 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &check_command,
-    &matrix_command,
-    &bisect_command,
-    &status_command,
-    &history_command,
-    &init_command,
-    &report_command,
-    &cassette_command,
-    &api_command,
-    &lint_command,
-    &eval_command,
-    &assertions_command,
-    NULL,
+    &check_command,      &compare_command,
+    &matrix_command,     &bisect_command,
+    &status_command,     &history_command,
+    &init_command,       &report_command,
+    &cassette_command,   &api_command,
+    &lint_command,       &eval_command,
+    &assertions_command, NULL,
 };
 
 static const struct command program = {
@@ -28,6 +22,7 @@ static const struct command program = {
     .operands = "[OPTION...]",
     .summary = "Find out which of mellea's known behaviours are still true.",
     .examples = "  stilltrue check --mellea latest -o report.html\n"
+                "  stilltrue compare 0.7.0 latest app.py\n"
                 "  stilltrue check --help\n"
                 "  stilltrue --version\n",
 };

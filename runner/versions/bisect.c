@@ -1,9 +1,7 @@
 #include "runner/versions/bisect.h"
 #include "runner/claims/claim.h"
 
-#include "core/version.h"
 #include "reports/terminal/problem.h"
-#include "runner/mellea/spec.h"
 #include "runner/versions/bisection.h"
 #include "runner/versions/lineage.h"
 
@@ -75,48 +73,17 @@ static bool start_with_commits(struct bisect *bisect, GError **error)
     return true;
 }
 
-static bool check_order(const char *good, const char *bad, bool may_be_equal, GError **error)
-{
-    if (version_compare(good, bad) < (may_be_equal ? 1 : 0))
-        return true;
-    fail(error, "--good (mellea %s) does not come before --bad (mellea %s)", good, bad);
-    return fail_hint(error, "--good is the earlier version, whether or not claims hold on it");
-}
-
-/* A wheel or a folder is called what the user called it, since it may differ from the release of that number. */
-static struct value *end_step(const struct matrix_column *column)
-{
-    const char *spec = column->spec;
-
-    return lineage_step(spec_is_release(spec) ? column->mellea : spec, spec, NULL);
-}
-
 static bool start_with_releases(struct bisect *bisect, GError **error)
 {
-    if (version_is_valid(bisect->good) && version_is_valid(bisect->bad) &&
-        !check_order(bisect->good, bisect->bad, false, error))
-        return false;
     auto_record struct matrix_column *first = run_end(bisect, bisect->good, error);
     auto_record struct matrix_column *last = first ? run_end(bisect, bisect->bad, error) : NULL;
 
-    if (!last)
-        return false;
-    const char *good = first->mellea;
-    const char *bad = last->mellea;
-    if (!version_is_valid(good) || !version_is_valid(bad))
-        return fail(error, "cannot tell which releases lie between mellea '%s' and '%s'", good, bad);
-    if (!check_order(good, bad, true, error))
-        return false;
-    g_autofree char *extras = spec_extras(bisect->good, bisect->bad);
-    g_autoptr(Value) between = lineage_releases_between(bisect->runs.loop, good, bad, extras, error);
-    if (!between)
-        return false;
+    struct value *steps = last ? lineage_releases(bisect->runs.loop, (struct lineage_end){bisect->good, first->mellea},
+                                                  (struct lineage_end){bisect->bad, last->mellea}, error)
+                               : NULL;
 
-    struct value *steps = value_new_list();
-    value_append_take(steps, end_step(first));
-    VALUE_EACH (step, between)
-        value_append(steps, step);
-    value_append_take(steps, end_step(last));
+    if (!steps)
+        return false;
     set_steps_take(bisect, steps);
     set_column_take(bisect, 0, g_steal_pointer(&first));
     set_column_take(bisect, bisect->count - 1, g_steal_pointer(&last));

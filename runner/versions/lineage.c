@@ -1,5 +1,6 @@
 #include "runner/versions/lineage.h"
 
+#include "core/secrets.h"
 #include "core/version.h"
 #include "runner/mellea/environment.h"
 #include "runner/mellea/spec.h"
@@ -7,7 +8,7 @@
 
 enum { TOOL_TIMEOUT_MS = 5 * 60 * 1000 };
 
-struct value *lineage_step(const char *name, const char *spec, const char *subject)
+static struct value *lineage_step(const char *name, const char *spec, const char *subject)
 {
     struct value *step = value_new_map();
 
@@ -17,11 +18,40 @@ struct value *lineage_step(const char *name, const char *spec, const char *subje
     return step;
 }
 
-struct value *lineage_releases_between(struct loop *loop, const char *good, const char *bad, const char *extras,
-                                       GError **error)
+static bool check_order(const char *good, const char *bad, bool may_be_equal, GError **error)
 {
+    if (version_compare(good, bad) < (may_be_equal ? 1 : 0))
+        return true;
+    fail(error, "--good (mellea %s) does not come before --bad (mellea %s)", good, bad);
+    return fail_hint(error, "--good is the earlier version, whether or not claims hold on it");
+}
+
+bool lineage_check_order(const char *good, const char *bad, GError **error)
+{
+    return !version_is_valid(good) || !version_is_valid(bad) || check_order(good, bad, false, error);
+}
+
+/* A wheel or a folder is called what the user called it, since it may differ from the release of that number. */
+static struct value *end_step(struct lineage_end end)
+{
+    g_autofree char *shown = secrets_public_url(end.spec);
+
+    return lineage_step(spec_is_release(end.spec) ? end.mellea : shown, end.spec, NULL);
+}
+
+struct value *lineage_releases(struct loop *loop, struct lineage_end first, struct lineage_end last, GError **error)
+{
+    const char *good = first.mellea;
+    const char *bad = last.mellea;
+    g_autofree char *extras = spec_extras(first.spec, last.spec);
     g_autoptr(GPtrArray) newest_first = g_ptr_array_new_with_free_func(g_free);
 
+    if (!version_is_valid(good) || !version_is_valid(bad)) {
+        fail(error, "cannot tell which releases lie between mellea '%s' and '%s'", good, bad);
+        return NULL;
+    }
+    if (!check_order(good, bad, true, error))
+        return NULL;
     for (const char *later = bad; version_compare(later, good) > 0;) {
         g_autofree char *release = environment_newest_release(loop, later, error);
 
@@ -35,11 +65,13 @@ struct value *lineage_releases_between(struct loop *loop, const char *good, cons
         g_ptr_array_add(newest_first, g_steal_pointer(&release));
     }
     struct value *steps = value_new_list();
+    value_append_take(steps, end_step(first));
     for (size_t i = newest_first->len; i-- > 0;) {
         g_autofree char *spec = g_strconcat(newest_first->pdata[i], extras, NULL);
 
         value_append_take(steps, lineage_step(newest_first->pdata[i], spec, NULL));
     }
+    value_append_take(steps, end_step(last));
     return steps;
 }
 

@@ -6,16 +6,20 @@
 #include "core/value.h"
 #include "runner/process/loop.h"
 
-/* The final releases that the user's index offers between two versions, which are not among them. Each spec has
- * the `extras`, from spec_extras(). */
-struct value *lineage_releases_between(struct loop *loop, const char *good, const char *bad, const char *extras,
-                                       GError **error);
+/* One end of a lineage of releases. */
+struct lineage_end {
+    const char *spec;
+    const char *mellea; /* the version that it turned out to be */
+};
+
+/* Refuses two specs that are versions, unless the first is the earlier. */
+bool lineage_check_order(const char *good, const char *bad, GError **error);
+
+/* Both ends, and the final releases that the user's index offers between them, with the extras of either. */
+struct value *lineage_releases(struct loop *loop, struct lineage_end good, struct lineage_end bad, GError **error);
 
 /* The commits of the clone `repository` from `good` to `bad`, both included, following first parents, so that a merged
  * branch is one step. A revision may also be a version, whose tag starts with a v. Extras on either go to every spec.
  * The clone is only read. */
 struct value *lineage_commits(struct loop *loop, const char *repository, const char *good, const char *bad,
                               GError **error);
-
-/* One step of a lineage. `subject` may be NULL. */
-struct value *lineage_step(const char *name, const char *spec, const char *subject);
