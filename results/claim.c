@@ -73,6 +73,7 @@ static const struct member claim_members[] = {
     MEMBER(claim_result, baseline, NULLABLE, .words = outcome_names),
     MEMBER(claim_result, change, NULLABLE, .words = change_names),
     MEMBER(claim_result, before, OMITTED, .shape = &claim_outcome_shape, .keys = kept_of_before),
+    MEMBER(claim_result, requests, OMITTED),
     MEMBER(claim_result, line, NULLABLE),
     MEMBER(claim_result, says, OMITTED),
     MEMBER(claim_result, lines, OMITTED),

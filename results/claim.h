@@ -108,6 +108,7 @@ struct claim_result {
     enum outcome baseline;
     enum change change;
     struct claim_result *before;
+    struct value *requests; /* how they differ from those of another run: a list of sentences, or NULL */
     bool edited;
 
     /* From the KB document. */

@@ -118,6 +118,25 @@ static void note_dependencies(struct value *facts, const struct value *before, c
         value_set_string(facts, "Also changed", moves->str);
 }
 
+static void note_requests(struct value *facts, const struct run_result *run)
+{
+    const struct claim_result *first = NULL;
+    unsigned count = 0;
+
+    EACH (const struct entry_result, entry, run->entries) {
+        EACH (const struct claim_result, claim, entry->claims) {
+            if (!value_count(claim->requests) || claim_has_changed(claim))
+                continue;
+            first = first ? first : claim;
+            count++;
+        }
+    }
+    if (first)
+        value_set_take(facts, "Requests changed",
+                       value_new_format("in %u claim%s that did not, such as %s (%s)", count, plural(count), first->id,
+                                        or_empty(value_string(value_at(first->requests, 0)))));
+}
+
 static char *experiment_headline(const struct claim_result *claim)
 {
     if (claim->example)
@@ -273,6 +292,7 @@ static enum answer describe(struct view *view)
     if (run->note)
         value_set_string(view->facts, "Note", run->note);
     note_dependencies(view->facts, run->against ? run->against->versions : NULL, run->versions);
+    note_requests(view->facts, run);
     find(view, run);
     return answer;
 }

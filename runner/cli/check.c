@@ -14,6 +14,7 @@
 #include "runner/lint/lint.h"
 #include "runner/mellea/provider.h"
 #include "runner/mellea/spec.h"
+#include "runner/versions/request_changes.h"
 
 #include <stdio.h>
 
@@ -233,7 +234,10 @@ static bool run_claims(struct check *check, GError **error)
     /* Recording afresh a second time would replace the replies that the first run was judged on. */
     options.mode = options.mode == MODE_RECORD ? MODE_FILL : options.mode;
     check->other_run = run_fixtures(check->loop, check->set, &options, other_python, error);
-    return check->other_run != NULL;
+    return check->other_run &&
+           (loop_interrupted(check->loop) ||
+            request_changes_note(check->loop, check->set, &options, (const char *[]){other_python, python},
+                                 check->other_run, check->run, error));
 }
 
 /* All that must be the same for shards to be parts of one run. */

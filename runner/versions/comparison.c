@@ -71,14 +71,14 @@ struct comparison *comparison_new(struct loop *loop, const struct program_set *s
 {
     g_autoptr(Comparison) comparison = g_new(struct comparison, 1);
 
-    *comparison =
-        (struct comparison){set,
-                            run,
-                            options,
-                            engine_new(loop, &(struct engine_options){.concurrency = run->jobs, .graders = &claim_graders}),
-                            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)cassette_free),
-                            run_upstream(run, g_getenv("OPENAI_BASE_URL") && !g_getenv("OLLAMA_HOST")),
-                            g_get_real_time()};
+    *comparison = (struct comparison){
+        set,
+        run,
+        options,
+        engine_new(loop, &(struct engine_options){.concurrency = run->jobs, .graders = &claim_graders}),
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)cassette_free),
+        run_upstream(run, g_getenv("OPENAI_BASE_URL") && !g_getenv("OLLAMA_HOST")),
+        g_get_real_time()};
     if (!(options->timeout_s >= 0 && options->timeout_s <= TIMEOUT_S_MAX)) {
         fail(error, "--timeout takes a number of seconds, up to %d", TIMEOUT_S_MAX);
     } else if (run->mode == MODE_LIVE) {
@@ -103,20 +103,27 @@ bool comparison_interrupted(const struct comparison *comparison)
     return loop_interrupted(engine_loop(comparison->engine));
 }
 
+struct comparison_side *comparison_side_at(struct comparison *comparison, const char *spec, const char *python)
+{
+    const struct run_options *run = comparison->run;
+    const struct program_host_options options = {python, (const char *const *)run->allowed_hosts, run->fresh};
+    struct comparison_side side = {RECORD_NEW(compare_side),
+                                   .host = program_host_new(comparison->engine, comparison->set, &options)};
+
+    side.result->spec = secrets_public_url(spec);
+    return g_memdup2(&side, sizeof side);
+}
+
 struct comparison_side *comparison_side_new(struct comparison *comparison, const char *spec, GError **error)
 {
-    auto_record struct compare_side *result = RECORD_NEW(compare_side);
-    g_autofree char *python = environment_python(engine_loop(comparison->engine), spec, &comparison->run->environment,
-                                                 NULL, &result->note, error);
-    const struct program_host_options options = {python, (const char *const *)comparison->run->allowed_hosts,
-                                                 comparison->run->fresh};
+    g_autofree char *note = NULL;
+    g_autofree char *python =
+        environment_python(engine_loop(comparison->engine), spec, &comparison->run->environment, NULL, &note, error);
+    struct comparison_side *side = python ? comparison_side_at(comparison, spec, python) : NULL;
 
-    if (!python)
-        return NULL;
-    result->spec = secrets_public_url(spec);
-    struct comparison_side side = {record_ref(result),
-                                   .host = program_host_new(comparison->engine, comparison->set, &options)};
-    return g_memdup2(&side, sizeof side);
+    if (side)
+        side->result->note = g_steal_pointer(&note);
+    return side;
 }
 
 void comparison_side_free(struct comparison_side *side)

@@ -34,6 +34,8 @@ typedef struct comparison_side {
 
 /* Installs `spec` if need be, and starts to get it ready. */
 struct comparison_side *comparison_side_new(struct comparison *comparison, const char *spec, GError **error);
+/* The same for an interpreter that is at hand. */
+struct comparison_side *comparison_side_at(struct comparison *comparison, const char *spec, const char *python);
 void comparison_side_free(struct comparison_side *side);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComparisonSide, comparison_side_free)
 

@@ -22,7 +22,7 @@ struct program {
 };
 
 typedef struct program_set {
-    GPtrArray *programs;          /* struct program; never empty */
+    GPtrArray *programs;          /* struct program */
     struct fixture_set *fixtures; /* NULL if there are none */
 } ProgramSet;
 
@@ -30,6 +30,9 @@ typedef struct program_set {
  * text in the id. Each ends in NULL, and may be NULL. */
 struct program_set *program_set_load(const char *const *paths, const char *const *command, const char *const *filters,
                                      GError **error);
+/* An empty set, and a way to add the claims of fixtures that outlast it. */
+struct program_set *program_set_new(void);
+void program_set_add_claim(struct program_set *set, const struct fixture_set *fixtures, const struct claim *claim);
 void program_set_free(struct program_set *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProgramSet, program_set_free)
 

@@ -180,7 +180,7 @@ static bool search_paths(struct search *search, const char *const *paths, GError
     return true;
 }
 
-static void add_claim(struct program_set *set, const struct claim *claim)
+void program_set_add_claim(struct program_set *set, const struct fixture_set *fixtures, const struct claim *claim)
 {
     for (size_t arm = 0; arm < (claim->experiment ? experiment_arm_count(claim->experiment) : 1); arm++) {
         const char *arm_name = claim->experiment ? experiment_arm_name(claim->experiment, arm) : NULL;
@@ -190,7 +190,7 @@ static void add_claim(struct program_set *set, const struct claim *claim)
                              .id = id,
                              .operands = shell_words((const char *[]){claim->fixture->path, "--filter", id, NULL}),
                              .has_replies = claim->script != NULL,
-                             .cassette = fixture_set_cassette_path(set->fixtures, claim->fixture),
+                             .cassette = fixture_set_cassette_path(fixtures, claim->fixture),
                              .claim = claim,
                              .arm = arm,
                          });
@@ -205,7 +205,7 @@ static bool add_claims(struct program_set *set, const char *const *paths, GError
     for (size_t i = 0; set->fixtures && i < set->fixtures->fixtures->len; i++) {
         const struct fixture *fixture = set->fixtures->fixtures->pdata[i];
         for (size_t j = 0; j < fixture->claims->len; j++)
-            add_claim(set, &g_array_index(fixture->claims, struct claim, j));
+            program_set_add_claim(set, set->fixtures, &g_array_index(fixture->claims, struct claim, j));
     }
     return set->fixtures != NULL;
 }
@@ -242,14 +242,19 @@ static bool apply_filters(struct program_set *set, const char *const *filters, G
     return true;
 }
 
+struct program_set *program_set_new(void)
+{
+    return g_memdup2(&(struct program_set){.programs = g_ptr_array_new_with_free_func(program_free)},
+                     sizeof(struct program_set));
+}
+
 struct program_set *program_set_load(const char *const *paths, const char *const *command, const char *const *filters,
                                      GError **error)
 {
-    g_autoptr(ProgramSet) set = g_new0(struct program_set, 1);
+    g_autoptr(ProgramSet) set = program_set_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
 
-    set->programs = g_ptr_array_new_with_free_func(program_free);
     if (paths && !search_paths(&(struct search){set, seen, found}, paths, error))
         return NULL;
     g_auto(GStrv) fixtures = g_strv_builder_end(found);
