@@ -1,7 +1,7 @@
 #include "runner/versions/pairing.h"
 
 #include "core/json.h"
-#include "runner/versions/word_diff.h"
+#include "runner/versions/word_list.h"
 
 /* In long lists only items at about the same place are weighed against each other. */
 enum { PAIRS_WEIGHED_MAX = 40 * 1000 };

@@ -39,7 +39,7 @@ static GArray *diff_with(const struct word_list *list, const char *text)
 {
     g_auto(WordList) other = word_list_split(text);
 
-    return word_diff(list, &other);
+    return word_list_diff(list, &other);
 }
 
 static void mark_varying(struct word_list *list, const struct side_texts *side)
@@ -248,7 +248,7 @@ GPtrArray *text_changes(const struct side_texts *old, const struct side_texts *n
                                     {word_list_split(new->texts[0]), new->times[0]},
                                     new->count,
                                     .kind = kind};
-    g_autoptr(GArray) hunks = word_diff(&comparison.old.list, &comparison.new.list);
+    g_autoptr(GArray) hunks = word_list_diff(&comparison.old.list, &comparison.new.list);
 
     mark_varying(&comparison.old.list, old);
     mark_varying(&comparison.new.list, new);

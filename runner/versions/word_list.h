@@ -35,7 +35,7 @@ struct hunk {
 
 /* Returns an array of struct hunk, in order. Lines are matched first, with any word that has a digit taken for any
  * other, so that a log with a number on every line costs little and stays in step. */
-GArray *word_diff(const struct word_list *old, const struct word_list *new);
+GArray *word_list_diff(const struct word_list *old, const struct word_list *new);
 
 guint64 word_hash(const struct word *word);
 /* A hash to which all words with a digit are alike. */

@@ -1,4 +1,4 @@
-#include "runner/versions/word_diff.h"
+#include "runner/versions/word_list.h"
 
 #include "core/text.h"
 
@@ -211,7 +211,7 @@ static void compare_alike(struct hunk lines, void *data)
     }
 }
 
-GArray *word_diff(const struct word_list *old, const struct word_list *new)
+GArray *word_list_diff(const struct word_list *old, const struct word_list *new)
 {
     struct differ differ = {lines_split(old), lines_split(new),
                             .hunks = g_array_new(false, false, sizeof(struct hunk))};
