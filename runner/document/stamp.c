@@ -59,14 +59,14 @@ static void append_model(GString *out, const struct model_identity *model)
         g_string_append_printf(out, ", recorded %04d-%02d-%02d", date.year, date.month, date.day);
 }
 
-/* Of each model that gave evidence, the oldest recording. */
+/* Of each model that gave evidence, examples aside, the oldest recording. */
 static GPtrArray *models_of(const struct entry_result *judged)
 {
     GPtrArray *models = g_ptr_array_new();
 
     EACH (const struct claim_result, claim, judged->claims) {
         struct model_identity *model = claim->model;
-        bool is_new = model && model->name;
+        bool is_new = model && model->name && !claim->example;
 
         EACH (const struct model_identity, known, models) {
             if (!is_new || !g_str_equal(known->name, model->name))
