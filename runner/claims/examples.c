@@ -34,7 +34,7 @@ char *examples_cassette_path(const struct claim *claim)
     const struct entry_result *entry = baseline ? run_find_entry(baseline->run, claim->fixture->entry) : NULL;
     const struct claim_result *ours = entry_find_claim(entry, claim->id, claim->provider);
 
-    if (!ours || !examples_include(ours->model))
+    if (!entry || !ours || !examples_include(ours->model))
         return NULL;
     return fixture_set_cassette_path(&(struct fixture_set){.home = home}, &(struct fixture){.name = entry->fixture});
 }

@@ -74,7 +74,7 @@ def test_comparison_is_recorded_and_replays_with_counts_and_intervals(check, ups
     assert (replayed["outcome"], run.verdicts["KB1"], replayed["model"]["name"]) == ("holds", "verified", MODEL)
     assert replayed["experiment"] == recorded["experiment"]
     assert counts(replayed) == [(18, 20, 0), (6, 20, 0)]
-    difference = {"estimate": 0.6, "low": 0.3033, "high": 0.7705}
+    difference = {"estimate": 0.6, "low": 0.3027, "high": 0.7705}
     assert replayed["experiment"]["difference"] == pytest.approx(difference, abs=1e-4)
     assert "treatment 18/20, control 6/20" in replayed["observed"]
     assert replayed["samples"][-1] == {

@@ -38,6 +38,8 @@ def test_shipped_recordings_are_examples_until_the_owners_record(project, checke
     project.run(*init)
     home = project.path / "tests/promptfoo"
     assert not list(home.rglob("*.sqlite"))
+    for path in home.glob("samples/*.csv"):
+        path.write_text("".join(path.read_text().splitlines(keepends=True)[:3]))
 
     # As an earlier release's init left it, and with a request that the recordings lack.
     shutil.copy(SHIPPED / "cassettes/kb_12.sqlite", home / "cassettes")
@@ -45,7 +47,7 @@ def test_shipped_recordings_are_examples_until_the_owners_record(project, checke
     assert EXPERIMENT not in (home / "baseline.json").read_text()
     assert checker.run(*only, "--model", "unrecorded").claims[EXPERIMENT]["example"] == "inconclusive"
 
-    upstream.text = lambda request: "Here it is: {}"
+    upstream.text = lambda request: 'Here it is: {"name": "Ada"}'
     project.run(*record, "--accept", env={"OLLAMA_HOST": upstream.url})
     done = checker.run("--kb", "kb.md")
     assert (done.verdicts, done.claims[EXPERIMENT]["model"]["name"]) == ({"KB12": "verified"}, "granite4.1:3b")
