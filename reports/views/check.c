@@ -264,6 +264,7 @@ static void suggest_commands(struct value *commands, const struct run_result *ru
     g_autoptr(GString) compare = g_string_new("stilltrue compare");
     text_append_shell_word(compare, first_text(run->against->spec, run->against->mellea));
     text_append_shell_word(compare, first_text(run->spec, run->mellea));
+    g_strdelimit(compare->str, "\n", ' '); /* a saved report may hold anything for a version */
     value_set_take(commands, "That covers the KB alone. To see what this mellea changes for your programs",
                    value_new_format("%s YOUR_PROGRAMS", compare->str));
 }
