@@ -49,8 +49,10 @@ static char *summarise(const struct search *search, const struct difference *dif
 {
     const char *field = difference->field;
     g_autofree char *opening = text_opening(difference->new ? difference->new : difference->old, SUMMARY_BYTES);
-    g_autofree char *removed = quoted(change->removed, *change->added ? SUMMARY_SIDE_BYTES : SUMMARY_BYTES);
-    g_autofree char *added = quoted(change->added, *change->removed ? SUMMARY_SIDE_BYTES : SUMMARY_BYTES);
+    bool quotes_lines = change->is_scattered && MAX(strlen(change->old), strlen(change->new)) <= SUMMARY_SIDE_BYTES;
+    size_t bytes = *change->removed && *change->added ? SUMMARY_SIDE_BYTES : SUMMARY_BYTES;
+    g_autofree char *removed = quoted(quotes_lines ? change->old : change->removed, bytes);
+    g_autofree char *added = quoted(quotes_lines ? change->new : change->added, bytes);
     bool is_whole = !difference->old || !difference->new;
 
     if (is_whole && search->kind == DIFFERENCE_RAISED)

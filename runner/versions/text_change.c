@@ -165,6 +165,7 @@ static void add_change(GPtrArray *changes, const struct comparison *comparison, 
         bool adjoins = hunk > first && hunk->old.start <= hunk[-1].old.end + 1;
 
         if (hunk > first && !adjoins) {
+            change->is_scattered = true;
             g_string_append(removed, " … ");
             g_string_append(added, " … ");
         }

@@ -32,7 +32,8 @@ struct text_change {
     char *added;
     char *old; /* with their context. Neither is cut inside a word, and they are never alike */
     char *new;
-    bool reorders; /* the two texts have the same words */
+    bool is_scattered; /* unchanged words stand between those that changed */
+    bool reorders;     /* the two texts have the same words */
     bool is_noise;
 };
 

@@ -105,3 +105,38 @@ def test_bad_usage_is_refused(project, arguments, message):
     done = project.run("compare", *arguments, exit=1)
     assert message in done.stderr
     assert done.stdout == ""
+
+
+def test_a_changed_request_borrows_the_old_side_s_recorded_reply(project, mellea_python, upstream):
+    project.write("app.py", HELLO)
+    compare(project, mellea_python, mellea_python, "app.py", "--mode", "fill", "--upstream", upstream.url)
+    assert len(upstream.requests) == 1
+
+    done = compare(project, "0.7.0", "0.8.0", "app.py", "--mode", "replay", exit=100)
+    assert len(upstream.requests) == 1
+    assert done.report["programs"][0]["borrowed"] == 1
+    assert [(found["field"], found["scenarios"], found["borrowed"]) for found in done.found] == [
+        ("model", ["recorded"], True)
+    ]
+
+
+@pytest.mark.once
+def test_bisect_names_the_release_that_brought_each_difference(project):
+    project.write("app.py", HELLO)
+    project.run("bisect", "--good", "0.6.0", "--bad", "0.8.0", "app.py", "-o", "out.json")
+    causes = {found["summary"]: found["since"] for found in project.json("out.json")["differences"]}
+    assert causes["model: granite4.1:3b is now granite4.2:3b"] == "0.8.0"
+
+
+@pytest.mark.once
+def test_check_says_when_requests_changed_though_no_claim_did(project):
+    def says_hi(id, probe):
+        return {"id": id, "replies": ["hi"], "probe": probe, "assert": [{"type": "equals", "value": "hi"}]}
+
+    default = says_hi("default", "from mellea import start_session\nstart_session().instruct('Greet.').value")
+    clock = says_hi("clock", "import time\nm.instruct(f'It is {time.monotonic()}.').value")
+    project.write("kb.yaml", {"entry": "KB1", "tests": [default, clock]})
+    done = project.run("check", "kb.yaml", "--mellea", "0.8.0", "--against", "0.7.0", "-o", "out.json")
+    assert "Requests changed: in 1 claim that did not" in done.stdout
+    claims = project.json("out.json")["entries"][0]["claims"]
+    assert [claim.get("requests") for claim in claims] == [["model: granite4.1:3b is now granite4.2:3b"], None]

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import errno
+import ctypes
 import os
 import random
 import select
@@ -27,7 +28,7 @@ def children():
 
 def ends_within(pid, seconds):
     """Waits without reaping, and with the precision of the system's timers."""
-    handle = os.pidfd_open(pid)
+    handle = ctypes.CDLL(None).pidfd_open(pid, 0)  # not every build of Python has os.pidfd_open
     try:
         return bool(select.select([handle], [], [], seconds)[0])
     finally:
