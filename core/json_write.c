@@ -1,5 +1,6 @@
 /* cJSON's printer changes doubles and large integers, and stops at NUL, so values are written here. */
 #include "core/json.h"
+#include "core/secrets.h"
 
 #include "core/text.h"
 
@@ -189,7 +190,8 @@ struct value *json_as_text(const struct value *item)
 
 void json_show(const struct value *item)
 {
-    g_autofree char *text = json_print(item, JSON_PRETTY);
+    g_autoptr(Value) hidden = secrets_hide_report(item);
+    g_autofree char *text = json_print(hidden, JSON_PRETTY);
 
     puts(text);
 }

@@ -1,76 +1,224 @@
-#include "core/secrets.h"
-
+/* The set: each secret in the spellings that an echo may have, indexed for secrets_hide.c. */
 #include "core/json.h"
+#include "core/secrets_set.h"
 #include "core/text.h"
 
 #include <string.h>
 
-/* CI systems set the likes of POSTGRES_PASSWORD=postgres, so a variable that no config names has to be longer. */
-enum { SECRET_BYTES_MIN = 8, AMBIENT_SECRET_BYTES_MIN = 16 };
+enum { WORD_BYTES_MIN = 3, DISTINCT_BYTES_MIN = 6, NAMED_BYTES_MIN = 8, PHRASE_BYTES_MIN = 12, LONG_BYTES_MIN = 16 };
 
-struct secrets {
-    GPtrArray *spellings; /* longest first, so that one inside another leaves nothing of that one */
-};
+static void spelling_free(void *data)
+{
+    struct spelling *spelling = data;
+
+    g_free(spelling->text);
+    g_free(spelling->origin);
+    g_free(spelling);
+}
 
 struct secrets *secrets_new(void)
 {
-    return g_memdup2(&(struct secrets){g_ptr_array_new_with_free_func(g_free)}, sizeof(struct secrets));
+    struct secrets *secrets = g_rc_box_new0(struct secrets);
+
+    secrets->spellings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, spelling_free);
+    secrets->short_ones = g_ptr_array_new();
+    secrets->included = g_ptr_array_new_with_free_func((GDestroyNotify)secrets_free);
+    secrets->only_shown = g_ptr_array_new_with_free_func((GDestroyNotify)secrets_free);
+    return secrets;
+}
+
+static void secrets_clear(void *data)
+{
+    struct secrets *secrets = data;
+
+    g_hash_table_unref(secrets->spellings);
+    g_ptr_array_unref(secrets->short_ones);
+    g_clear_pointer(&secrets->pieces, g_hash_table_unref);
+    g_free(secrets->filter);
+    g_ptr_array_unref(secrets->included);
+    g_ptr_array_unref(secrets->only_shown);
 }
 
 void secrets_free(struct secrets *secrets)
 {
     if (secrets)
-        g_ptr_array_unref(secrets->spellings);
-    g_free(secrets);
-}
-
-static void add_spelling_take(struct secrets *secrets, char *text)
-{
-    bool is_wanted = text && strlen(text) >= SECRET_BYTES_MIN;
-    unsigned at = 0;
-
-    for (; is_wanted && at < secrets->spellings->len && strlen(secrets->spellings->pdata[at]) >= strlen(text); at++)
-        is_wanted = strcmp(secrets->spellings->pdata[at], text) != 0;
-    if (is_wanted)
-        g_ptr_array_insert(secrets->spellings, (int)at, text);
-    else
-        g_free(text);
-}
-
-static void add_secret(struct secrets *secrets, const char *text, size_t length)
-{
-    if (length < SECRET_BYTES_MIN)
-        return;
-    g_autofree char *secret = g_strndup(text, length);
-    g_autoptr(GString) quoted = g_string_new(NULL);
-
-    json_append_string(quoted, text, length);
-    add_spelling_take(secrets, g_strdup(secret));
-    add_spelling_take(secrets, g_strndup(quoted->str + 1, quoted->len - 2));
-    g_string_replace(quoted, "/", "\\/", 0);
-    add_spelling_take(secrets, g_strndup(quoted->str + 1, quoted->len - 2));
-    add_spelling_take(secrets, g_uri_escape_string(secret, NULL, false));
-    add_spelling_take(secrets, g_uri_unescape_string(secret, NULL));
-}
-
-void secrets_add(struct secrets *secrets, const char *secret)
-{
-    add_secret(secrets, secret, secret ? strlen(secret) : 0);
+        g_rc_box_release_full(secrets, secrets_clear);
 }
 
 void secrets_add_all(struct secrets *secrets, const struct secrets *others)
 {
-    for (size_t i = 0; others && i < others->spellings->len; i++)
-        add_spelling_take(secrets, g_strdup(others->spellings->pdata[i]));
+    if (others)
+        g_ptr_array_add(secrets->included, g_rc_box_acquire((void *)others));
 }
 
-void secrets_add_environment(struct secrets *secrets)
+void secrets_add_shown(struct secrets *secrets, const struct secrets *others)
 {
-    g_auto(GStrv) names = g_listenv();
+    if (others)
+        g_ptr_array_add(secrets->only_shown, g_rc_box_acquire((void *)others));
+}
 
-    for (char **name = names; *name; name++)
-        if (is_secret_name(*name) && strlen(g_getenv(*name)) >= AMBIENT_SECRET_BYTES_MIN)
-            secrets_add(secrets, g_getenv(*name));
+static void index_spelling(struct secrets *secrets, struct spelling *spelling)
+{
+    if (spelling->length < PIECE_BYTES) {
+        g_ptr_array_add(secrets->short_ones, spelling);
+        return;
+    }
+    if (!secrets->filter) {
+        secrets->filter = g_malloc0(FILTER_BYTES);
+        secrets->pieces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    }
+    for (size_t offset = 0; offset + PIECE_BYTES <= spelling->length; offset++) {
+        unsigned hash = piece_hash(spelling->text + offset);
+        GArray *pieces = g_hash_table_lookup(secrets->pieces, GUINT_TO_POINTER(hash));
+
+        if (!pieces) {
+            pieces = g_array_new(false, false, sizeof(struct piece));
+            g_hash_table_insert(secrets->pieces, GUINT_TO_POINTER(hash), pieces);
+        }
+        g_array_append_vals(pieces, &(struct piece){spelling, offset}, 1);
+        secrets->filter[FILTER_BYTE(hash)] |= FILTER_BIT(hash);
+    }
+}
+
+/* `like` gives all but the text, which may be NULL. */
+static void add_spelling_take(struct secrets *secrets, char *text, struct spelling like)
+{
+    struct spelling *spelling = text ? g_hash_table_lookup(secrets->spellings, text) : NULL;
+
+    if (text && !spelling && strlen(text) >= WORD_BYTES_MIN) {
+        spelling = g_new(struct spelling, 1);
+        *spelling = (struct spelling){.text = g_strdup(text), .length = strlen(text)};
+        g_hash_table_insert(secrets->spellings, spelling->text, spelling);
+        index_spelling(secrets, spelling);
+    }
+    g_free(text);
+    if (!spelling)
+        return;
+    if (like.last_use == SECRETS_FORMER_KEY && spelling->length < NAMED_BYTES_MIN)
+        like.last_use = SECRETS_SHOWN;
+    spelling->reach = MAX(spelling->reach, like.reach);
+    spelling->last_use = MAX(spelling->last_use, like.last_use);
+    if (g_strcmp0(like.origin, spelling->origin) > 0) {
+        g_free(spelling->origin);
+        spelling->origin = g_strdup(like.origin);
+    }
+}
+
+static char *escaped_for_json(const char *text)
+{
+    g_autoptr(GString) quoted = g_string_new(NULL);
+
+    json_append_string(quoted, text, strlen(text));
+    return g_strndup(quoted->str + 1, quoted->len - 2);
+}
+
+static char *replaced(const char *text, const char *old, const char *new)
+{
+    GString *copy = g_string_new(text);
+
+    g_string_replace(copy, old, new, 0);
+    return g_string_free(copy, false);
+}
+
+/* Inside longer data it may start at any of three places in a group, and its edges are mixed with its neighbours. */
+static void add_base64(struct secrets *secrets, const char *secret)
+{
+    for (size_t shift = 0; shift < 3; shift++) {
+        g_autofree char *shifted = g_strconcat(&"xx"[2 - shift], secret, NULL);
+        g_autofree char *encoded = g_base64_encode((const guchar *)shifted, strlen(shifted));
+        char *own = encoded + (shift * 4 + 2) / 3;
+
+        encoded[strlen(shifted) * 4 / 3] = '\0';
+        if (strlen(own) < PIECE_BYTES)
+            continue;
+        add_spelling_take(secrets, g_strdup(own), (struct spelling){.reach = REACH_PARTS});
+        add_spelling_take(secrets, g_strdup(g_strdelimit(g_strdelimit(own, "+", '-'), "/", '_')),
+                          (struct spelling){.reach = REACH_PARTS});
+    }
+}
+
+/* As Python's json module writes it. */
+static char *escaped_to_ascii(const char *json)
+{
+    size_t count;
+    g_autofree guint16 *units = text_utf16(json, strlen(json), &count);
+    GString *ascii = g_string_new(NULL);
+
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(ascii, units[i] < 0x80 ? "%c" : "\\u%04x", units[i]);
+    return g_string_free(ascii, false);
+}
+
+enum reach reach_of(const char *secret)
+{
+    size_t length = strlen(secret);
+    bool is_phrase = secret[strspn(secret, G_CSET_a_2_z G_CSET_A_2_Z)] && secret[strspn(secret, G_CSET_DIGITS)];
+    bool has_symbol = secret[strspn(secret, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./: ")];
+
+    /* Its parts may be those of other paths or addresses. */
+    if (length >= LONG_BYTES_MIN && (*secret == '/' || strstr(secret, "://")))
+        return REACH_WHOLE;
+    if (length >= LONG_BYTES_MIN || has_mixed_run(secret, length, PHRASE_BYTES_MIN))
+        return REACH_PARTS;
+    if (has_mixed_run(secret, length, DISTINCT_BYTES_MIN) || (has_symbol && length >= DISTINCT_BYTES_MIN) ||
+        (is_phrase && length >= PHRASE_BYTES_MIN))
+        return REACH_WHOLE_WORD;
+    return REACH_AFTER_ITS_NAME;
+}
+
+/* A key is sent with every call, and indexing it each time would be slow. */
+static bool includes(const struct secrets *secrets, const char *secret, enum secrets_use last_use)
+{
+    for (size_t i = 0; i < secrets->included->len; i++) {
+        const struct secrets *other = secrets->included->pdata[i];
+        const struct spelling *known = g_hash_table_lookup(other->spellings, secret);
+
+        if (known && known->last_use >= last_use)
+            return true;
+    }
+    return false;
+}
+
+void secrets_add_for(struct secrets *secrets, const char *secret, enum secrets_use last_use, const char *origin)
+{
+    if (last_use == SECRETS_FORMER_KEY && strlen(secret) < NAMED_BYTES_MIN)
+        last_use = SECRETS_SHOWN;
+    if (is_flag_word(secret) || (!origin && includes(secrets, secret, last_use)))
+        return;
+    enum reach reach = reach_of(secret);
+    struct spelling keyed = {.reach = last_use == SECRETS_FORMER_KEY ? MAX(reach, REACH_WHOLE) : reach,
+                             .last_use = last_use,
+                             .origin = (char *)origin};
+    struct spelling shown = {.reach = keyed.reach};
+    g_autofree char *json = escaped_for_json(secret);
+    g_autofree char *url = g_uri_escape_string(secret, NULL, false);
+
+    add_spelling_take(secrets, g_strdup(secret), keyed);
+    add_spelling_take(secrets, g_strdup(json), keyed);
+    add_spelling_take(secrets, replaced(json, "/", "\\/"), keyed);
+    add_spelling_take(secrets, g_strdup(url), keyed);
+    add_spelling_take(secrets, g_uri_unescape_string(secret, NULL), keyed);
+    add_spelling_take(secrets, replaced(url, "%20", "+"), shown);
+    add_spelling_take(secrets, replaced(url, "%2F", "/"), shown);
+    add_spelling_take(secrets, escaped_for_json(json), shown);
+    add_spelling_take(secrets, escaped_to_ascii(json), shown);
+    add_spelling_take(secrets, replaced(secret, "'", "\\'"), shown);
+    add_spelling_take(secrets, g_utf8_validate(secret, -1, NULL) ? g_markup_escape_text(secret, -1) : NULL, shown);
+    if (keyed.reach != REACH_AFTER_ITS_NAME && *secret != '/')
+        add_base64(secrets, secret);
+}
+
+void secrets_add(struct secrets *secrets, const char *secret)
+{
+    if (secret)
+        secrets_add_for(secrets, secret, SECRETS_FORMER_KEY, NULL);
+}
+
+static void add_secret(struct secrets *secrets, const char *text, size_t length)
+{
+    g_autofree char *secret = g_strndup(text, length);
+
+    secrets_add(secrets, secret);
 }
 
 static bool is_key_like(const char *text, size_t length)
@@ -89,7 +237,8 @@ static void add_credentials(struct secrets *secrets, const char *credentials, si
 
     add_secret(secrets, secret, strcspn(secret, secret == credentials ? ":@" : "@"));
     if (plain)
-        add_spelling_take(secrets, g_base64_encode((const guchar *)plain, strlen(plain)));
+        add_spelling_take(secrets, g_base64_encode((const guchar *)plain, strlen(plain)),
+                          (struct spelling){.reach = REACH_WHOLE, .last_use = SECRETS_FORMER_KEY});
 }
 
 /* Returns the URL without its secrets, which are added to `found` unless that is NULL. */
@@ -140,75 +289,16 @@ void secrets_add_request(struct secrets *secrets, const char *url, const char *c
     g_string_free(strip_url(url, secrets), true);
 }
 
-/* NULL if the bytes hold no secret. */
-static GString *replace_secrets(const struct secrets *secrets, const char *bytes, size_t length)
+char *secrets_strip_url(const char *url)
 {
-    GString *clean = NULL;
-
-    for (size_t i = 0; length >= SECRET_BYTES_MIN && i < secrets->spellings->len; i++) {
-        const char *secret = secrets->spellings->pdata[i];
-        const char *rest = clean ? clean->str : bytes;
-        const char *end = rest + (clean ? clean->len : length);
-        const char *found = text_find(rest, end - rest, secret, strlen(secret));
-
-        if (!found)
-            continue;
-        g_autoptr(GString) before = clean;
-        for (clean = g_string_new(NULL); found; found = text_find(rest, end - rest, secret, strlen(secret))) {
-            g_string_append(g_string_append_len(clean, rest, found - rest), SECRET_MARK);
-            rest = found + strlen(secret);
-        }
-        g_string_append_len(clean, rest, end - rest);
-    }
-    return clean;
-}
-
-GString *secrets_hide_bytes(const struct secrets *secrets, const char *bytes, size_t length)
-{
-    GString *clean = replace_secrets(secrets, bytes, length);
-
-    return clean ? clean : g_string_new_len(bytes, (gssize)length);
-}
-
-char *secrets_hide_text(const struct secrets *secrets, const char *text)
-{
-    return g_string_free(secrets_hide_bytes(secrets, text, strlen(text)), false);
+    return g_string_free(strip_url(url, NULL), false);
 }
 
 char *secrets_hide_url(const struct secrets *secrets, const char *url)
 {
-    g_autoptr(GString) stripped = strip_url(url, NULL);
+    g_autofree char *stripped = secrets_strip_url(url);
 
-    return secrets_hide_text(secrets, stripped->str);
-}
-
-static struct value *hide_keys_take(const struct secrets *secrets, struct value *item)
-{
-    g_autoptr(Value) map = item;
-    g_autoptr(GString) found = NULL;
-
-    for (size_t i = 0; !found && value_key_at(map, i); i++)
-        found = replace_secrets(secrets, value_key_at(map, i), strlen(value_key_at(map, i)));
-    struct value *hidden = found ? value_new_map() : g_steal_pointer(&map);
-
-    VALUE_EACH (member, map) {
-        g_autofree char *key = secrets_hide_text(secrets, value_key_at(map, member_index));
-        value_set(hidden, key, member);
-    }
-    return hidden;
-}
-
-struct value *secrets_hide(const struct secrets *secrets, const struct value *item)
-{
-    if (!secrets->spellings->len || !value_count(item)) {
-        g_autoptr(GString) clean = replace_secrets(secrets, value_string(item), value_string_length(item));
-        return clean ? value_new_bytes(clean->str, clean->len) : value_ref(item);
-    }
-    struct value *hidden = value_ref(item);
-
-    VALUE_EACH (member, item)
-        value_update_take(&hidden, member_index, secrets_hide(secrets, member));
-    return hide_keys_take(secrets, hidden);
+    return secrets_hide_text(secrets, stripped);
 }
 
 char *secrets_public_url(const char *text)
@@ -218,15 +308,4 @@ char *secrets_public_url(const char *text)
     if (!uri || !strstr(g_uri_get_scheme(uri), "http"))
         return g_strdup(text);
     return g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY);
-}
-
-char **secrets_dummy_environment(void)
-{
-    g_auto(GStrv) names = g_listenv();
-    char **environment = g_get_environ();
-
-    for (char **name = names; *name; name++)
-        if (is_secret_name(*name) && strlen(g_getenv(*name)) > strlen("false"))
-            environment = g_environ_setenv(environment, *name, SECRET_DUMMY, true);
-    return environment;
 }

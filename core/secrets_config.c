@@ -1,7 +1,7 @@
 /* Tells secrets from the rest of a config: by the name that they stand under, or that of the variable they are in. */
 #include "core/env_tag.h"
 #include "core/json.h"
-#include "core/secrets.h"
+#include "core/secrets_set.h"
 
 #include <string.h>
 
@@ -178,17 +178,148 @@ static void add_written(struct secrets *secrets, const char *written)
 
     if (!strstr(written, "{{")) {
         bool has_scheme = g_str_has_prefix(written, "Bearer ") || g_str_has_prefix(written, "Basic ");
-        secrets_add(secrets, has_scheme ? strchr(written, ' ') + 1 : written);
+        const char *secret = has_scheme ? strchr(written, ' ') + 1 : written;
+
+        secrets_add_for(secrets, secret, SECRETS_FORMER_KEY, secret);
+        if (strchr(secret, ':')) /* USER:PASSWORD */
+            secrets_add_for(secrets, strchr(secret, ':') + 1, SECRETS_SHOWN, NULL);
     }
     for (; env_tag_find(written, &tag); written = tag.start + tag.length)
-        secrets_add(secrets, g_getenv(tag.name));
+        if (g_getenv(tag.name))
+            secrets_add_for(secrets, g_getenv(tag.name), SECRETS_FORMER_KEY, tag.name);
+}
+
+/* Where a setting is sent. What identifies a caller travels in headers and addresses, under any name. */
+enum destination { TO_ELSEWHERE, TO_ADDRESS, TO_HEADER };
+
+enum { KEY_RUN_MIN = 12, HEADER_KEY_BYTES_MIN = 16, CODE_BYTES_MIN = 8 };
+
+static bool is_descriptive_header(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+
+    for (const char *const *word = KEYS("accept", "content", "agent", "host", "origin", "referer", "title", "version",
+                                        "beta", "model", "cache", "url");
+         *word; word++)
+        if (strstr(lower, *word))
+            return true;
+    return false;
+}
+
+static bool looks_like_key(const char *name, const char *text, enum destination destination)
+{
+    size_t length = strlen(text);
+
+    if (strpbrk(text, " {}") || strstr(text, "://"))
+        return false;
+    return has_mixed_run(text, length, KEY_RUN_MIN) || g_uuid_string_is_valid(text) ||
+           (destination == TO_HEADER &&
+            (length >= HEADER_KEY_BYTES_MIN || has_mixed_run(text, length, CODE_BYTES_MIN))) ||
+           (destination == TO_ADDRESS && length >= CODE_BYTES_MIN && g_ascii_strcasecmp(name, "code") == 0);
+}
+
+/* A variable's name is its origin; what the config spells out needs none, since it stays in a recording's key. */
+static void add_sent(struct secrets *secrets, const char *name, const char *text, enum destination destination,
+                     const char *variable)
+{
+    const char *scheme_end = strstr(text, "://");
+    const char *path = scheme_end ? strpbrk(scheme_end + strlen("://"), "/?") : NULL;
+    const char *word = destination == TO_HEADER && strchr(text, ' ') ? strrchr(text, ' ') + 1 : text;
+    g_auto(GStrv) parts = g_strsplit_set(path ? path : "", "?&#", -1);
+    bool is_literal = !strstr(text, "{{") && !strstr(text, SECRET_MARK);
+
+    if (is_literal && (names_password(name) || ((variable || destination) && looks_like_key(name, word, destination))))
+        secrets_add_for(secrets, word, variable ? SECRETS_KEY : SECRETS_SHOWN, variable);
+    for (char **part = parts; *part; part++) {
+        g_auto(GStrv) words = g_strsplit(*part, **part == '/' ? "/" : "=", **part == '/' ? -1 : 2);
+
+        for (size_t i = 1; words[0] && words[i]; i++)
+            add_sent(secrets, words[0], words[i], TO_ADDRESS, variable);
+    }
+    if (!variable && !strstr(text, "{{"))
+        secrets_add_text(secrets, text);
+}
+
+/* The lines of a raw request, up to the blank one. */
+static void add_raw_request(struct secrets *secrets, const char *request)
+{
+    g_auto(GStrv) lines = g_strsplit(request, "\n", -1);
+    g_auto(GStrv) first = g_strsplit(*lines ? *lines : "", " ", 3);
+    g_autofree char *url = g_strconcat("http://host", *first ? first[1] : NULL, NULL);
+
+    add_sent(secrets, "", url, TO_ADDRESS, NULL);
+    for (char **line = lines; *line && *g_strstrip(*line); line++) {
+        g_auto(GStrv) header = g_strsplit(*line, ":", 2);
+
+        if (line > lines && header[1] && !is_descriptive_header(header[0]))
+            add_sent(secrets, header[0], g_strchug(header[1]), TO_HEADER, NULL);
+    }
+}
+
+static enum destination destination_under(enum destination destination, const char *key)
+{
+    if (destination == TO_HEADER)
+        return is_descriptive_header(key) ? TO_ELSEWHERE : TO_HEADER;
+    if (g_str_equal(key, "headers") || g_str_equal(key, "extra_headers"))
+        return TO_HEADER;
+    return g_str_equal(key, "queryParams") ? TO_ADDRESS : destination;
+}
+
+/* What secrets_mask() leaves, and only its value or its destination gives away. */
+static void add_unmasked(struct secrets *secrets, const char *name, const struct value *item,
+                         enum destination destination)
+{
+    struct env_tag tag;
+
+    VALUE_EACH (member, item) {
+        const char *key = value_key_at(item, member_index);
+
+        if (region_under(REGION_OUTLINE, key) != REGION_DATA)
+            add_unmasked(secrets, key ? key : name, member, key ? destination_under(destination, key) : destination);
+    }
+    if (!value_string(item))
+        return;
+    add_sent(secrets, name, value_string(item), destination, NULL);
+    if (g_str_equal(name, "request"))
+        add_raw_request(secrets, value_string(item));
+    for (const char *rest = value_string(item); env_tag_find(rest, &tag); rest = tag.start + tag.length) {
+        const char *text = g_getenv(tag.name);
+        bool is_code = g_strstr_len(rest, tag.start - rest, "code=") == tag.start - strlen("code=");
+
+        secrets_add_variable(secrets, tag.name, text, SECRETS_KEY);
+        if (text)
+            add_sent(secrets, is_code ? "code" : name, text, is_code ? TO_ADDRESS : destination, tag.name);
+    }
+}
+
+static struct value *mask_headers(const struct value *item, enum destination destination)
+{
+    if (destination == TO_HEADER && !value_is_container(item))
+        return value_new_string(SECRET_MARK);
+    struct value *masked = value_ref(item);
+
+    VALUE_EACH (member, item) {
+        const char *key = value_key_at(item, member_index);
+
+        value_update_take(&masked, member_index,
+                          mask_headers(member, key ? destination_under(destination, key) : destination));
+    }
+    return masked;
+}
+
+struct value *secrets_mask_for_report(const struct value *config)
+{
+    g_autoptr(Value) masked = secrets_mask(config, NULL);
+
+    return mask_headers(masked, TO_ELSEWHERE);
 }
 
 void secrets_add_config(struct secrets *secrets, const struct value *config)
 {
     g_autoptr(Value) taken = value_new_list();
+    g_autoptr(Value) masked = secrets_mask(config, taken);
 
-    value_unref(secrets_mask(config, taken));
     VALUE_EACH (written, taken)
         add_written(secrets, value_string(written));
+    add_unmasked(secrets, "", masked, TO_ELSEWHERE);
 }

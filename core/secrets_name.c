@@ -1,4 +1,4 @@
-#include "core/secrets.h"
+#include "core/secrets_set.h"
 
 #include <string.h>
 
@@ -55,4 +55,23 @@ bool is_secret_name(const char *name)
     if (strcmp(name, "PWD") == 0 || ends_with_any(name, harmless))
         return false;
     return g_strv_contains(words, word) || ends_with_any(name, endings) || is_secret_name_in_data(name);
+}
+
+bool names_password(const char *name)
+{
+    g_autofree char *word = last_word(name);
+
+    return g_strv_contains(KEYS("pass", "pw", "pwd"), word)
+               ? strcmp(name, "PWD") != 0
+               : ends_with_any(name, KEYS("password", "passwd", "passphrase", "passcode", "dbpass")) ||
+                     is_secret_name_in_data(name);
+}
+
+bool may_name_secret(const char *name)
+{
+    g_autofree char *word = last_word(name);
+
+    return is_secret_name(name) || names_password(name) ||
+           g_strv_contains(KEYS("pat", "pin", "creds", "secrets"), word) ||
+           ends_with_any(name, KEYS("apikeys", "privatekey", "secretkeybase"));
 }

@@ -3,6 +3,9 @@
 
 #include "reports/view.h"
 
+/* What to give them, since they cut and escape texts; or NULL if the result holds no secret. */
+struct result *report_without_secrets(const struct result *result);
+
 void format_html(GString *out, const struct result *result);
 void format_junit(GString *out, const struct result *result);
 void format_markdown(GString *out, const struct result *result);

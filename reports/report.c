@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/json.h"
+#include "core/secrets.h"
 #include "core/yaml.h"
 #include "reports/formats.h"
 #include "reports/lint_report.h"
@@ -114,6 +115,18 @@ bool report_check_lint_outputs(const char *const *paths, GError **error)
     return true;
 }
 
+struct result *report_without_secrets(const struct result *result)
+{
+    g_autoptr(Value) json = result_write(result);
+    g_autoptr(Value) hidden = secrets_hide_report(json);
+
+    if (hidden == json)
+        return NULL;
+    if (result->kind == RESULT_EVAL || result->kind == RESULT_LINT)
+        return g_memdup2(&(struct result){result->kind, .json = value_ref(hidden)}, sizeof *result);
+    return result_read(hidden, NULL);
+}
+
 static bool write_output(const struct result *result, const char *path, GError **error)
 {
     const struct format *format = find_format(result->kind == RESULT_LINT ? lint_formats : view_formats, path, error);
@@ -128,10 +141,11 @@ static bool write_output(const struct result *result, const char *path, GError *
 bool report_write_outputs(const struct result *result, const char *const *paths, GError **error)
 {
     g_autoptr(GString) problems = g_string_new(NULL);
+    g_autoptr(Result) hidden = paths && *paths ? report_without_secrets(result) : NULL;
 
     for (; paths && *paths; paths++) {
         g_autoptr(GError) problem = NULL;
-        if (!write_output(result, *paths, &problem))
+        if (!write_output(hidden ? hidden : result, *paths, &problem))
             g_string_append_printf(problems, "%s%s", problems->len ? "\n  " : "", problem->message);
     }
     return !problems->len || fail(error, "%s", problems->str);

@@ -211,6 +211,9 @@ void format_text(GString *out, const struct result *result)
 
 void report_print(const struct result *result, bool table)
 {
+    g_autoptr(Result) hidden = report_without_secrets(result);
+
+    result = hidden ? hidden : result;
     if (terminal_in_github_actions()) {
         g_autoptr(GString) annotations = g_string_new(NULL);
         format_annotations(annotations, result);

@@ -1,5 +1,6 @@
 #include "reports/terminal/terminal.h"
 
+#include "core/secrets.h"
 #include "core/text.h"
 
 #include <string.h>
@@ -55,7 +56,8 @@ struct terminal *terminal_new_for_text(GString *out)
 void terminal_free(struct terminal *terminal)
 {
     if (terminal->stream) {
-        g_autoptr(GString) out = terminal->out;
+        g_autoptr(GString) text = terminal->out;
+        g_autoptr(GString) out = secrets_hide_output(text->str, text->len);
         bool like_a_command = terminal_in_github_actions() && (strstr(out->str, "::") || strstr(out->str, "##["));
         g_autofree char *token = like_a_command ? g_uuid_string_random() : NULL;
 

@@ -3,6 +3,7 @@
 #include "core/diff.h"
 #include "core/file.h"
 #include "core/folders.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "runner/document/edits.h"
@@ -422,7 +423,8 @@ static void print_diff(const struct document *document, const struct document *s
     const GString *before = document_text(document);
     const GString *after = document_text(stamped);
     g_autoptr(GString) diff = diff_unified(path, before->str, before->len, after->str, after->len);
-    g_autofree char *printable = text_printable(diff->str, diff->len);
+    g_autoptr(GString) hidden = secrets_hide_output(diff->str, diff->len);
+    g_autofree char *printable = text_printable(hidden->str, hidden->len);
 
     fputs(printable, stdout);
 }

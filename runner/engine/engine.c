@@ -210,6 +210,19 @@ static void start_grading(struct trial *trial)
     grade_start(trial->checklist, &progress->grading, on_graded, trial);
 }
 
+/* After grading, so that an assertion that looks for a leak sees it. */
+static void hide_secrets(struct trial *trial, const struct secrets *secrets)
+{
+    struct value **const parts[] = {&trial->evidence, &trial->grade, &trial->log.calls};
+    g_autofree char *problem = trial->problem;
+
+    trial->problem = problem ? secrets_hide_text(secrets, problem) : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autoptr(Value) whole = *parts[i];
+        *parts[i] = secrets_hide(secrets, whole);
+    }
+}
+
 static void step(struct engine *engine)
 {
     struct trial *trial = g_queue_pop_head_link(&engine->ready)->data;
@@ -231,6 +244,8 @@ static void step(struct engine *engine)
             return;
         }
     }
+    if (!progress->nested && engine->gateway && gateway_secrets(engine->gateway))
+        hide_secrets(trial, gateway_secrets(engine->gateway));
     g_queue_unlink(&engine->running, &progress->link);
     engine->places_taken -= !progress->nested;
     g_clear_pointer(&trial->progress, g_free);

@@ -8,6 +8,7 @@
 #include "runner/gateway/miss.h"
 #include "runner/gateway/protocol.h"
 #include "runner/gateway/recording.h"
+#include "runner/gateway/scrub.h"
 
 #include <math.h>
 #include <string.h>
@@ -29,6 +30,7 @@ struct call {
     struct route *route;
     struct recorder *recorder;
     struct value *recording; /* the request, and in time its reply */
+    char *former_key;        /* under which an older cassette may have it; or NULL */
     struct secrets *secrets;
     struct http_request request; /* as it goes upstream; borrowed at first, and copied if the call has to wait */
     GStrv headers;
@@ -178,6 +180,7 @@ static void call_free(struct call *call)
     g_strfreev(call->headers);
     g_clear_pointer(&call->texts, g_string_chunk_free);
     g_free(call->flight);
+    g_free(call->former_key);
     g_free(call->storage_problem);
     g_free(call);
 }
@@ -518,7 +521,7 @@ static void advance(struct call *call)
         deliver(call, call->recording, false);
     } else if (call->answered) {
         accept_reply(call);
-    } else if (may_replay && !cassette_find(options->cassette, call->recording, &found, &error)) {
+    } else if (may_replay && !scrub_find(options->cassette, call->recording, call->former_key, &found, &error)) {
         fail_call(call, "%s", error->message);
     } else if (found && is_current(options, found)) {
         if (options->lender && call->client)
@@ -550,12 +553,8 @@ static struct call *call_new(struct route *route, const struct http_request *req
     secrets_add_all(call->secrets, route->options.secrets);
     secrets_add_all(call->secrets, request->secrets);
     secrets_add_request(call->secrets, request->url, request->headers);
-
-    g_autofree char *path = secrets_hide_url(call->secrets, request->shown_url ? request->shown_url : request->url);
-    g_autoptr(GString) body = request->shown_body
-                                  ? secrets_hide_bytes(call->secrets, request->shown_body, strlen(request->shown_body))
-                                  : secrets_hide_bytes(call->secrets, request->body, request->body_length);
-    call->recording = recording_new(request->method, path, body, request->variant);
+    secrets_add_shown(call->secrets, route->gateway->secrets);
+    call->recording = scrub_request(call->secrets, request, &call->former_key);
     route_take_occurrence(route, call->recording);
     g_queue_push_tail(&route->calls, call);
     return call;
@@ -595,12 +594,8 @@ void call_serve(struct route *route, struct client *client, const struct server_
         .unsendable = options->upstream ? NULL : "there is no server to ask\n  hint: name one with --upstream URL",
     };
     struct call *call = call_new(route, &request);
-    const struct value *body = value_get(call->recording, "request");
-    g_autoptr(Value) shown = protocol_decode(TYPE_JSON, value_string(body), value_string_length(body));
 
-    if (overridden && value_is(shown, VALUE_MAP))
-        value_set(shown, "model", value_get(decoded, "model"));
     call->client = client;
-    call->log_entry = route_log_request(route, received->path, shown);
+    call->log_entry = route_log_request(route, received->path, decoded);
     advance(call);
 }

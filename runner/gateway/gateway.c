@@ -11,6 +11,8 @@
 #include <sys/random.h>
 
 #define ROUTE_PREFIX "/t/"
+/* Where network_guard.py sends the name of each file that is about to be read. */
+#define READING_PATH "/reading"
 enum { TOKEN_BYTES = 16, SHOWN_PATH_COLUMNS = 80 };
 
 bool gateway_parse_mode(const char *name, enum gateway_mode *mode, GError **error)
@@ -37,8 +39,14 @@ void gateway_free(struct gateway *gateway)
         return;
     g_clear_pointer(&gateway->server, server_free);
     recorder_free(gateway->recorder);
+    secrets_free(gateway->secrets);
     g_hash_table_unref(gateway->routes);
     g_free(gateway);
+}
+
+const struct secrets *gateway_secrets(const struct gateway *gateway)
+{
+    return gateway->secrets;
 }
 
 struct route *route_open(struct gateway *gateway, const struct route_options *options)
@@ -153,6 +161,14 @@ static void serve_route(struct route *route, struct client *client, const struct
         refuse(route, client, request, 404, "only chat, completion and embedding calls are supported");
 }
 
+static void learn_secrets(struct gateway *gateway, struct client *client, const struct server_request *request)
+{
+    g_autofree char *path = g_strndup(request->body, request->body_length);
+
+    secrets_add_file(gateway->secrets, path);
+    client_reply(client, 200, NULL, "", 0);
+}
+
 static void serve(struct client *client, const struct server_request *request, void *data)
 {
     struct gateway *gateway = data;
@@ -173,6 +189,8 @@ static void serve(struct client *client, const struct server_request *request, v
             serve_route(sender, client, &within);
     } else if (route && g_str_equal(within.path, NETWORK_QUESTION_PATH))
         network_answer_question(route, client, request);
+    else if (route && g_str_equal(within.path, READING_PATH))
+        learn_secrets(gateway, client, request);
     else if (route)
         serve_route(route, client, &within);
     else
@@ -186,6 +204,11 @@ const char *route_url(struct route *route, GError **error)
 
     if (route->url)
         return route->url;
+    if (!gateway->secrets) {
+        gateway->secrets = secrets_new();
+        secrets_add_environment(gateway->secrets);
+        secrets_add_file(gateway->secrets, ".env");
+    }
     if (!gateway->server)
         gateway->server = server_new(gateway->loop, serve, gateway, error);
     if (!gateway->server ||

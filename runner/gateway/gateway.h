@@ -25,6 +25,9 @@ bool gateway_parse_mode(const char *name, enum gateway_mode *mode, GError **erro
 struct gateway *gateway_new(struct loop *loop);
 /* Every route must have been closed. */
 void gateway_free(struct gateway *gateway);
+/* What a client of route_url() may know: the secrets of the environment, and of the files that it has read. NULL if
+ * there has been no such client. */
+const struct secrets *gateway_secrets(const struct gateway *gateway);
 
 /* The pointers are borrowed until route_close(). */
 struct route_options {

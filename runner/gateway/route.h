@@ -12,6 +12,7 @@ struct gateway {
     struct server *server; /* NULL until the first route_url() */
     GHashTable *routes;    /* the secret part of a URL to its route */
     struct recorder *recorder;
+    struct secrets *secrets; /* see gateway_secrets(); NULL until the first route_url() */
 };
 
 struct route {

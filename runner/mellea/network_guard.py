@@ -2,7 +2,8 @@
 
 The worker calls enter() for each job. Python processes that a job starts import this file as `sitecustomize`. It works
 through audit events, and imports next to nothing, since a module loaded here could not be shadowed by the program's.
-The gateway decides, and keeps the list of what was refused: see runner/gateway/network.h.
+The gateway decides, and keeps the list of what was refused: see runner/gateway/network.h. It is also told of
+the files that are read, so that it can keep their secrets out of what is written.
 """
 
 from __future__ import annotations
@@ -24,10 +25,12 @@ PROXIES = ("http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY")
 # For programs in other languages. In Python, httpx would build a TLS context for it in every client.
 TLS_PROXY = "https_proxy"
 INTERNET = (_socket.AF_INET, _socket.AF_INET6)
-LIBRARIES = (f"{sys.prefix}/", f"{sys.base_prefix}/", f"{os.path.dirname(os.__file__)}/")
+LIBRARIES = ("/site-packages/", "/dist-packages/", f"{os.path.dirname(os.__file__)}/")
+CODE = (".py", ".pyc", ".so", ".jinja2")
 
 variables: dict[str, str] = {}  # those that every process of this job needs
 names_by_address: dict[str, str] = {}  # of the allowed names that have been looked up
+files_read: set[str] = set()
 busy_threads: set[int] = set()  # in which the guard itself is using a socket
 
 
@@ -37,21 +40,34 @@ def gateway() -> tuple[tuple[str, int], str]:
     return (host, int(port)), path
 
 
-def is_allowed(host: str, port: int) -> bool:
+def ask(topic: str, question: bytes) -> bool:
     address, path = gateway()
-    question = f"{port} {host}".encode(errors="replace")
     channel = _socket.socket()
     try:
         channel.settimeout(None)
         channel.connect(address)
-        channel.sendall(
-            f"POST /{path}/may-reach HTTP/1.0\r\nContent-Length: {len(question)}\r\n\r\n".encode() + question
-        )
+        channel.sendall(f"POST /{path}/{topic} HTTP/1.0\r\nContent-Length: {len(question)}\r\n\r\n".encode() + question)
         return channel.recv(len("HTTP/1.0 200"), _socket.MSG_WAITALL).endswith(b" 200")
     except OSError:
         return False
     finally:
         channel.close()
+
+
+def is_allowed(host: str, port: int) -> bool:
+    return ask("may-reach", f"{port} {host}".encode(errors="replace"))
+
+
+def is_library(path: str) -> bool:
+    return any(folder in path for folder in LIBRARIES)
+
+
+def on_open(file: Any, _: object, flags: int) -> None:
+    path = "" if isinstance(file, int) else os.fsdecode(file)
+    if not path.endswith(CODE) and not flags & os.O_WRONLY and not is_library(path) and os.path.isfile(path):
+        path = os.path.abspath(path)
+        if path not in files_read and ask("reading", os.fsencode(path)):
+            files_read.add(path)
 
 
 def as_text(host: str | bytes | None) -> str:
@@ -104,7 +120,7 @@ def on_new_socket(channel: Any, family: int, *_: object) -> None:
     first; a socket that the program itself makes is given methods that announce the look-up."""
     maker = sys._getframe(2).f_back  # past audit() and the socket's __init__()
     kind = type(channel)
-    is_programs = maker and not maker.f_code.co_filename.startswith(LIBRARIES)
+    is_programs = maker and not is_library(maker.f_code.co_filename)
     if family in INTERNET and kind.__module__ == "socket" and is_programs:
         methods = {name: announcing(name) for name in ("connect", "connect_ex", "sendto")}
         channel.__class__ = type(kind.__name__, (kind,), {"__slots__": (), "__module__": kind.__module__, **methods})
@@ -125,6 +141,7 @@ def on_spawn(*arguments: Any) -> None:
 
 
 HANDLERS: dict[str, Callable[..., None]] = {
+    "open": on_open,
     "socket.__new__": on_new_socket,
     "socket.getaddrinfo": on_look_up,
     "socket.gethostbyname": on_look_up,

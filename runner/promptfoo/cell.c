@@ -279,9 +279,9 @@ static bool hides_what_is_sought(const struct cell *cell)
     VALUE_EACH (assertion, value_get(cell->test, "assert"))
         value_append(expected, value_get(assertion, value_get(assertion, "assert") ? "assert" : "value"));
     g_autoptr(Value) inputs = VALUES(cell->prompt, cell->trial.vars, expected);
-    g_autoptr(Value) shown = redactor_hide(cell->stage->plan->config, inputs);
     g_autoptr(Value) written = json_as_text(expected);
-    return value_count(expected) && (shown != inputs || strstr(value_string(written), "env."));
+    return value_count(expected) &&
+           (secrets_appear_in(cell->stage->plan->config->secrets, inputs) || strstr(value_string(written), "env."));
 }
 
 static void refine(struct trial *trial)

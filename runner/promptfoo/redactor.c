@@ -14,8 +14,8 @@ static struct value *mask_inside(const struct value *item, struct secrets *learn
         const char *key = value_key_at(item, part_index);
 
         if (key && (g_strv_contains(settings, key) || (strcmp(key, "config") == 0 && value_is(part, VALUE_MAP)))) {
-            value_update_take(&masked, part_index, secrets_mask(part, NULL));
-            if (learnt && value_at(masked, part_index) != part)
+            value_update_take(&masked, part_index, secrets_mask_for_report(part));
+            if (learnt)
                 secrets_add_config(learnt, part);
         } else if (value_count(part) && !(key && g_strv_contains(data, key))) {
             value_update_take(&masked, part_index, mask_inside(part, learnt));

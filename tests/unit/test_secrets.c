@@ -81,6 +81,66 @@ TEST(no_spelling_or_part_of_a_secret_is_left)
     assert_string_equal(value_string(value_at(value_get(row, "0123/4567"), 1)), "0123%2F4567");
 }
 
+static void assert_hides(const char *secret, const char *const (*cases)[2])
+{
+    g_autoptr(Secrets) secrets = secrets_new();
+
+    secrets_add(secrets, secret);
+    for (; **cases; cases++) {
+        g_autofree char *hidden = secrets_hide_text(secrets, (*cases)[0]);
+        assert_string_equal(hidden, (*cases)[1] ? (*cases)[1] : (*cases)[0]);
+    }
+}
+
+TEST(a_secret_is_found_cut_short_or_encoded)
+{
+    assert_hides("hf_Zq81LmNoPq7rStUvWx",
+                 (const char *const[][2]){{"'hf_Zq81L...7rStUvWx'", "'[redacted]...[redacted]'"},
+                                          {"starts with hf_Zq81LmN.", "starts with [redacted]."},
+                                          {"aGZfWnE4MUxtTm9QcTdyU3RVdld4", "[redacted]"},
+                                          {"dTpoZl9acTgxTG1Ob1BxN3JTdFV2V3g=", "dTp[redacted]g="},
+                                          {"keys start with hf_"},
+                                          {}});
+    assert_hides("pä\"ss w<rd",
+                 (const char *const[][2]){{"p%C3%A4%22ss+w%3Crd", "[redacted]"},
+                                          {"{\"a\": \"p\\u00e4\\\"ss w<rd\"}", "{\"a\": \"[redacted]\"}"},
+                                          {"pä&quot;ss w&lt;rd", "[redacted]"},
+                                          {}});
+}
+
+TEST(a_short_password_is_hidden_where_it_can_be_told)
+{
+    assert_hides("hunter2", (const char *const[][2]){{"you are hunter2.", "you are [redacted]."},
+                                                     {"[\"a\\nhunter2\"]", "[\"a\\n[redacted]\"]"},
+                                                     {"hunter23"},
+                                                     {}});
+    assert_hides("dragon", (const char *const[][2]){{"Bearer dragon", "Bearer [redacted]"},
+                                                    {"my password is dragon", "my password is [redacted]"},
+                                                    {"//me:dragon@db", "//me:[redacted]@db"},
+                                                    {"the key to a dragon story"},
+                                                    {}});
+}
+
+TEST(json_stays_json)
+{
+    assert_hides("12345678", (const char *const[][2]){{"{\"pin\": 12345678, \"created\": 1712345678}",
+                                                       "{\"pin\": \"[redacted]\", \"created\": 1712345678}"},
+                                                      {}});
+    assert_hides("nothing-here", (const char *const[][2]){{"[\"a\\nothing-here\"]", "[\"a[redacted]\"]"}, {}});
+    assert_hides("a\",\"b-and-c",
+                 (const char *const[][2]){{"[\"a\",\"b-and-c\"]", "[\"[redacted]\",\"[redacted]\"]"}, {}});
+}
+
+TEST(a_report_keeps_its_keys_and_digests)
+{
+    g_setenv("BUILD_TOKEN", "0123456789abcdef", true);
+    g_autoptr(Value) report = parse("{digest: 0123456789abcdef, 0123456789abcdef: 0123456789abcdef}");
+    g_autoptr(Value) hidden = secrets_hide_report(report);
+    g_autofree char *got = json_print(hidden, JSON_COMPACT);
+
+    assert_string_equal(got, "{\"digest\":\"0123456789abcdef\",\"0123456789abcdef\":\"[redacted]\"}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +148,10 @@ int main(void)
         cmocka_unit_test(masking_keeps_all_but_the_secrets),
         cmocka_unit_test(hiding_leaves_words_that_only_happen_to_be_secrets),
         cmocka_unit_test(no_spelling_or_part_of_a_secret_is_left),
+        cmocka_unit_test(a_secret_is_found_cut_short_or_encoded),
+        cmocka_unit_test(a_short_password_is_hidden_where_it_can_be_told),
+        cmocka_unit_test(json_stays_json),
+        cmocka_unit_test(a_report_keeps_its_keys_and_digests),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -89,8 +89,7 @@ static bool is_ready_env_tag(struct config *config, const char *tag, size_t leng
     start += strlen("env.");
     start += strspn(start, "'\"");
     g_autofree char *name = g_strndup(start, strcspn(start, " \t\n'\"|.[]}~+"));
-    if (is_secret_name(name))
-        secrets_add(config->secrets, value_get_string(config->env, name));
+    secrets_add_variable(config->secrets, name, value_get_string(config->env, name), SECRETS_SHOWN);
     return value_get(config->env, name) || memchr(tag, '|', length);
 }
 
