@@ -95,6 +95,8 @@ void notes_add_comparison(GPtrArray *notes, const char *old_label, const char *o
         g_array_append_val(now->marks, replacement->added);
         common -= replacement->removed.length;
     }
+    if (!replacements->len && strstr(now->text->str, "…"))
+        add(notes, "differs", "nowhere in what was kept; the text that was cut at “…” may");
     bool reveals = describe_differences(differences, replacements, before->text, now->text);
     /* A format that cuts texts might leave only a start that they share. */
     bool start_alike = replacements->len && g_array_index(before->marks, struct mark, 0).start > GLANCE_BYTES;

@@ -210,15 +210,17 @@ static void give_reason(GString *reason, const struct compare_result *result, co
         g_string_append_printf(reason, ", of which %u break%s a program", totals->breaking,
                                totals->breaking == 1 ? "s" : "");
     if (totals->accepted)
-        append_phrase(reason, "%u accepted difference%s%s%s", totals->accepted, plural(totals->accepted),
-                      !result->accepted_file ? ""
-                      : result->accepted     ? ", now in "
-                                             : ", in ",
-                      or_empty(result->accepted_file));
+        g_string_append_printf(reason, "%s%u accepted difference%s%s%s", reason->len ? ". " : "", totals->accepted,
+                               plural(totals->accepted),
+                               !result->accepted_file ? ""
+                               : result->accepted     ? ", now in "
+                                                      : ", in ",
+                               or_empty(result->accepted_file));
     if (!reason->len && compared)
         append_phrase(reason, "No difference showed in %u program%s", compared, plural(compared));
     if (errors)
-        append_phrase(reason, "%u program%s could not be compared", errors, plural(errors));
+        g_string_append_printf(reason, "%s%u program%s could not be compared", reason->len ? ". " : "", errors,
+                               plural(errors));
     g_string_append(reason, reason->len ? "." : "No program was run.");
 }
 

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Returns a set of what /proc/PID/fd shows for the sockets on that port that have no peer. */
-static struct value *sockets_on(int port)
+/* Returns a set of what /proc/PID/fd shows for the sockets on that port whose peer matches the pattern. */
+static struct value *sockets_on(int port, const char *peer)
 {
-    g_autofree char *pattern = g_strdup_printf("^ *\\d+: \\w+:%04X 0+:0000(?: +\\S+){6} +(\\d+)", (unsigned)port);
+    g_autofree char *pattern = g_strdup_printf("^ *\\d+: \\w+:%04X %s(?: +\\S+){6} +(\\d+)", (unsigned)port, peer);
     g_autoptr(GRegex) row = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
     struct value *sockets = value_new_map();
 
@@ -45,21 +45,31 @@ static bool is_descendant(long pid)
     return pid > 0;
 }
 
-bool listeners_include_descendant(int port)
+static long find_descendant(int port, const char *peer)
 {
-    g_autoptr(Value) sockets = sockets_on(port);
+    g_autoptr(Value) sockets = sockets_on(port, peer);
     g_autoptr(Value) processes = value_count(sockets) ? folders_list("/proc", NULL) : NULL;
 
     VALUE_EACH (process, processes) {
         g_autofree char *folder = g_build_filename(value_string(process), "fd", NULL);
-        bool is_ours = is_descendant(strtol(value_key_at(processes, process_index), NULL, 10));
-        g_autoptr(Value) descriptors = is_ours ? folders_list(folder, NULL) : NULL;
+        long pid = strtol(value_key_at(processes, process_index), NULL, 10);
+        g_autoptr(Value) descriptors = is_descendant(pid) ? folders_list(folder, NULL) : NULL;
 
         VALUE_EACH (descriptor, descriptors) {
             g_autofree char *link = g_file_read_link(value_string(descriptor), NULL);
             if (link && value_get(sockets, link))
-                return true;
+                return pid;
         }
     }
-    return false;
+    return 0;
+}
+
+bool listeners_include_descendant(int port)
+{
+    return find_descendant(port, "0+:0000") != 0;
+}
+
+long listeners_find_caller(int port)
+{
+    return find_descendant(port, "\\S+");
 }

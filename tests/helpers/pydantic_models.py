@@ -35,6 +35,10 @@ KEYS = [str, Literal["a", "b", "c"], uuid.UUID, Annotated[str, Field(pattern=PAT
 names = (f"N{n}" for n in itertools.count())
 
 
+def union(*types):
+    return Union[*types]
+
+
 def scalar(chance):
     low, size = chance.randint(-50, 50), chance.randint(1, 9)
     return chance.choice(
@@ -61,7 +65,7 @@ def member(chance):
 
 def tagged(chance, depth, itself):
     models = [model(chance, depth, itself, kind=(Literal[tag], tag)) for tag in "ab"]
-    return Annotated[Union[*models], Field(discriminator="kind")]
+    return Annotated[union(*models), Field(discriminator="kind")]
 
 
 def annotation(chance, depth, itself):
@@ -80,11 +84,11 @@ def annotation(chance, depth, itself):
         lambda: dict[chance.choice([str, int]), inner()],
         lambda: dict,
         lambda: Annotated[dict[chance.choice(KEYS), inner()], Field(min_length=count)],
-        lambda: Union[inner(), None],
-        lambda: Union[inner(), inner()],
+        lambda: union(inner(), None),
+        lambda: union(inner(), inner()),
         lambda: model(chance, depth - 1, itself),
         lambda: tagged(chance, depth - 1, itself),
-        lambda: chance.choice([list[itself], Union[itself, None], dict[str, itself]]),
+        lambda: chance.choice([list[itself], union(itself, None), dict[str, itself]]),
     ]
     return chance.choice(makers)() if depth > 0 else scalar(chance)
 

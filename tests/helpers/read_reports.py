@@ -41,4 +41,8 @@ def junit(project, report):
     for suite in suites:
         for count, tag in {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}.items():
             assert int(suite.get(count)) == len(list(suite.iter(tag)))
-    return {case.get("name").split(" [")[0]: case[0].tag if len(case) else None for case in suites.iter("testcase")}
+    cases = {}
+    for number, case in enumerate(suites.iter("testcase")):
+        name, tag = case.get("name").split(" [")[0], case[0].tag if len(case) else None
+        cases[name if cases.get(name, tag) == tag else f"{name} #{number}"] = tag
+    return cases

@@ -55,8 +55,8 @@ def test_the_log_says_each_thing_once(project):
         "Noise: 1 difference set aside, which reruns of one side show too",
         "Scope: these programs and scenarios; the stand-in is no evidence about a model",
         "5 programs: 1 broken, 1 different, 1 the same, 2 not compared. 24 runs in 1.5 s.",
-        "Do the programs behave the same on mellea 0.8.0? No. 3 differences, of which 1 breaks a program, "
-        "1 accepted difference, in accepted.txt, 2 programs could not be compared.",
+        "Do the programs behave the same on mellea 0.8.0? No. 3 differences, of which 1 breaks a program. "
+        "1 accepted difference, in accepted.txt. 2 programs could not be compared.",
     ]
 
 
@@ -64,7 +64,10 @@ def test_the_log_says_each_thing_once(project):
     ("report", "answer"),
     [
         (comparison([program("a.py")]), "? Yes, as far as tested. No difference showed in 1 program."),
-        (comparison([program("a.py"), program("b.py", "error")]), "? Cannot tell. No difference showed in 1 program,"),
+        (
+            comparison([program("a.py"), program("b.py", "error")]),
+            "? Cannot tell. No difference showed in 1 program. 1 program",
+        ),
         (comparison([program("b.py", "error")], exit=0), "? Cannot tell. 1 program could not be compared."),
         (comparison([], exit=101), "? Cannot tell. No program was run."),
         (comparison([APP], difference("a", accepted=True)), "? Accepted. 1 accepted difference."),
@@ -152,3 +155,8 @@ def test_no_cut_falls_inside_a_word_or_an_escape(project):
     cuts = re.findall(r"\S{0,8}…", shown)
     assert len(cuts) >= 40
     assert [cut for cut in cuts if not re.search(r"(^|alphabet|\\u00e9|\\n|\\x1b|\W)…$", cut) or "\\…" in cut] == []
+
+
+def test_texts_that_were_stored_cut_are_not_passed_off_as_equal(project):
+    report = check(entry("KB1", "regressed", changed("c", "a long te…", "a long te…")))
+    assert "nowhere in what was kept" in render(project, report).stdout
