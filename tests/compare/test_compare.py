@@ -110,10 +110,10 @@ def test_bad_usage_is_refused(project, arguments, message):
 def test_a_changed_request_borrows_the_old_side_s_recorded_reply(project, mellea_python, upstream):
     project.write("app.py", HELLO)
     compare(project, mellea_python, mellea_python, "app.py", "--mode", "fill", "--upstream", upstream.url)
-    assert len(upstream.requests) == 1
+    assert len(upstream.calls) == 1
 
     done = compare(project, "0.7.0", "0.8.0", "app.py", "--mode", "replay", exit=100)
-    assert len(upstream.requests) == 1
+    assert len(upstream.calls) == 1
     assert done.report["programs"][0]["borrowed"] == 1
     assert [(found["field"], found["scenarios"], found["borrowed"]) for found in done.found] == [
         ("model", ["recorded"], True)
