@@ -145,7 +145,7 @@ static int compare_matches(const void *one, const void *other)
 /* Sorts the matches, and makes one of those that overlap. */
 static void join_matches(GArray *matches)
 {
-    struct match *all = (struct match *)(void *)matches->data;
+    struct match *all = &g_array_index(matches, struct match, 0);
     size_t last = 0;
 
     g_array_sort(matches, compare_matches);
@@ -192,7 +192,7 @@ static size_t unit_length(const struct search *search, size_t at, bool is_json, 
  */
 static void append_for_showing(GString *out, const struct search *search)
 {
-    const struct match *match = (struct match *)(void *)search->matches->data;
+    const struct match *match = &g_array_index(search->matches, struct match, 0);
     const struct match *last = match + search->matches->len - 1;
     size_t first = 0;
 

@@ -117,6 +117,9 @@ bool report_check_lint_outputs(const char *const *paths, GError **error)
 
 struct result *report_without_secrets(const struct result *result)
 {
+    /* eval hides each row as it ends, so only what was read from a file needs a second look. */
+    if (result->kind == RESULT_EVAL && !value_place(result->json).file && !value_get(result->json, "regressions"))
+        return NULL;
     g_autoptr(Value) json = result_write(result);
     g_autoptr(Value) hidden = secrets_hide_report(json);
 

@@ -81,3 +81,10 @@ def test_an_error_does_not_quote_a_secret(project):
     project.write("promptfooconfig.yaml", "providers: [{id: echo, config: {apiKey: Zq81LmNoPq, u: 'x://a:pw81Lm@b'}]\n")
     said = project.run("eval", exit=1).stderr
     assert "apiKey: [redacted], u: 'x://a:[redacted]@b'" in said
+
+
+def test_an_earlier_report_is_shown_without_the_environment_s_secrets(project):
+    run_eval(project, "echo", ["say Zq81LmNoPq7rStUv"])
+    done = project.run("report", "out.json", "-o", "out.html", env={"A_TOKEN": "Zq81LmNoPq7rStUv"})
+    assert "say [redacted]" in done.stdout
+    assert "Zq81" not in project.read("out.html")
