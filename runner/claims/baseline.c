@@ -40,6 +40,7 @@ static bool read_entry(const struct value *json, struct entry_result *entry, GEr
             return fail_at(error, value_place(item), "the outcome '%s' is never accepted",
                            outcome_names[claim->outcome]);
         g_free(claim->provider);
+        claim->record.shape = &claim_result_shape; /* so that the id is freed with it */
         claim->id = g_strndup(key, at ? (size_t)(at - key) : strlen(key));
         claim->provider = g_strdup(at ? at + 1 : "");
     }
