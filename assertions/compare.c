@@ -154,9 +154,11 @@ static bool same(struct difference *difference, const struct value *actual, cons
         return same_texts(actual, expected, rules) || differ(difference, actual, expected);
     case VALUE_NUMBER:
         return same_numbers(actual, expected, rules) || differ(difference, actual, expected);
-    default:
-        return value_equal(actual, expected) || differ(difference, actual, expected);
+    case VALUE_NULL:
+    case VALUE_BOOL:
+        break;
     }
+    return value_equal(actual, expected) || differ(difference, actual, expected);
 }
 
 char *compare_values(const struct value *actual, const struct value *expected, unsigned rules)

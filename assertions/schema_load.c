@@ -176,9 +176,11 @@ static bool has_shape(const struct value *item, enum shape shape)
         return value_is(item, VALUE_MAP);
     case NAMED_SCHEMAS:
         return value_is(item, VALUE_MAP);
-    default:
-        return true;
+    case ANYTHING:
+    case SCHEMA:
+        break;
     }
+    return true;
 }
 
 static bool add_pattern(const struct loader *loader, const char *pattern)

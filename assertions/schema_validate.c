@@ -249,9 +249,11 @@ static bool fits_own_kind(struct run *run, const struct value *node, const struc
         return fits_list(run, node, instance);
     case VALUE_MAP:
         return fits_map(run, node, instance);
-    default:
-        return true;
+    case VALUE_NULL:
+    case VALUE_BOOL:
+        break;
     }
+    return true;
 }
 
 static size_t count_fitting(struct run *run, const struct value *choices, const struct value *instance, size_t enough)

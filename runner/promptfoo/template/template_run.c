@@ -476,9 +476,15 @@ static struct value *evaluate_kind(struct rendering *rendering, const struct nod
         return evaluate(rendering, choose(rendering, node));
     case NODE_BLOCK:
         return evaluate_block(rendering, node);
-    default:
-        return rendering_fail(rendering, "a regular expression is supported only in 'replace'");
+    case NODE_REGEX:
+    /* The parser puts the rest only where their parents read them. */
+    case NODE_PAIR:
+    case NODE_FOR:
+    case NODE_SET:
+    case NODE_MACRO:
+        break;
     }
+    return rendering_fail(rendering, "a regular expression is supported only in 'replace'");
 }
 
 static struct value *evaluate(struct rendering *rendering, const struct node *node)
@@ -544,7 +550,22 @@ static void append(struct rendering *rendering, const struct node *node, GString
         rendering->macros = rendering->macros ? rendering->macros : g_hash_table_new(g_str_hash, g_str_equal);
         g_hash_table_insert(rendering->macros, (char *)value_string(node->name), (struct node *)node);
         break;
-    default:
+    case NODE_LITERAL:
+    case NODE_VARIABLE:
+    case NODE_REGEX:
+    case NODE_LIST:
+    case NODE_MAP:
+    case NODE_KEYWORDS:
+    case NODE_PAIR:
+    case NODE_GROUP:
+    case NODE_MEMBER:
+    case NODE_CALL:
+    case NODE_METHOD:
+    case NODE_FILTER:
+    case NODE_TEST:
+    case NODE_UNARY:
+    case NODE_BINARY:
+    case NODE_CALL_BLOCK:
         append_value(rendering, node, out);
     }
     rendering->depth--;
