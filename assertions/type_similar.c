@@ -33,13 +33,13 @@ static bool compare_with_first(struct stilltrue_check *check, const struct value
     return check->outcome != CHECK_ERROR;
 }
 
-struct likeness {
+struct closeness {
     double measured;
     double score;
     bool close;
 };
 
-static struct likeness measure(const struct stilltrue_check *check, struct sums sums)
+static struct closeness measure(const struct stilltrue_check *check, struct sums sums)
 {
     const char *name = check->assertion->type->name;
     double threshold = check_threshold(check, 0.75);
@@ -48,11 +48,11 @@ static struct likeness measure(const struct stilltrue_check *check, struct sums 
     if (g_str_has_suffix(name, ":euclidean")) {
         double distance = sqrt(sums.difference_squares);
 
-        return (struct likeness){distance, 1 / (1 + distance), distance <= threshold + DBL_EPSILON};
+        return (struct closeness){distance, 1 / (1 + distance), distance <= threshold + DBL_EPSILON};
     }
     if (!g_str_has_suffix(name, ":dot") && similarity != 0)
         similarity /= sqrt(sums.a_squares) * sqrt(sums.b_squares);
-    return (struct likeness){similarity, similarity, similarity >= threshold - DBL_EPSILON};
+    return (struct closeness){similarity, similarity, similarity >= threshold - DBL_EPSILON};
 }
 
 /* The notes are the output's embedding, then the score of each text that has been tried. */
@@ -68,18 +68,18 @@ static void on_embedding(struct stilltrue_check *check, const struct value *embe
     }
     if (!compare_with_first(check, embedding, &sums))
         return;
-    struct likeness likeness = measure(check, sums);
-    check_note_take(check, value_new_number(likeness.score));
-    if (!likeness.close && next) {
+    struct closeness closeness = measure(check, sums);
+    check_note_take(check, value_new_number(closeness.score));
+    if (!closeness.close && next) {
         check_embed(check, grader_option(check, "provider"), next, on_embedding);
         return;
     }
     for (size_t i = 1; i < value_count(check->notes); i++)
-        likeness.score = fmax(likeness.score, value_number(value_at(check->notes, i)));
-    if (!check_passes(check, likeness.close))
+        closeness.score = fmax(closeness.score, value_number(value_at(check->notes, i)));
+    if (!check_passes(check, closeness.close))
         check_expected(check, "be similar, with a threshold of %g, but it measures %.2f", check_threshold(check, 0.75),
-                       likeness.measured);
-    check_score(check, likeness.score);
+                       closeness.measured);
+    check_score(check, closeness.score);
 }
 
 static void check_similar(struct stilltrue_check *check)

@@ -21,14 +21,14 @@ struct tally {
     bool paths_select; /* in some sample, every assertion had something to look at */
 };
 
-struct finding {
+struct conclusion {
     enum outcome decision;
     const char *reason; /* of a failure. The baseline compares it, so it holds no numbers */
     const char *note;   /* or NULL */
 };
 
-static const struct finding same_requests = {OUTCOME_FAILS, "identical requests",
-                                             "both arms send identical requests, so a model cannot tell them apart"};
+static const struct conclusion same_requests = {OUTCOME_FAILS, "identical requests",
+                                                "both arms send identical requests, so a model cannot tell them apart"};
 
 static void tally_source(struct tally *tally, const struct claim_result *judgment)
 {
@@ -140,37 +140,38 @@ static bool rows_repeat_an_input(const struct row *rows, size_t count)
 
 /* When no pair of replies differs, the effect is at most the share of pairs that could. At the fewest samples that
  * decide anything, that is already below the smallest effect that counts. */
-static struct finding find_no_effect(const struct tally *tally)
+static struct conclusion find_no_effect(const struct tally *tally)
 {
     bool decided = tally->arms[0].successes + tally->arms[1].successes > 0;
 
-    return (struct finding){decided ? OUTCOME_FAILS : OUTCOME_INCONCLUSIVE, "no effect",
-                            "no effect: both arms got identical replies on every sample"};
+    return (struct conclusion){decided ? OUTCOME_FAILS : OUTCOME_INCONCLUSIVE, "no effect",
+                               "no effect: both arms got identical replies on every sample"};
 }
 
-static struct finding decide(const struct experiment *experiment, const struct row *rows, const struct tally *tally)
+static struct conclusion decide(const struct experiment *experiment, const struct row *rows, const struct tally *tally)
 {
     size_t count = value_count(experiment->samples);
 
     if (experiment->kind == EXPERIMENT_ONCE && tally->arms[0].successes > 0)
-        return (struct finding){.decision = OUTCOME_HOLDS};
+        return (struct conclusion){.decision = OUTCOME_HOLDS};
     if (experiment->kind == EXPERIMENT_ONCE)
-        return (struct finding){OUTCOME_INCONCLUSIVE, .note = "it never happened, which does not show that it cannot"};
+        return (struct conclusion){OUTCOME_INCONCLUSIVE,
+                                   .note = "it never happened, which does not show that it cannot"};
     if (rows_sent_same_requests(rows, count))
         return same_requests;
     if (rows_repeat_an_input(rows, count))
-        return (struct finding){OUTCOME_INCONCLUSIVE,
-                                .note =
-                                    "some samples sent the same requests, seeds aside, so they are not independent"};
+        return (struct conclusion){OUTCOME_INCONCLUSIVE,
+                                   .note =
+                                       "some samples sent the same requests, seeds aside, so they are not independent"};
     if (experiment->kind == EXPERIMENT_RATE)
-        return (struct finding){statistics_decide_rate(tally->arms[0], experiment->min_rate, experiment->max_rate),
-                                .reason = "the rate misses its target"};
+        return (struct conclusion){statistics_decide_rate(tally->arms[0], experiment->min_rate, experiment->max_rate),
+                                   .reason = "the rate misses its target"};
     if (count < COMPARISON_SAMPLES_MIN)
-        return (struct finding){OUTCOME_INCONCLUSIVE,
-                                .note = "a comparison needs " G_STRINGIFY(COMPARISON_SAMPLES_MIN) " samples or more"};
+        return (struct conclusion){
+            OUTCOME_INCONCLUSIVE, .note = "a comparison needs " G_STRINGIFY(COMPARISON_SAMPLES_MIN) " samples or more"};
     if (rows_got_same_replies(rows, count))
         return find_no_effect(tally);
-    return (struct finding){statistics_decide_comparison(tally->arms[0], tally->arms[1]), .reason = "no effect"};
+    return (struct conclusion){statistics_decide_comparison(tally->arms[0], tally->arms[1]), .reason = "no effect"};
 }
 
 static char *describe_target(const struct experiment *experiment)
@@ -247,14 +248,14 @@ static struct claim_result *result_new(const struct experiment *experiment, cons
     return result;
 }
 
-static void set_finding(struct claim_result *result, struct finding finding, const char *observed)
+static void set_conclusion(struct claim_result *result, struct conclusion conclusion, const char *observed)
 {
-    result->outcome = finding.decision;
+    result->outcome = conclusion.decision;
     result->observed = g_strdup(observed);
-    result->experiment->note = g_strdup(finding.note);
-    if (finding.decision != OUTCOME_FAILS)
+    result->experiment->note = g_strdup(conclusion.note);
+    if (conclusion.decision != OUTCOME_FAILS)
         return;
-    result->reason = g_strdup(finding.reason);
+    result->reason = g_strdup(conclusion.reason);
     result->failures = value_new_list();
     value_append_take(result->failures,
                       value_new_format("expected it %s, found %s", result->experiment->target, observed));
@@ -290,7 +291,7 @@ struct claim_result *experiment_result_unsampled(const struct experiment *experi
     g_autofree char *observed =
         g_strconcat(same_requests.note, " (if they part only after certain replies, set 'rehearse: false')", NULL);
 
-    set_finding(result, same_requests, observed);
+    set_conclusion(result, same_requests, observed);
     return result;
 }
 
@@ -304,10 +305,10 @@ struct claim_result *experiment_result_sampled(const struct experiment *experime
     if (problem) {
         claim_set_problem(result, problem);
     } else {
-        struct finding finding = decide(experiment, rows, &tally);
+        struct conclusion conclusion = decide(experiment, rows, &tally);
         g_autofree char *counts = describe_counts(experiment, &tally);
-        g_autofree char *observed = g_strjoin("; ", counts, finding.note, NULL);
-        set_finding(result, finding, observed);
+        g_autofree char *observed = g_strjoin("; ", counts, conclusion.note, NULL);
+        set_conclusion(result, conclusion, observed);
     }
     result->details = shown ? value_ref(shown->judgment->details) : NULL;
     result->samples = list_samples(experiment, rows);

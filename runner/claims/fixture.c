@@ -18,7 +18,7 @@ static const char *const test_keys[] = {"id",         "description", "probe",   
                                         "mellea",     "providers",   "timeout",     "quirk",         "watch",   "says",
                                         "correction", "options",     "allow_hosts", EXPERIMENT_KEYS, NULL};
 
-struct field {
+struct typed_key {
     const char *key;
     enum value_kind kind;
 };
@@ -59,7 +59,7 @@ void fixture_free(struct fixture *fixture)
     g_free(fixture);
 }
 
-static bool check_fields(const struct value *map, const struct field *fields, GError **error)
+static bool check_kinds(const struct value *map, const struct typed_key *fields, GError **error)
 {
     for (; fields->key; fields++) {
         const struct value *member = value_get(map, fields->key);
@@ -116,7 +116,7 @@ static bool check_correction(const struct value *correction, GError **error)
 {
     return !correction ||
            (value_check_keys(correction, (const char *[]){"text", "says", NULL}, error) &&
-            check_fields(correction, (struct field[]){{"text", VALUE_STRING}, {0}}, error) &&
+            check_kinds(correction, (struct typed_key[]){{"text", VALUE_STRING}, {0}}, error) &&
             require(correction, "text", "this correction", "write what the document should say instead", error) &&
             check_words(value_get(correction, "says"), error));
 }
@@ -140,7 +140,7 @@ static bool check_limits(const struct value *test, GError **error)
 
 static bool check_test_form(const struct value *test, const char *what, GError **error)
 {
-    static const struct field fields[] = {
+    static const struct typed_key fields[] = {
         {"id", VALUE_STRING},        {"description", VALUE_STRING},
         {"probe", VALUE_STRING},     {"assert", VALUE_LIST},
         {"vars", VALUE_MAP},         {"providers", VALUE_LIST},
@@ -151,7 +151,7 @@ static bool check_test_form(const struct value *test, const char *what, GError *
     };
 
     return value_check_kind(test, VALUE_MAP, what, error) && value_check_keys(test, test_keys, error) &&
-           check_fields(test, fields, error) && check_words(value_get(test, "says"), error) &&
+           check_kinds(test, fields, error) && check_words(value_get(test, "says"), error) &&
            value_check_keys(value_get(test, "options"), (const char *[]){"provider", "rubricPrompt", NULL}, error) &&
            check_correction(value_get(test, "correction"), error) && check_limits(test, error);
 }
@@ -294,7 +294,7 @@ static bool load_plugins(const struct fixture *fixture, struct assertion_table *
 
 static bool check_fixture_form(const struct value *source, GError **error)
 {
-    static const struct field fields[] = {
+    static const struct typed_key fields[] = {
         {"entry", VALUE_STRING}, {"heading", VALUE_STRING}, {"description", VALUE_STRING}, {"providers", VALUE_LIST},
         {"setup", VALUE_STRING}, {"plugins", VALUE_LIST},   {"tests", VALUE_LIST},         {0},
     };
@@ -304,7 +304,7 @@ static bool check_fixture_form(const struct value *source, GError **error)
         return fail_hint(error, "run it with 'stilltrue eval -c FILE'");
     }
     return value_check_kind(source, VALUE_MAP, "a fixture", error) && value_check_keys(source, fixture_keys, error) &&
-           check_fields(source, fields, error) &&
+           check_kinds(source, fields, error) &&
            require(source, "entry", "this fixture", "name the KB entry that it tests, such as 'entry: KB3'", error) &&
            check_name(value_get(source, "entry"), "an entry", error) &&
            require(source, "tests", "this fixture", "list at least one claim", error);

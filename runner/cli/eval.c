@@ -16,7 +16,7 @@ typedef struct evaluation {
     struct config *config;
     struct value *settings;
     GPtrArray *outputs; /* NULL-terminated */
-    struct value *earlier;
+    struct value *earlier_report;
     struct recordings recordings;
     struct loop *loop;
     struct engine *engine;
@@ -30,7 +30,7 @@ static void evaluation_clear(struct evaluation *evaluation)
     g_clear_pointer(&evaluation->loop, loop_free);
     recordings_clear(&evaluation->recordings);
     g_clear_pointer(&evaluation->outputs, g_ptr_array_unref);
-    value_unref(evaluation->earlier);
+    value_unref(evaluation->earlier_report);
     value_unref(evaluation->settings);
     config_free(evaluation->config);
     settings_flags_clear(&evaluation->flags);
@@ -61,7 +61,7 @@ static bool prepare_outputs(struct evaluation *evaluation, GError **error)
     if (value_get_bool(evaluation->settings, "share"))
         problem_print("warning", "results are never shared; -o FILE.html writes a page that can be");
     return report_check_outputs((const char *const *)evaluation->outputs->pdata, error) &&
-           (!against || (evaluation->earlier = regressions_load_results(against, error)));
+           (!against || (evaluation->earlier_report = regressions_load_results(against, error)));
 }
 
 static struct value *render(const struct value *text, const struct value *vars, void *templates, GError **error)
@@ -128,7 +128,7 @@ static int run_and_report(struct evaluation *evaluation, GError **error)
     bool prints_table = settings_allow(evaluation->settings, "table");
     struct evaluation_options options = {
         .route = evaluation->recordings.route,
-        .keeps_rows = evaluation->earlier || evaluation->outputs->pdata[0],
+        .keeps_rows = evaluation->earlier_report || evaluation->outputs->pdata[0],
         .keeps_briefs = prints_table,
         .shows_progress = settings_allow(evaluation->settings, "progressBar") &&
                           settings_allow(evaluation->settings, "showProgressBar"),
@@ -137,8 +137,8 @@ static int run_and_report(struct evaluation *evaluation, GError **error)
 
     if (!report)
         return EXIT_USAGE;
-    if (evaluation->earlier)
-        regressions_add(report, evaluation->earlier);
+    if (evaluation->earlier_report)
+        regressions_add(report, evaluation->earlier_report);
     warn_of_gaps(evaluation, report);
     const struct result result = {RESULT_EVAL, .json = report};
     bool written = report_write_outputs(&result, (const char *const *)evaluation->outputs->pdata, error);

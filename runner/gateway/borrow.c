@@ -40,7 +40,7 @@ static GHashTable *words_of(const struct value *call)
 }
 
 /* The share of all their words that both have. */
-static double likeness(GHashTable *one, GHashTable *other)
+static double word_overlap(GHashTable *one, GHashTable *other)
 {
     GHashTableIter each;
     void *word;
@@ -112,7 +112,7 @@ struct scripted_answer borrow_reply(struct route *route, struct value *entry)
 
         if (!loan->words)
             loan->words = words_of(loan->call);
-        double alike = can_answer(loan->call, entry) ? likeness(words, loan->words) : -1;
+        double alike = can_answer(loan->call, entry) ? word_overlap(words, loan->words) : -1;
         if (alike > most) {
             most = alike;
             best = i;

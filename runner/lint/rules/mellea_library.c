@@ -2,14 +2,14 @@
 #include "runner/lint/rules/rules.h"
 
 /* What is left of a reply that is cut or edited is still a reply. */
-static AbstractValue *edited(const struct call *call, AbstractValue *text)
+static AbstractValue *edited(const struct library_call *call, AbstractValue *text)
 {
     AbstractValue *reply = mellea_find(text, MELLEA_REPLY);
 
     return reply ? MELLEA_NEW(call->walk, MELLEA_REPLY, .request = reply->request, .vague = true) : &abstract_unknown;
 }
 
-static AbstractValue *parse(const struct call *call)
+static AbstractValue *parse(const struct library_call *call)
 {
     enum guard needed = word_in(call->name, "loads raw_decode") ? GUARD_JSON : GUARD_PYDANTIC;
     AbstractValue *text = call->arguments->count ? call->arguments->items[0].value : NULL;
@@ -28,7 +28,7 @@ static AbstractValue *parse(const struct call *call)
 }
 
 /* A validator that hands the reply to something like is_json() is given the benefit of the doubt. */
-void subject_note_unknown_call(const struct call *call)
+void subject_note_unknown_call(const struct library_call *call)
 {
     ARGUMENT_EACH (argument, call->arguments)
         if (call->walk->dry_run && mellea_find(argument->value, MELLEA_REPLY) &&
@@ -37,7 +37,7 @@ void subject_note_unknown_call(const struct call *call)
 }
 
 /* Code that asks what a variable is can tell its possibilities apart, and the walk cannot follow it there. */
-static AbstractValue *test_kind(const struct call *call)
+static AbstractValue *test_kind(const struct library_call *call)
 {
     const struct argument *tested = arguments_find(call->arguments, NULL, 0);
     AbstractValue *answer = &abstract_unknown;
@@ -56,7 +56,7 @@ static AbstractValue *test_kind(const struct call *call)
     return answer;
 }
 
-static AbstractValue *call_reply_method(const struct call *call, AbstractValue *text)
+static AbstractValue *call_reply_method(const struct library_call *call, AbstractValue *text)
 {
     if (word_in(call->name, "lower casefold"))
         return MELLEA_NEW(call->walk, MELLEA_REPLY, .request = text->request, .vague = text->vague, .number = true);
@@ -77,7 +77,7 @@ static AbstractValue *call_reply_method(const struct call *call, AbstractValue *
                   word_in(call->name, "strip lstrip rstrip replace removeprefix removesuffix encode") ? text : NULL);
 }
 
-AbstractValue *subject_library_call(const struct call *call)
+AbstractValue *subject_library_call(const struct library_call *call)
 {
     struct walk *walk = call->walk;
 

@@ -87,7 +87,8 @@ static char *prompt_of(struct walk *walk, const struct request *request, const s
     return g_strdelimit(g_string_free(prompt, false), "_\r", ' ');
 }
 
-static void check_field(struct walk *walk, const struct request *request, const struct field *field, const char *prompt)
+static void check_field(struct walk *walk, const struct request *request, const struct schema_field *field,
+                        const char *prompt)
 {
     AbstractValue *description = field_option(walk, field, "description");
     bool is_described =

@@ -3,14 +3,14 @@
 
 #include <string.h>
 
-AbstractValue *library_use_as_text(const struct call *call)
+AbstractValue *library_use_as_text(const struct library_call *call)
 {
     ARGUMENT_EACH (argument, call->arguments)
         subject_note_text_use(call->walk, argument->value, call->arguments->call);
     return &abstract_unknown;
 }
 
-static AbstractValue *measure(const struct call *call)
+static AbstractValue *measure(const struct library_call *call)
 {
     AbstractValue *least = memory_get(call->walk->memory, call->first, LEAST_LENGTH);
 
@@ -19,7 +19,7 @@ static AbstractValue *measure(const struct call *call)
                         .number = least ? least->number : subject_least_length(call->walk, call->first), .vague = true);
 }
 
-static AbstractValue *pick(const struct call *call)
+static AbstractValue *pick(const struct library_call *call)
 {
     const struct argument *key = arguments_find(call->arguments, "key", -1);
     AbstractValue *element = or_unknown(container_element(call->walk, call->first));
@@ -29,20 +29,20 @@ static AbstractValue *pick(const struct call *call)
     return abstract_join(call->walk->memory, element, &abstract_unknown);
 }
 
-static AbstractValue *as_sequence(const struct call *call)
+static AbstractValue *as_sequence(const struct library_call *call)
 {
     library_use_as_text(call);
     pick(call);
     return sequence_concatenate(call->walk, &call->first, call->arguments->count > 0);
 }
 
-static AbstractValue *all_true(const struct call *call)
+static AbstractValue *all_true(const struct library_call *call)
 {
     return abstract_truth(or_unknown(container_element(call->walk, call->first))) == &abstract_true ? &abstract_true
                                                                                                     : &abstract_unknown;
 }
 
-static AbstractValue *any_true(const struct call *call)
+static AbstractValue *any_true(const struct library_call *call)
 {
     for (size_t i = 0; sequence_is_exact(call->walk, call->first) && i < call->first->count; i++)
         if (abstract_truth(call->first->items[i]) == &abstract_true)
@@ -50,7 +50,7 @@ static AbstractValue *any_true(const struct call *call)
     return &abstract_unknown;
 }
 
-static AbstractValue *pair_up(const struct call *call)
+static AbstractValue *pair_up(const struct library_call *call)
 {
     AbstractValue *items[ARGUMENTS_MAX + 1] = {&abstract_unknown};
     size_t count = g_str_equal(call->name, "enumerate");
@@ -60,7 +60,7 @@ static AbstractValue *pair_up(const struct call *call)
     return sequence_of(call->walk, sequence_new(call->walk, items, count));
 }
 
-static AbstractValue *gather(const struct call *call)
+static AbstractValue *gather(const struct library_call *call)
 {
     AbstractValue *sequence = arguments_from(call->walk, call->arguments, 0);
 
@@ -68,7 +68,7 @@ static AbstractValue *gather(const struct call *call)
                                  : sequence;
 }
 
-static AbstractValue *map(const struct call *call)
+static AbstractValue *map(const struct library_call *call)
 {
     AbstractValue *element = or_unknown(container_element(call->walk, call->second));
 
@@ -78,13 +78,13 @@ static AbstractValue *map(const struct call *call)
     return sequence_of(call->walk, g_str_equal(call->name, "filter") ? element : result);
 }
 
-static AbstractValue *bind_arguments(const struct call *call)
+static AbstractValue *bind_arguments(const struct library_call *call)
 {
     return ABSTRACT_NEW(call->walk, ABSTRACT_PARTIAL, .inner = call->first,
                         .arguments = memory_copy(call->walk->memory, call->arguments, sizeof *call->arguments));
 }
 
-static AbstractValue *run_elsewhere(const struct call *call)
+static AbstractValue *run_elsewhere(const struct library_call *call)
 {
     if (abstract_is_opaque(call->first) && call->first->kind != ABSTRACT_METHOD)
         return &abstract_unknown;
@@ -92,14 +92,14 @@ static AbstractValue *run_elsewhere(const struct call *call)
 }
 
 /* What is passed stays on the result: the exceptions of suppress(), the options of a field. */
-static AbstractValue *remember(const struct call *call)
+static AbstractValue *remember(const struct library_call *call)
 {
     return ABSTRACT_NEW(call->walk, ABSTRACT_FOREIGN, .text = call->name,
                         .inner = word_in(call->name, "suppress raises") ? gather(call) : NULL,
                         .arguments = memory_copy(call->walk->memory, call->arguments, sizeof *call->arguments));
 }
 
-static AbstractValue *get_attribute(const struct call *call)
+static AbstractValue *get_attribute(const struct library_call *call)
 {
     AbstractValue *otherwise = arguments_get(call->arguments, NULL, 2);
     bool is_module = call->first->kind == ABSTRACT_EXTERNAL;
@@ -111,7 +111,7 @@ static AbstractValue *get_attribute(const struct call *call)
     return attribute_read(call->walk, call->first, call->second->text, call->arguments->call, false);
 }
 
-static AbstractValue *find_super(const struct call *call)
+static AbstractValue *find_super(const struct library_call *call)
 {
     const struct frame *frame = call->walk->frame;
     AbstractValue *class = frame->function ? memory_get(call->walk->memory, frame->function->node, "class") : NULL;
@@ -121,7 +121,7 @@ static AbstractValue *find_super(const struct call *call)
     return ABSTRACT_NEW(call->walk, ABSTRACT_SUPER, .inner = frame->function->inner, .scope = class);
 }
 
-static AbstractValue *import_by_name(const struct call *call)
+static AbstractValue *import_by_name(const struct library_call *call)
 {
     bool is_known = call->first->kind == ABSTRACT_TEXT && !call->first->vague && g_ascii_isalpha(*call->first->text);
 
@@ -133,7 +133,7 @@ static AbstractValue *import_by_name(const struct call *call)
 static const struct {
     const char *package;
     const char *names;
-    AbstractValue *(*result)(const struct call *call);
+    AbstractValue *(*result)(const struct library_call *call);
 } functions[] = {
     {"", "len", measure},
     {"", "list tuple set sorted reversed iter", as_sequence},
@@ -156,7 +156,7 @@ static const struct {
 };
 
 /* The functions that take a line each. NULL for any other. */
-static AbstractValue *call_simple(const struct call *call)
+static AbstractValue *call_simple(const struct library_call *call)
 {
     if (library_call_is(call, "", "str"))
         return subject_as_text(call->walk, call->first);
@@ -173,7 +173,7 @@ static AbstractValue *call_simple(const struct call *call)
     return library_call_is(call, "importlib", "version find_spec") ? &abstract_gate : NULL;
 }
 
-static AbstractValue *call_text_method(const struct call *call, AbstractValue *text)
+static AbstractValue *call_text_method(const struct library_call *call, AbstractValue *text)
 {
     if (g_str_equal(call->name, "join")) {
         ABSTRACT_EACH (part, container_element(call->walk, call->first))
@@ -188,7 +188,7 @@ static AbstractValue *call_text_method(const struct call *call, AbstractValue *t
     return text;
 }
 
-bool library_call_is(const struct call *call, const char *package, const char *names)
+bool library_call_is(const struct library_call *call, const char *package, const char *names)
 {
     AbstractValue *callee = call->callee;
 
@@ -203,7 +203,7 @@ AbstractValue *library_call(struct walk *walk, AbstractValue *callee, const stru
     AbstractValue *first = or_unknown(arguments_get(arguments, NULL, 0));
     AbstractValue *second = or_unknown(arguments_get(arguments, NULL, 1));
     AbstractValue *owner = callee->kind == ABSTRACT_METHOD ? callee->inner : &abstract_unknown;
-    struct call call = {walk, callee, owner, abstract_name(callee), arguments, first, second};
+    struct library_call call = {walk, callee, owner, abstract_name(callee), arguments, first, second};
 
     if (!arguments->call)
         return &abstract_unknown;

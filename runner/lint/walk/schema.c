@@ -5,14 +5,14 @@ enum { NESTING_MAX = 4 };
 static const char lists[] = "list List Sequence MutableSequence Iterable set Set frozenset FrozenSet conlist conset";
 
 /* A subclass's field takes the place of the one that it overrides. */
-static void add_field(GArray *fields, struct field field)
+static void add_field(GArray *fields, struct schema_field field)
 {
     size_t i = 0;
 
-    while (i < fields->len && !g_str_equal(g_array_index(fields, struct field, i).name, field.name))
+    while (i < fields->len && !g_str_equal(g_array_index(fields, struct schema_field, i).name, field.name))
         i++;
     g_array_set_size(fields, MAX(fields->len, i + 1));
-    g_array_index(fields, struct field, i) = field;
+    g_array_index(fields, struct schema_field, i) = field;
 }
 
 static void add_fields(AbstractValue *class, GArray *fields)
@@ -29,13 +29,13 @@ static void add_fields(AbstractValue *class, GArray *fields)
 
         if (*name != '_' && !g_str_equal(name, "model_config") &&
             !g_str_equal((annotation->kind == NODE_SUBSCRIPT ? annotation->children : annotation)->text, "ClassVar"))
-            add_field(fields, (struct field){name, statement, class->scope});
+            add_field(fields, (struct schema_field){name, statement, class->scope});
     }
 }
 
 GArray *schema_fields(struct walk *walk, AbstractValue *schema)
 {
-    GArray *fields = g_array_new(false, false, sizeof(struct field));
+    GArray *fields = g_array_new(false, false, sizeof(struct schema_field));
 
     add_fields(schema, fields);
     walk->clock += fields->len;
@@ -60,7 +60,7 @@ AbstractValue *schema_read_type(struct walk *walk, AbstractValue *scope, const s
     return type;
 }
 
-AbstractValue *field_type(struct walk *walk, const struct field *field)
+AbstractValue *field_type(struct walk *walk, const struct schema_field *field)
 {
     /* In `date: date | None = None`, the annotation does not mean the field. */
     AbstractValue *scope = field->scope;
@@ -88,7 +88,7 @@ static bool has_list(struct walk *walk, AbstractValue *type, unsigned nesting)
             if (has_list(walk, type->items[i], nesting + 1))
                 return true;
     for (size_t i = 0; fields && i < fields->len; i++)
-        if (has_list(walk, field_type(walk, &g_array_index(fields, struct field, i)), nesting + 1))
+        if (has_list(walk, field_type(walk, &g_array_index(fields, struct schema_field, i)), nesting + 1))
             return true;
     return false;
 }
@@ -140,7 +140,7 @@ static bool allows_none(AbstractValue *type)
     return type == &abstract_none || g_str_equal(name, "Optional");
 }
 
-bool field_is_optional(struct walk *walk, const struct field *field)
+bool field_is_optional(struct walk *walk, const struct schema_field *field)
 {
     return allows_none(field_type(walk, field));
 }
@@ -157,14 +157,14 @@ static AbstractValue *option_in(AbstractValue *value, const char *name)
     return NULL;
 }
 
-AbstractValue *field_option(struct walk *walk, const struct field *field, const char *name)
+AbstractValue *field_option(struct walk *walk, const struct schema_field *field, const char *name)
 {
     AbstractValue *option = option_in(memory_get(walk->memory, field->scope, field->name), name);
 
     return option ? option : option_in(field_type(walk, field), name);
 }
 
-bool field_has_default(struct walk *walk, const struct field *field)
+bool field_has_default(struct walk *walk, const struct schema_field *field)
 {
     const struct node *value = field->node->children;
     bool is_field = value->kind == NODE_CALL && word_in(value->children->text, "Field field");

@@ -15,7 +15,7 @@ const char *subject_resolve(struct walk *walk, const char *module, const char *n
 
 /* These five may give NULL. */
 AbstractValue *subject_call(struct walk *walk, AbstractValue *callee, const struct arguments *arguments);
-AbstractValue *subject_library_call(const struct call *call);
+AbstractValue *subject_library_call(const struct library_call *call);
 AbstractValue *subject_attribute(struct walk *walk, AbstractValue *owner, const char *name, const struct node *node,
                                  bool called);
 AbstractValue *subject_subscript(struct walk *walk, AbstractValue *owner, AbstractValue *key, const struct node *node);
@@ -37,7 +37,7 @@ bool subject_is_result(AbstractValue *value);
 void subject_note_text_use(struct walk *walk, AbstractValue *value, const struct node *node);
 void subject_note_attribute_write(struct walk *walk, AbstractValue *owners, const struct node *target,
                                   AbstractValue *value);
-void subject_note_unknown_call(const struct call *call);
+void subject_note_unknown_call(const struct library_call *call);
 /* A parameter of the function that is being entered gets no argument, and has no default. */
 void subject_note_unfilled(struct walk *walk, const struct node *parameter);
 void subject_note_raise(struct walk *walk);

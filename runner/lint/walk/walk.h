@@ -196,7 +196,7 @@ AbstractValue *module_attribute(struct walk *walk, AbstractValue *owner, const c
 /* library.c */
 
 /* A call of something that is not in the project. */
-struct call {
+struct library_call {
     struct walk *walk;
     AbstractValue *callee;
     AbstractValue *owner; /* of a method, or else &abstract_unknown */
@@ -210,7 +210,7 @@ struct call {
 #define LEAST_LENGTH "\1least"
 
 /* `package` is "" for a built-in, and NULL for any owner. */
-bool library_call_is(const struct call *call, const char *package, const char *names);
+bool library_call_is(const struct library_call *call, const char *package, const char *names);
 /* Notes that each argument is used as text. */
-AbstractValue *library_use_as_text(const struct call *call);
+AbstractValue *library_use_as_text(const struct library_call *call);
 AbstractValue *library_call(struct walk *walk, AbstractValue *callee, const struct arguments *arguments);

@@ -18,13 +18,13 @@ size_t template_position(const struct value *argument, size_t length, size_t oth
 }
 
 /* An argument that may be given by its position or by its name. */
-static const struct value *argument(const struct call *call, size_t position, const char *name)
+static const struct value *argument(const struct template_call *call, size_t position, const char *name)
 {
     return position + (call->keywords != NULL) < call->count ? call->arguments[position]
                                                              : value_get(call->keywords, name);
 }
 
-static bool needs_list(const struct call *call)
+static bool needs_list(const struct template_call *call)
 {
     if (!value_is(call->input, VALUE_LIST))
         rendering_fail(call->rendering, "'%s' needs a list, not %s", call->name,
@@ -51,21 +51,21 @@ static struct value *attribute_at_path(const struct value *item, const struct va
     return found;
 }
 
-static struct value *default_value(const struct call *call)
+static struct value *default_value(const struct template_call *call)
 {
     bool keeps = coerce_truth(call->arguments[1]) ? coerce_truth(call->input) : call->input != NULL;
 
     return value_ref(keeps ? call->input : call->arguments[0]);
 }
 
-static struct value *length(const struct call *call)
+static struct value *length(const struct template_call *call)
 {
     if (value_is(call->input, VALUE_NUMBER) || value_is_true(call->input))
         return NULL;
     return value_new_number((double)coerce_size(call->input));
 }
 
-static struct value *end_item(const struct call *call)
+static struct value *end_item(const struct template_call *call)
 {
     g_autoptr(Value) index =
         value_new_number(strcmp(call->name, "first") == 0 ? 0 : (double)coerce_size(call->input) - 1);
@@ -75,7 +75,7 @@ static struct value *end_item(const struct call *call)
     return coerce_member(call->input, index);
 }
 
-static struct value *join_with(const struct call *call, const struct value *items, const char *separator,
+static struct value *join_with(const struct template_call *call, const struct value *items, const char *separator,
                                const struct value *attribute)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -89,7 +89,7 @@ static struct value *join_with(const struct call *call, const struct value *item
     return value_new_bytes(out->str, out->len);
 }
 
-static struct value *join_filter(const struct call *call)
+static struct value *join_filter(const struct template_call *call)
 {
     g_autoptr(Value) separator = coerce_truth(call->arguments[0]) ? coerce_text(call->arguments[0]) : NULL;
 
@@ -98,14 +98,14 @@ static struct value *join_filter(const struct call *call)
     return join_with(call, call->input, separator ? value_string(separator) : "", call->arguments[1]);
 }
 
-static struct value *join_method(const struct call *call)
+static struct value *join_method(const struct template_call *call)
 {
     g_autoptr(Value) separator = call->arguments[0] ? coerce_text(call->arguments[0]) : value_new_string(",");
 
     return join_with(call, call->input, value_string(separator), NULL);
 }
 
-static struct value *list(const struct call *call)
+static struct value *list(const struct template_call *call)
 {
     if (!value_is(call->input, VALUE_MAP))
         return value_string(call->input) || needs_list(call) ? template_items(call->rendering, call->input) : NULL;
@@ -119,7 +119,7 @@ static struct value *list(const struct call *call)
     return pairs;
 }
 
-static struct value *reverse(const struct call *call)
+static struct value *reverse(const struct template_call *call)
 {
     g_autoptr(Value) items = template_items(call->rendering, call->input);
     g_autoptr(Value) reversed = value_new_list();
@@ -155,7 +155,7 @@ static struct value *sort_by(const struct value *items, const struct value *path
     return sorted;
 }
 
-static struct value *sort(const struct call *call)
+static struct value *sort(const struct template_call *call)
 {
     g_autoptr(Value) items = template_items(call->rendering, call->input);
 
@@ -163,7 +163,7 @@ static struct value *sort(const struct call *call)
                    coerce_truth(argument(call, 1, "case_sensitive")));
 }
 
-static struct value *dictsort(const struct call *call)
+static struct value *dictsort(const struct template_call *call)
 {
     if (!value_is(call->input, VALUE_MAP))
         return rendering_fail(call->rendering, "'dictsort' needs a map");
@@ -177,7 +177,7 @@ static struct value *dictsort(const struct call *call)
     return sort_by(pairs, position, false, coerce_truth(call->arguments[0]));
 }
 
-static struct value *groupby(const struct call *call)
+static struct value *groupby(const struct template_call *call)
 {
     struct value *groups = value_new_map();
 
@@ -189,7 +189,7 @@ static struct value *groupby(const struct call *call)
     return groups;
 }
 
-static struct value *select_items(const struct call *call)
+static struct value *select_items(const struct template_call *call)
 {
     bool by_attribute = g_str_has_suffix(call->name, "attr");
     bool wanted = g_str_has_prefix(call->name, "select");
@@ -206,7 +206,7 @@ static struct value *select_items(const struct call *call)
 }
 
 /* `batch` is given the size of each group, and `slice` the number of groups. */
-static struct value *divide(const struct call *call)
+static struct value *divide(const struct template_call *call)
 {
     double number = floor(coerce_number(call->arguments[0]));
 
@@ -231,7 +231,7 @@ static struct value *divide(const struct call *call)
     return groups;
 }
 
-static struct value *sum(const struct call *call)
+static struct value *sum(const struct template_call *call)
 {
     g_autoptr(Value) total = value_new_number(0);
     g_autoptr(Value) start = call->arguments[1] ? value_ref(call->arguments[1]) : value_new_number(0);
@@ -248,12 +248,12 @@ static struct value *sum(const struct call *call)
     return coerce_add(start, total);
 }
 
-static struct value *absolute(const struct call *call)
+static struct value *absolute(const struct template_call *call)
 {
     return value_new_number(fabs(coerce_number(call->input)));
 }
 
-static struct value *round_number(const struct call *call)
+static struct value *round_number(const struct template_call *call)
 {
     double factor = pow(10, coerce_truth(call->arguments[0]) ? coerce_number(call->arguments[0]) : 0);
     double scaled = coerce_number(call->input) * factor;
@@ -264,7 +264,7 @@ static struct value *round_number(const struct call *call)
 }
 
 /* Both read as much as is a number, as parseInt() and parseFloat() do. */
-static struct value *parse_leading_number(const struct call *call)
+static struct value *parse_leading_number(const struct template_call *call)
 {
     g_autoptr(Value) text = coerce_text(call->input);
     const char *start = coerce_skip_space(value_string(text), value_string(text) + value_string_length(text));
@@ -278,7 +278,7 @@ static struct value *parse_leading_number(const struct call *call)
     return end == (is_integer ? start : decimal) ? value_ref(argument(call, 0, "default")) : value_new_number(number);
 }
 
-static struct value *to_fixed(const struct call *call)
+static struct value *to_fixed(const struct template_call *call)
 {
     enum { DIGITS_MAX = 100 };
     int digits = (int)template_position(call->arguments[0], DIGITS_MAX, 0);
@@ -291,7 +291,7 @@ static struct value *to_fixed(const struct call *call)
     return value_new_format("%.*f", digits, is_half ? nextafter(number, number * 2) : number);
 }
 
-static struct value *slice_method(const struct call *call)
+static struct value *slice_method(const struct template_call *call)
 {
     size_t count = value_count(call->input);
 
@@ -299,7 +299,7 @@ static struct value *slice_method(const struct call *call)
                        template_position(call->arguments[1], count, count));
 }
 
-static struct value *search(const struct call *call)
+static struct value *search(const struct template_call *call)
 {
     size_t index = template_position(call->arguments[1], value_count(call->input), 0);
 
@@ -347,7 +347,7 @@ bool template_test(struct rendering *rendering, const char *name, const struct v
         if (strcmp(name, tests[i].name) == 0)
             return tests[i].holds;
     if (strcmp(name, "lower") == 0 || strcmp(name, "upper") == 0) {
-        struct call call = {.rendering = rendering, .name = name, .input = input};
+        struct template_call call = {.rendering = rendering, .name = name, .input = input};
         g_autoptr(Value) changed = template_find(text_filters, name)->apply(&call);
         return value_equal(changed, input);
     }

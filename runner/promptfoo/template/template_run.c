@@ -181,12 +181,12 @@ static void run_for(struct rendering *rendering, const struct node *node, GStrin
 
 /* Evaluates the children of `node` from `first` on. The list that is returned owns them. */
 static GPtrArray *gather_arguments(struct rendering *rendering, const struct node *node, size_t first,
-                                   struct call *call)
+                                   struct template_call *call)
 {
     GPtrArray *owned = g_ptr_array_new_with_free_func((GDestroyNotify)value_unref);
     const struct node *child;
 
-    *call = (struct call){.rendering = rendering, .name = value_string(node->name)};
+    *call = (struct template_call){.rendering = rendering, .name = value_string(node->name)};
     for (size_t i = first; (child = node_child(node, i)); i++) {
         if (call->count == CALL_ARGUMENTS_MAX) {
             rendering_fail(rendering, "'%s' is given more than %d arguments", call->name, CALL_ARGUMENTS_MAX);
@@ -204,7 +204,7 @@ static GPtrArray *gather_arguments(struct rendering *rendering, const struct nod
     return owned;
 }
 
-static void bind_parameter(struct rendering *rendering, const struct node *parameter, const struct call *call,
+static void bind_parameter(struct rendering *rendering, const struct node *parameter, const struct template_call *call,
                            size_t position)
 {
     const char *name = value_string(parameter->name);
@@ -216,7 +216,7 @@ static void bind_parameter(struct rendering *rendering, const struct node *param
     scope_set(rendering->scope, name, item);
 }
 
-static struct value *run_macro(struct rendering *rendering, const struct node *macro, const struct call *call,
+static struct value *run_macro(struct rendering *rendering, const struct node *macro, const struct template_call *call,
                                struct scope scope)
 {
     struct scope *previous = rendering->scope;
@@ -236,7 +236,7 @@ static struct value *run_macro(struct rendering *rendering, const struct node *m
     return text;
 }
 
-static struct value *make_range(const struct call *call)
+static struct value *make_range(const struct template_call *call)
 {
     double start = call->count > 1 ? coerce_number(call->arguments[0]) : 0;
     double stop = coerce_number(call->arguments[call->count > 1]);
@@ -253,7 +253,7 @@ static struct value *make_range(const struct call *call)
 
 static struct value *call_function(struct rendering *rendering, const struct node *node, const struct node *caller)
 {
-    struct call call;
+    struct template_call call;
     G_GNUC_UNUSED g_autoptr(GPtrArray) owned = gather_arguments(rendering, node, 0, &call);
     const struct node *macro = rendering->macros ? g_hash_table_lookup(rendering->macros, call.name) : NULL;
 
@@ -275,7 +275,7 @@ const struct template_function *template_find(const struct template_function *ta
     return table->name ? table : NULL;
 }
 
-static struct value *apply_filter(const struct call *call)
+static struct value *apply_filter(const struct template_call *call)
 {
     const struct template_function *filter = template_find(text_filters, call->name);
 
@@ -286,7 +286,7 @@ static struct value *apply_filter(const struct call *call)
                           strcmp(call->name, "tojson") == 0 ? " (Nunjucks calls it 'dump')" : "");
 }
 
-static struct value *apply_method(const struct call *call)
+static struct value *apply_method(const struct template_call *call)
 {
     static const struct template_function *const tables[VALUE_MAP + 1] = {
         [VALUE_NUMBER] = number_methods, [VALUE_STRING] = text_methods, [VALUE_LIST] = list_methods};
@@ -313,7 +313,7 @@ static bool escapes_safe_text(const struct node *node)
 static struct value *apply(struct rendering *rendering, const struct node *node)
 {
     g_autoptr(Value) input = evaluate(rendering, node_child(node, 0));
-    struct call call;
+    struct template_call call;
     G_GNUC_UNUSED g_autoptr(GPtrArray) owned = gather_arguments(rendering, node, 1, &call);
     bool walks_input = !value_string_is(node->name, "length");
     g_autoptr(Value) ordered = walks_input ? coerce_key_order(input) : value_ref(input);

@@ -19,7 +19,7 @@ bool rendering_spend(struct rendering *rendering, double steps);
 bool rendering_fits(struct rendering *rendering, double bytes);
 
 /* The use of a filter, a method or a test. */
-struct call {
+struct template_call {
     struct rendering *rendering;
     const char *name;
     const struct value *input;
@@ -32,7 +32,7 @@ struct call {
 /* A row in a table of filters or methods. The last row is empty. */
 struct template_function {
     const char *name;
-    struct value *(*apply)(const struct call *call);
+    struct value *(*apply)(const struct template_call *call);
 };
 
 extern const struct template_function text_filters[];

@@ -23,7 +23,7 @@ static const char *end_of(const struct value *text)
 }
 
 /* The input of a filter that needs text. Nothing, and false, count as empty. */
-static struct value *input_text(const struct call *call)
+static struct value *input_text(const struct template_call *call)
 {
     if (value_is(call->input, VALUE_STRING))
         return value_ref(call->input);
@@ -38,7 +38,7 @@ static double number_or(const struct value *argument, double otherwise)
     return coerce_truth(argument) ? coerce_number(argument) : otherwise;
 }
 
-static void append_spaces(const struct call *call, GString *out, double count)
+static void append_spaces(const struct template_call *call, GString *out, double count)
 {
     if (count > 0 && rendering_fits(call->rendering, (double)out->len + count))
         g_string_append_printf(out, "%*s", (int)ceil(count), "");
@@ -52,7 +52,7 @@ static void append_upper(GString *out, const char *text, size_t length)
     g_string_append(out, upper);
 }
 
-static struct value *upper(const struct call *call)
+static struct value *upper(const struct template_call *call)
 {
     g_autoptr(Value) text = input_text(call);
     GString *out = g_string_new(NULL);
@@ -61,14 +61,14 @@ static struct value *upper(const struct call *call)
     return finish(out);
 }
 
-static struct value *lower(const struct call *call)
+static struct value *lower(const struct template_call *call)
 {
     g_autoptr(Value) text = input_text(call);
 
     return finish(text_lower(value_string(text), value_string_length(text)));
 }
 
-static struct value *capitalize(const struct call *call)
+static struct value *capitalize(const struct template_call *call)
 {
     g_autoptr(Value) text = lower(call);
     bool each_word = strcmp(call->name, "title") == 0;
@@ -87,7 +87,7 @@ static struct value *capitalize(const struct call *call)
     return finish(out);
 }
 
-static struct value *trim(const struct call *call)
+static struct value *trim(const struct template_call *call)
 {
     if (!value_is(call->input, VALUE_STRING))
         return rendering_fail(call->rendering, "'trim' needs text, not %s", value_kind_name(value_kind(call->input)));
@@ -101,7 +101,7 @@ static struct value *trim(const struct call *call)
     return value_new_bytes(start, end - start);
 }
 
-static struct value *center(const struct call *call)
+static struct value *center(const struct template_call *call)
 {
     g_autoptr(Value) text = input_text(call);
     double spaces = number_or(call->arguments[0], 80) - (double)coerce_size(text);
@@ -113,7 +113,7 @@ static struct value *center(const struct call *call)
     return finish(out);
 }
 
-static struct value *indent(const struct call *call)
+static struct value *indent(const struct template_call *call)
 {
     g_autoptr(Value) text = input_text(call);
     double width = number_or(call->arguments[0], 4);
@@ -129,7 +129,7 @@ static struct value *indent(const struct call *call)
     return finish(out);
 }
 
-static struct value *truncate_text(const struct call *call)
+static struct value *truncate_text(const struct template_call *call)
 {
     g_autoptr(Value) text = input_text(call);
     double limit = number_or(call->arguments[0], 255);
@@ -154,14 +154,14 @@ static struct value *truncate_text(const struct call *call)
     return finish(out);
 }
 
-static struct value *as_text(const struct call *call)
+static struct value *as_text(const struct template_call *call)
 {
     if (strcmp(call->name, "string") == 0 && !coerce_is_present(call->input))
         return rendering_fail(call->rendering, "'string' needs a value");
     return coerce_is_present(call->input) ? coerce_text(call->input) : value_new_string("");
 }
 
-static struct value *escape(const struct call *call)
+static struct value *escape(const struct template_call *call)
 {
     static const char special[] = "&\"'<>\\";
     static const char *const entities[] = {"&amp;", "&quot;", "&#39;", "&lt;", "&gt;", "&#92;"};
@@ -185,7 +185,7 @@ static void append_encoded(GString *out, const struct value *item)
     g_string_append_uri_escaped(out, value_string(text), "!*'()", false);
 }
 
-static struct value *urlencode(const struct call *call)
+static struct value *urlencode(const struct template_call *call)
 {
     GString *out = g_string_new(NULL);
 
@@ -202,7 +202,7 @@ static struct value *urlencode(const struct call *call)
     return finish(out);
 }
 
-static struct value *wordcount(const struct call *call)
+static struct value *wordcount(const struct template_call *call)
 {
     g_autoptr(Value) text = input_text(call);
     bool in_word = false;
@@ -216,7 +216,7 @@ static struct value *wordcount(const struct call *call)
     return count > 0 ? value_new_number(count) : value_new_null();
 }
 
-static struct value *replace_matches(const struct call *call, const struct value *text, const char *source,
+static struct value *replace_matches(const struct template_call *call, const struct value *text, const char *source,
                                      const char *flags, const char *replacement)
 {
     enum { STEPS_A_COMPILATION = 200 };
@@ -232,14 +232,14 @@ static struct value *replace_matches(const struct call *call, const struct value
     return out ? finish(out) : rendering_fail(call->rendering, "%s", error->message);
 }
 
-static struct value *nl2br(const struct call *call)
+static struct value *nl2br(const struct template_call *call)
 {
     g_autoptr(Value) text = input_text(call);
 
     return replace_matches(call, text, "\\r?\\n", "g", "<br />\n");
 }
 
-static struct value *striptags(const struct call *call)
+static struct value *striptags(const struct template_call *call)
 {
     static const char *const keeping_lines[][2] = {{"^ +| +$", ""}, {" +", " "}, {"\\r\\n", "\n"}, {"\\n{3,}", "\n\n"}};
     g_autoptr(Value) text = input_text(call);
@@ -256,7 +256,7 @@ static struct value *striptags(const struct call *call)
 }
 
 /* Replaces up to `limit` occurrences of the first argument, or all if that is negative. */
-static struct value *replace_up_to(const struct call *call, double limit)
+static struct value *replace_up_to(const struct template_call *call, double limit)
 {
     g_autoptr(Value) text = coerce_text(call->input);
     g_autoptr(Value) old = coerce_text(call->arguments[0]);
@@ -285,19 +285,19 @@ static struct value *replace_up_to(const struct call *call, double limit)
     return finish(g_string_append_len(out, copied, end - copied));
 }
 
-static struct value *replace_filter(const struct call *call)
+static struct value *replace_filter(const struct template_call *call)
 {
     if (!value_is(call->input, VALUE_STRING) && !value_is(call->input, VALUE_NUMBER))
         return value_ref(call->input);
     return replace_up_to(call, call->arguments[2] ? coerce_number(call->arguments[2]) : -1);
 }
 
-static struct value *replace_method(const struct call *call)
+static struct value *replace_method(const struct template_call *call)
 {
     return replace_up_to(call, strcmp(call->name, "replaceAll") == 0 ? -1 : 1);
 }
 
-static struct value *split(const struct call *call)
+static struct value *split(const struct template_call *call)
 {
     g_autoptr(Value) separator = coerce_text(call->arguments[0]);
     double limit = call->arguments[1] ? coerce_number(call->arguments[1]) : INFINITY;
@@ -315,7 +315,7 @@ static struct value *split(const struct call *call)
     return parts;
 }
 
-static struct value *search(const struct call *call)
+static struct value *search(const struct template_call *call)
 {
     g_autoptr(Value) part = coerce_text(call->arguments[0]);
     const char *text = value_string(call->input);
@@ -331,7 +331,7 @@ static struct value *search(const struct call *call)
     return value_new_bool(strcmp(call->name, "startsWith") == 0 ? found == text : found != NULL);
 }
 
-static struct value *slice(const struct call *call)
+static struct value *slice(const struct template_call *call)
 {
     size_t length = coerce_size(call->input);
 
@@ -339,7 +339,7 @@ static struct value *slice(const struct call *call)
                             template_position(call->arguments[1], length, length));
 }
 
-static struct value *substring(const struct call *call)
+static struct value *substring(const struct template_call *call)
 {
     size_t length = coerce_size(call->input);
     size_t from = coerce_number(call->arguments[0]) < 0 ? 0 : template_position(call->arguments[0], length, 0);
@@ -348,7 +348,7 @@ static struct value *substring(const struct call *call)
     return coerce_substring(call->input, MIN(from, to), MAX(from, to));
 }
 
-static struct value *repeat(const struct call *call)
+static struct value *repeat(const struct template_call *call)
 {
     double times = value_string_length(call->input) ? floor(coerce_number(call->arguments[0])) : 0;
 
@@ -360,7 +360,7 @@ static struct value *repeat(const struct call *call)
     return finish(out);
 }
 
-static struct value *load(const struct call *call)
+static struct value *load(const struct template_call *call)
 {
     g_autoptr(Value) text = coerce_text(call->input);
     g_autoptr(GError) error = NULL;
@@ -369,7 +369,7 @@ static struct value *load(const struct call *call)
     return loaded ? loaded : rendering_fail(call->rendering, "'load' needs JSON: %s", error->message);
 }
 
-static struct value *dump(const struct call *call)
+static struct value *dump(const struct template_call *call)
 {
     enum { INDENT_MAX = 10 };
     const struct value *spacing = call->arguments[0];
