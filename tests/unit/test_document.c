@@ -362,6 +362,16 @@ static void add_claim_on_model(struct run_result *report, const char *name, cons
     g_ptr_array_add(run_find_entry(report, "KB1")->claims, claim);
 }
 
+/* fields.pcre spells them again. */
+TEST(every_verdict_is_known_as_a_stamp)
+{
+    for (const char *const *name = verdict_names + 1; *name; name++) {
+        g_autofree char *stamp = g_strconcat(*name, " on mellea 0.7.0", NULL);
+        assert_true(field_is_verdict(stamp));
+    }
+    assert_false(field_is_verdict("approved on mellea 0.7.0"));
+}
+
 TEST(a_verdict_names_each_model_and_its_oldest_recording)
 {
     g_autoptr(Document) document = load("KB1: a\nLast-validated: never\n");
@@ -452,6 +462,7 @@ int main(void)
         cmocka_unit_test(a_stamp_goes_to_the_right_place),
         cmocka_unit_test(stamping_changes_only_its_fields_and_twice_is_once),
         cmocka_unit_test(utf16_stays_utf16),
+        cmocka_unit_test(every_verdict_is_known_as_a_stamp),
         cmocka_unit_test(a_verdict_names_each_model_and_its_oldest_recording),
         cmocka_unit_test(a_report_that_does_not_fit_stamps_nothing),
         cmocka_unit_test(a_date_is_read_only_if_it_names_one_day),
