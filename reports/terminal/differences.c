@@ -1,7 +1,7 @@
 #include "reports/terminal/differences.h"
 
 #include "core/text.h"
-#include "reports/views/compare.h"
+#include "reports/compare_phrases.h"
 
 #include <string.h>
 
