@@ -1,6 +1,7 @@
 #include "core/csv.h"
 
 #include "core/file.h"
+#include "core/value_loading.h"
 
 #include <csv.h>
 #include <string.h>
@@ -10,11 +11,25 @@ struct table {
     struct value *cells;
     struct value *rows; /* lists of cells */
     bool is_blank;
+    size_t cell_count; /* of the finished rows, with the cells that short ones will be given */
 };
+
+static bool check_size(const struct table *table, GError **error)
+{
+    struct place file = {.file = table->place.file};
+
+    if (table->cell_count + value_count(table->cells) > CSV_CELLS_MAX)
+        return fail_at(error, file, "this CSV has more than the limit of %d cells", CSV_CELLS_MAX);
+    return value_count(table->rows) <= TABLE_ROWS_MAX + 1 ||
+           fail_at(error, file, "this CSV has more than the limit of %d rows", TABLE_ROWS_MAX);
+}
 
 static void end_cell(void *text, size_t length, void *data)
 {
     struct table *table = data;
+
+    if (!check_size(table, NULL))
+        return;
     struct value *cell = value_append_take(table->cells, value_set_place(value_new_bytes(text, length), table->place));
 
     table->is_blank &= strspn(value_string(cell), " \t") == length;
@@ -24,6 +39,10 @@ static void end_row(G_GNUC_UNUSED int terminator, void *data)
 {
     struct table *table = data;
 
+    if (!check_size(table, NULL))
+        return;
+    if (!table->is_blank && value_count(table->rows))
+        table->cell_count += MAX(value_count(table->cells), value_count(value_at(table->rows, 0)));
     if (!table->is_blank)
         value_append(table->rows, value_set_place(table->cells, table->place));
     value_unref(table->cells);
@@ -88,7 +107,7 @@ static bool split(const GString *text, struct table *table, GError **error)
     if (!has_spaced_header(line, separator_of(text->str)))
         csv_set_space_func(&parser, never_space);
     csv_set_blk_size(&parser, text->len + 1);
-    for (unsigned number = 1 + skips_line; valid && *line; number++) {
+    for (unsigned number = 1 + skips_line; valid && *line && check_size(table, NULL); number++) {
         size_t length = strcspn(line, "\n");
         length += line[length] == '\n';
         table->place.line = table->place.line ? table->place.line : number;
@@ -97,6 +116,8 @@ static bool split(const GString *text, struct table *table, GError **error)
     }
     valid = valid && csv_fini(&parser, end_cell, end_row, table) == 0;
     csv_free(&parser);
+    if (!check_size(table, error))
+        return false;
     if (valid)
         return true;
     fail_at(error, table->place, "invalid CSV: a quote in this row is misplaced or never closed");
@@ -154,7 +175,7 @@ struct value *csv_load(const char *path, GError **error)
     if (!text)
         return NULL;
     g_autoptr(Value) rows = value_set_place(value_new_list(), (struct place){g_intern_string(path), 1, 0});
-    struct table table = {{value_place(rows).file, 0, 0}, value_new_list(), rows, true};
+    struct table table = {{value_place(rows).file, 0, 0}, value_new_list(), rows, .is_blank = true};
     bool valid = split(text, &table, error);
 
     value_unref(table.cells);

@@ -1,4 +1,4 @@
-/* Strict JSON (RFC 8259): the door to cJSON.
+/* Strict JSON (RFC 8259).
  *
  * Reading accepts what JavaScript's JSON.parse() accepts: the last of two equal keys wins, and \u0000 is kept. Half a
  * surrogate pair becomes U+FFFD. Writing matches JSON.stringify(), except that an integer too large for a double
@@ -12,7 +12,7 @@ struct value *json_parse(const char *text, size_t length, GError **error);
 /* What a string holds. NULL if that is not JSON, or the value is no string. */
 struct value *json_from_text(const struct value *text);
 
-/* Whether the text was refused for its depth, and so may be JSON all the same. */
+/* Whether the text was refused for its depth or size, and so may be JSON all the same. */
 bool json_error_is_limit(const GError *error);
 
 /* Reads a file. Each value gets its place, and so does an error. */

@@ -1,52 +1,108 @@
-/* cJSON takes tokens that JSON forbids, cuts strings at NUL and forgets positions. So a scan checks and notes the
- * tokens first, cJSON then reads the structure and the escapes, and the two are joined into values. */
+/* Values are built straight from the text: a library's tree in between would be twice their size. */
 #include "core/json.h"
 
 #include "core/file.h"
+#include "core/value_loading.h"
 
-#include <cJSON.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { JSON_ERROR_TOO_DEEP = -1 }; /* no code of a system error */
+#define MISPLACED "a missing or misplaced value, comma or bracket"
 
-/* The start of a key or a value. */
-struct token {
-    unsigned offset;
-    unsigned line;
-    unsigned column;
-};
+enum { JSON_ERROR_LIMIT = -1 }; /* no code of a system error */
+/* Short keys among the first of a map are names that a file repeats. Others are more likely data. */
+enum { NAME_BYTES_MAX = 40, NAMES_IN_A_MAP_MAX = 64 };
+enum { EXACT_DIGITS_MAX = 15, RELEASED_BYTES = 1 << 20 };
 
 struct reader {
-    const char *text;
-    const char *end;
     const char *cursor;
+    const char *end;
     struct place place; /* of `counted` */
     const char *counted;
-    GArray *tokens;
-    size_t next_token;
-    char *edited; /* a copy of the text, if it had escapes that cJSON cannot take */
+    const char *kept; /* the text of a file is gone before this */
+    GString *text;    /* the last string that was read */
+    GError **error;
 };
 
 static struct place place_of(struct reader *reader, const char *position)
 {
-    for (; reader->counted < position; reader->counted++) {
-        if (*reader->counted == '\n') {
-            reader->place.line++;
-            reader->place.column = 1;
-        } else if ((*reader->counted & 0xC0) != 0x80) {
-            reader->place.column++;
-        }
+    struct place place = reader->place;
+
+    for (const char *at = reader->counted; at < position; at++) {
+        place.line += *at == '\n';
+        place.column = *at == '\n' ? 1 : place.column + ((*at & 0xC0) != 0x80);
     }
-    return reader->place;
+    reader->counted = position;
+    return reader->place = place;
 }
 
-static bool invalid(struct reader *reader, const char *position, const char *cause, GError **error)
+/* Where a value starts, if it is in a file. That text is ours, so what has been read goes back to the system. */
+static struct place here(struct reader *reader)
+{
+    if (!reader->place.file)
+        return (struct place){};
+    struct place place = place_of(reader, reader->cursor);
+
+    while (reader->cursor - reader->kept > 2 * RELEASED_BYTES) {
+        reader->kept += -(uintptr_t)reader->kept % RELEASED_BYTES;
+        madvise((void *)reader->kept, RELEASED_BYTES, MADV_DONTNEED);
+        reader->kept += RELEASED_BYTES;
+    }
+    return place;
+}
+
+static bool refuse(struct reader *reader, const char *position, const char *what, const char *cause)
 {
     struct place place = place_of(reader, position);
 
     if (place.file)
-        return fail_at(error, place, "invalid JSON: %s", cause);
-    return fail(error, "invalid JSON at line %u, column %u: %s", place.line, place.column, cause);
+        return fail_at(reader->error, place, "%s: %s", what, cause);
+    return fail(reader->error, "%s at line %u, column %u: %s", what, place.line, place.column, cause);
+}
+
+static bool invalid(struct reader *reader, const char *position, const char *cause)
+{
+    return refuse(reader, position, "invalid JSON", cause);
+}
+
+static bool past_limit(struct reader *reader, const char *cause)
+{
+    refuse(reader, reader->cursor, "cannot read this JSON", cause);
+    if (reader->error)
+        (*reader->error)->code = JSON_ERROR_LIMIT;
+    return false;
+}
+
+static bool skip(struct reader *reader, char wanted)
+{
+    bool found = reader->cursor < reader->end && *reader->cursor == wanted;
+
+    reader->cursor += found;
+    return found;
+}
+
+static bool is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+static void skip_space(struct reader *reader)
+{
+    const char *at = reader->cursor;
+
+    while (at < reader->end && is_space(*at))
+        at++;
+    reader->cursor = at;
+}
+
+static bool skip_digits(struct reader *reader)
+{
+    const char *start = reader->cursor;
+
+    while (reader->cursor < reader->end && g_ascii_isdigit(*reader->cursor))
+        reader->cursor++;
+    return reader->cursor > start;
 }
 
 /* Returns the UTF-16 unit of a \uXXXX escape, or -1. */
@@ -64,271 +120,228 @@ static int escaped_unit(const char *escape, const char *end)
     return unit;
 }
 
-/* Where the position is in the copy. An edit is as long as what it replaces, so that offsets hold. */
-static char *editable(struct reader *reader, const char *position)
+static bool read_escape(struct reader *reader, bool is_key)
 {
-    if (!reader->edited)
-        reader->edited = g_memdup2(reader->text, reader->end - reader->text);
-    return reader->edited + (position - reader->text);
-}
-
-static bool scan_escape(struct reader *reader, GError **error)
-{
+    static const char letters[] = "\"\\/bfnrt";
     const char *escape = reader->cursor;
-    int unit = escaped_unit(escape, reader->end);
+    const char *letter = escape + 1 < reader->end && escape[1] ? strchr(letters, escape[1]) : NULL;
+    int code = letter ? "\"\\/\b\f\n\r\t"[letter - letters] : escaped_unit(escape, reader->end);
 
-    if (unit < 0) {
-        reader->cursor += 2;
-        return (escape + 1 < reader->end && escape[1] && strchr("\"\\/bfnrt", escape[1])) ||
-               invalid(reader, escape, "unknown escape", error);
-    }
-    if ((unit & 0xFC00) == 0xD800 && (escaped_unit(escape + 6, reader->end) & 0xFC00) == 0xDC00)
+    if (code < 0)
+        return invalid(reader, escape, "unknown escape");
+    reader->cursor += letter ? 2 : 6;
+    int low = (code & 0xFC00) == 0xD800 ? escaped_unit(reader->cursor, reader->end) : -1;
+    if ((low & 0xFC00) == 0xDC00) {
+        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
         reader->cursor += 6;
-    else if ((unit & 0xF800) == 0xD800)
-        memcpy(editable(reader, escape), "\\ufffd", 6);
-    else if (unit == 0)
-        memcpy(editable(reader, escape), HIDDEN_NUL "\xC0\xC0\xC0\xC0", 6);
-    reader->cursor += 6;
+    }
+    if (code == 0 && is_key)
+        g_string_append(reader->text, HIDDEN_NUL);
+    else
+        g_string_append_unichar(reader->text, g_unichar_validate(code) ? code : 0xFFFD);
     return true;
 }
 
-static bool scan_string(struct reader *reader, GError **error)
-{
-    const char *start = reader->cursor++;
-
-    while (reader->cursor < reader->end && *reader->cursor != '"') {
-        if ((unsigned char)*reader->cursor < 0x20)
-            return invalid(reader, reader->cursor, "a line break or control code inside a string", error);
-        if (*reader->cursor != '\\')
-            reader->cursor++;
-        else if (!scan_escape(reader, error))
-            return false;
-    }
-    if (reader->cursor == reader->end)
-        return invalid(reader, start, "a string is not closed", error);
-    reader->cursor++;
-    return true;
-}
-
-static bool skip(const char **cursor, const char *end, char one, char other)
-{
-    bool found = *cursor < end && (**cursor == one || **cursor == other);
-
-    *cursor += found;
-    return found;
-}
-
-static bool skip_digits(const char **cursor, const char *end)
-{
-    const char *start = *cursor;
-
-    while (*cursor < end && g_ascii_isdigit(**cursor))
-        ++*cursor;
-    return *cursor > start;
-}
-
-/* Returns the length of the number at `start`, or 0. */
-static size_t number_length(const char *start, const char *end)
-{
-    const char *cursor = start;
-
-    skip(&cursor, end, '-', '-');
-    if (!skip(&cursor, end, '0', '0') && !skip_digits(&cursor, end))
-        return 0;
-    if (skip(&cursor, end, '.', '.') && !skip_digits(&cursor, end))
-        return 0;
-    if (skip(&cursor, end, 'e', 'E')) {
-        skip(&cursor, end, '+', '-');
-        if (!skip_digits(&cursor, end))
-            return 0;
-    }
-    return cursor - start;
-}
-
-static size_t word_length(const char *start, const char *end)
-{
-    const char *word = *start == 't' ? "true" : *start == 'f' ? "false" : "null";
-    size_t length = strlen(word);
-
-    return (size_t)(end - start) >= length && memcmp(start, word, length) == 0 ? length : 0;
-}
-
-static bool scan_literal(struct reader *reader, GError **error)
+static bool read_string(struct reader *reader, bool is_key)
 {
     const char *start = reader->cursor;
-    size_t length = g_ascii_isalpha(*start) ? word_length(start, reader->end) : number_length(start, reader->end);
 
-    reader->cursor += length;
-    if (length == 0 || (reader->cursor < reader->end && !strchr(" \t\r\n,]}", *reader->cursor)))
-        return invalid(reader, start, "unexpected text", error);
-    /* cJSON reads no more than 63 characters of a number. Its value is taken from the text in any case. */
-    if (length > 60)
-        *(char *)memset(editable(reader, start), ' ', length) = '0';
-    return true;
+    if (!skip(reader, '"'))
+        return invalid(reader, start, MISPLACED);
+    g_string_truncate(reader->text, 0);
+    do {
+        const char *at = reader->cursor;
+
+        while (at < reader->end && *at != '"' && *at != '\\' && (unsigned char)*at >= 0x20)
+            at++;
+        g_string_append_len(reader->text, reader->cursor, at - reader->cursor);
+        reader->cursor = at;
+        if (skip(reader, '"'))
+            return true;
+        if (at == reader->end)
+            return invalid(reader, start, "a string is not closed");
+        if (*at != '\\')
+            return invalid(reader, at, "a line break or control code inside a string");
+    } while (read_escape(reader, is_key));
+    return false;
 }
 
-static bool scan(struct reader *reader, GError **error)
+static struct value *read_number(struct reader *reader)
 {
-    int depth = 0;
+    const char *start = reader->cursor;
 
-    while (reader->cursor < reader->end) {
-        char c = *reader->cursor;
+    skip(reader, '-');
+    if (!skip(reader, '0') && !skip_digits(reader))
+        return NULL;
+    const char *point = reader->cursor;
+    if (skip(reader, '.') && !skip_digits(reader))
+        return NULL;
+    if (skip(reader, 'e') || skip(reader, 'E')) {
+        if (!skip(reader, '+'))
+            skip(reader, '-');
+        if (!skip_digits(reader))
+            return NULL;
+    }
+    const GString *digits = g_string_append_len(g_string_truncate(reader->text, 0), start, reader->cursor - start);
+    bool is_count = point == reader->cursor && *start != '-' && digits->len <= EXACT_DIGITS_MAX;
+    double number = is_count ? (double)g_ascii_strtoull(digits->str, NULL, 10) : g_ascii_strtod(digits->str, NULL);
 
-        if (c == ' ' || c == '\n' || c == ',' || c == ':' || c == '\r' || c == '\t' || c == ']' || c == '}') {
-            depth -= c == ']' || c == '}';
-            reader->cursor++;
-            continue;
-        }
-        struct place place = reader->place.file ? place_of(reader, reader->cursor) : (struct place){0};
-        g_array_append_vals(reader->tokens, &(struct token){reader->cursor - reader->text, place.line, place.column},
-                            1);
-        if (c == '[' || c == '{') {
-            if (++depth > VALUE_DEPTH_MAX) {
-                invalid(reader, reader->cursor, "nested deeper than the limit of 256 levels", error);
-                if (error)
-                    (*error)->code = JSON_ERROR_TOO_DEEP;
-                return false;
-            }
-            reader->cursor++;
-        } else if (!(c == '"' ? scan_string(reader, error) : scan_literal(reader, error))) {
+    return value_new_spelled_number(number, digits->str, digits->len);
+}
+
+static struct value *read_word(struct reader *reader)
+{
+    const char *word = *reader->cursor == 't' ? "true" : *reader->cursor == 'f' ? "false" : "null";
+
+    for (const char *letter = word; *letter; letter++)
+        if (!skip(reader, *letter))
+            return NULL;
+    return *word == 'n' ? value_new_null() : value_new_bool(*word == 't');
+}
+
+static struct value *read_scalar(struct reader *reader)
+{
+    const char *start = reader->cursor;
+
+    if (start == reader->end || strchr("\",:]}", *start))
+        return read_string(reader, false) ? value_new_bytes(reader->text->str, reader->text->len) : NULL;
+    g_autoptr(Value) literal = g_ascii_isalpha(*start) ? read_word(reader) : read_number(reader);
+
+    if (literal && (reader->cursor == reader->end || strchr(" \t\r\n,]}", *reader->cursor)))
+        return g_steal_pointer(&literal);
+    invalid(reader, start, "unexpected text");
+    return NULL;
+}
+
+static struct value *read_value(struct reader *reader, int depth);
+
+static bool read_member(struct reader *reader, struct value *map, int depth)
+{
+    struct place place = here(reader);
+
+    if (!read_string(reader, true))
+        return false;
+    bool is_name = place.file && reader->text->len <= NAME_BYTES_MAX && value_count(map) < NAMES_IN_A_MAP_MAX;
+    const char *name = is_name ? g_intern_string(reader->text->str) : NULL;
+    g_autofree char *key = name ? NULL : g_strdup(reader->text->str);
+
+    skip_space(reader);
+    if (!skip(reader, ':'))
+        return invalid(reader, reader->cursor, MISPLACED);
+    struct value *item = read_value(reader, depth);
+    if (item && name)
+        value_set_interned_take(map, name, place, item);
+    else if (item)
+        value_set_placed_take(map, key, place, item);
+    return item != NULL;
+}
+
+static bool read_items(struct reader *reader, struct value *container, int depth)
+{
+    bool is_map = value_is(container, VALUE_MAP);
+
+    if (depth > VALUE_DEPTH_MAX)
+        return past_limit(reader, "it is nested deeper than the limit of 256 levels");
+    reader->cursor++;
+    skip_space(reader);
+    if (skip(reader, is_map ? '}' : ']'))
+        return true;
+    do {
+        skip_space(reader);
+        struct value *item = is_map ? NULL : read_value(reader, depth);
+        if (is_map ? !read_member(reader, container, depth) : !item)
             return false;
+        if (item)
+            value_append_take(container, item);
+    } while (skip(reader, ','));
+    return skip(reader, is_map ? '}' : ']') || invalid(reader, reader->cursor, MISPLACED);
+}
+
+/* Reads the white space on both sides too. */
+static struct value *read_value(struct reader *reader, int depth)
+{
+    skip_space(reader);
+    struct place place = here(reader);
+    char first = reader->cursor < reader->end ? *reader->cursor : '\0';
+    g_autoptr(Value) item = first == '{' ? value_new_map() : first == '[' ? value_new_list() : read_scalar(reader);
+
+    if (!item || (value_is_container(item) && !read_items(reader, item, depth + 1)))
+        return NULL;
+    skip_space(reader);
+    return value_set_place(place.file ? value_shrink_take(g_steal_pointer(&item)) : g_steal_pointer(&item), place);
+}
+
+/* Counted before any is built, so that a refusal costs no memory. A value starts a line of JSONL, or follows a comma
+ * or an opening bracket. */
+static bool check_count(struct reader *reader)
+{
+    size_t count = 0;
+    bool in_string = false;
+    bool expects_value = true;
+
+    if (reader->end - reader->cursor < 2 * JSON_VALUES_MAX)
+        return true;
+    for (const char *at = reader->cursor; at < reader->end; at++) {
+        if (in_string) {
+            in_string = *at != '"';
+            at += *at == '\\' && at + 1 < reader->end;
+        } else if (*at == '\n') {
+            expects_value |= at + 1 < reader->end && !is_space(at[1]);
+        } else if (!is_space(*at)) {
+            count += expects_value && *at != ']' && *at != '}';
+            expects_value = *at == ',' || *at == '[' || *at == '{';
+            in_string = *at == '"';
         }
     }
-    return true;
+    return count <= JSON_VALUES_MAX || past_limit(reader, "it has more than the limit of 20000000 values");
 }
 
-static struct place next_place(struct reader *reader, const char **start)
+static struct value *read_whole(struct reader *reader)
 {
-    const struct token *token = &g_array_index(reader->tokens, struct token, reader->next_token++);
+    g_autoptr(Value) root = read_value(reader, 0);
 
-    *start = reader->text + token->offset;
-    return (struct place){reader->place.file, token->line, token->column};
+    if (root && reader->cursor < reader->end) {
+        invalid(reader, reader->cursor, "more text after the value");
+        return NULL;
+    }
+    return g_steal_pointer(&root);
 }
 
-/* Drops the filler after each hidden NUL, and shows the NUL itself unless the text is a key. Returns the length. */
-static size_t restore_nuls(const struct reader *reader, char *text, bool is_key)
+static struct value *read_lines(struct reader *reader)
 {
-    char *to = text;
+    g_autoptr(Value) list = value_set_place(value_new_list(), reader->place);
 
-    if (!reader->edited)
-        return strlen(text);
-    for (const char *from = text; *from;) {
-        if (*from != HIDDEN_NUL[0]) {
-            *to++ = *from++;
+    for (const char *end = reader->end; reader->cursor < end; reader->cursor = reader->end + 1) {
+        reader->end = reader->cursor + strcspn(reader->cursor, "\n");
+        if (reader->cursor + strspn(reader->cursor, " \t") == reader->end)
             continue;
-        }
-        from += 6;
-        if (is_key)
-            to = stpcpy(to, HIDDEN_NUL);
-        else
-            *to++ = '\0';
+        bool has_room =
+            value_count(list) < TABLE_ROWS_MAX || past_limit(reader, "it has more than the limit of 1000000 rows");
+        struct value *item = has_room ? read_whole(reader) : NULL;
+        if (!item)
+            return NULL;
+        value_append_take(list, item);
+        if (reader->end == end)
+            break;
     }
-    *to = '\0';
-    return to - text;
+    return g_steal_pointer(&list);
 }
 
-static struct value *convert_scalar(const struct reader *reader, const cJSON *node, const char *start)
+static struct value *parse(const char *text, size_t length, const char *file, struct value *read(struct reader *),
+                           GError **error)
 {
-    if (cJSON_IsString(node))
-        return value_new_bytes(node->valuestring, restore_nuls(reader, node->valuestring, false));
-    if (cJSON_IsNumber(node)) {
-        size_t length = number_length(start, reader->end);
-        g_autofree char *digits = length > 60 ? g_strndup(start, length) : NULL;
-        return value_new_spelled_number(digits ? g_ascii_strtod(digits, NULL) : node->valuedouble, start, length);
-    }
-    return cJSON_IsBool(node) ? value_new_bool(cJSON_IsTrue(node)) : value_new_null();
-}
-
-/* Frees each child once it is converted, so that a large file is not held twice. */
-static struct value *convert(struct reader *reader, cJSON *node)
-{
-    const char *start;
-    struct place place = next_place(reader, &start);
-    bool is_map = cJSON_IsObject(node);
-
-    if (!is_map && !cJSON_IsArray(node))
-        return value_set_place(convert_scalar(reader, node, start), place);
-
-    struct value *container = value_set_place(is_map ? value_new_map() : value_new_list(), place);
-    for (cJSON *child; (child = node->child); cJSON_Delete(cJSON_DetachItemViaPointer(node, child))) {
-        if (is_map) {
-            struct place key_place = next_place(reader, &start);
-            restore_nuls(reader, child->string, true);
-            value_set_placed_take(container, child->string, key_place, convert(reader, child));
-        } else {
-            value_append_take(container, convert(reader, child));
-        }
-    }
-    return container;
-}
-
-static struct value *read_structure(struct reader *reader, struct place start, GError **error)
-{
-    const char *text = reader->edited ? reader->edited : reader->text;
-    const char *stop = text;
-    cJSON *root = cJSON_ParseWithLengthOpts(text, reader->end - reader->text, &stop, false);
-    struct value *result = NULL;
-
-    while (root && stop - text < reader->end - reader->text && g_ascii_isspace(*stop))
-        stop++;
-    const char *rest = reader->text + (stop - text);
-    reader->counted = reader->text;
-    reader->place = start;
-    if (root && rest == reader->end)
-        result = convert(reader, root);
-    else
-        invalid(reader, rest, root ? "more text after the value" : "a missing or misplaced value, comma or bracket",
-                error);
-    cJSON_Delete(root);
-    return result;
-}
-
-static struct value *parse(const char *text, size_t length, struct place start, GError **error)
-{
-    g_autoptr(GArray) tokens = g_array_sized_new(false, false, sizeof(struct token), MIN(length / 8, 1024));
-    struct reader reader = {text, text + length, text, start, text, tokens, 0, NULL};
-    struct value *result = NULL;
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    struct reader reader = {text, text + length, {g_intern_string(file), 1, 1}, text, text, scratch, error};
     const char *broken;
+    /* A file was checked as it was read. */
+    bool is_text = file || g_utf8_validate_len(text, length, &broken) || invalid(&reader, broken, "not UTF-8 text");
 
-    if (!g_utf8_validate_len(text, length, &broken))
-        invalid(&reader, broken, "not UTF-8 text", error);
-    else if (scan(&reader, error))
-        result = read_structure(&reader, start, error);
-    g_free(reader.edited);
-    return result;
+    return is_text && check_count(&reader) ? read(&reader) : NULL;
 }
 
 struct value *json_parse(const char *text, size_t length, GError **error)
 {
-    return parse(length ? text : "", length, (struct place){NULL, 1, 1}, error);
-}
-
-struct value *json_load(const char *path, GError **error)
-{
-    g_autoptr(GString) text = file_read_text(path, error);
-
-    return text ? parse(text->str, text->len, (struct place){g_intern_string(path), 1, 1}, error) : NULL;
-}
-
-struct value *json_load_lines(const char *path, GError **error)
-{
-    g_autoptr(GString) text = file_read_text(path, error);
-    struct place place = {g_intern_string(path), 1, 1};
-    g_autoptr(Value) list = value_set_place(value_new_list(), place);
-
-    if (!text)
-        return NULL;
-    for (const char *line = text->str; line < text->str + text->len; place.line++) {
-        size_t length = strcspn(line, "\n");
-        if (strspn(line, " \t") < length) {
-            struct value *item = parse(line, length, place, error);
-            if (!item)
-                return NULL;
-            value_append_take(list, item);
-        }
-        line += length + 1;
-    }
-    return g_steal_pointer(&list);
+    return parse(length ? text : "", length, NULL, read_whole, error);
 }
 
 struct value *json_from_text(const struct value *text)
@@ -336,7 +349,21 @@ struct value *json_from_text(const struct value *text)
     return value_string(text) ? json_parse(value_string(text), value_string_length(text), NULL) : NULL;
 }
 
+struct value *json_load(const char *path, GError **error)
+{
+    g_autoptr(GString) text = file_read_text(path, error);
+
+    return text ? parse(text->str, text->len, path, read_whole, error) : NULL;
+}
+
+struct value *json_load_lines(const char *path, GError **error)
+{
+    g_autoptr(GString) text = file_read_text(path, error);
+
+    return text ? parse(text->str, text->len, path, read_lines, error) : NULL;
+}
+
 bool json_error_is_limit(const GError *error)
 {
-    return error && error->code == JSON_ERROR_TOO_DEEP;
+    return error && error->code == JSON_ERROR_LIMIT;
 }

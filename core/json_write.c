@@ -1,4 +1,3 @@
-/* cJSON's printer changes doubles and large integers, and stops at NUL, so values are written here. */
 #include "core/json.h"
 #include "core/secrets.h"
 

@@ -1,5 +1,7 @@
 #include "core/value.h"
 
+#include "core/value_loading.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +13,8 @@ enum { INLINE_COUNT = 3 };
 struct member {
     char *key;
     struct value *item;
-    unsigned line;
+    unsigned line : 31;
+    bool is_interned : 1;
     guint16 column; /* 0 if it does not fit */
     guint16 start;  /* the key's first bytes, so that a search seldom has to fetch the key */
 };
@@ -45,7 +48,7 @@ static GHashTable **index_of(const struct value *map)
 
 static bool has_index(const struct value *map)
 {
-    return map->room > INLINE_COUNT && *index_of(map);
+    return map->slots != map->text && *index_of(map);
 }
 
 static struct value *value_new(enum value_kind kind, const char *text, size_t length)
@@ -107,44 +110,66 @@ struct value *value_new_format(const char *format, ...)
     return value_new_string(text);
 }
 
-static struct value *container_new(enum value_kind kind, size_t slot_size)
+static size_t slot_size(enum value_kind kind)
 {
-    struct value *self = g_malloc(sizeof *self + INLINE_COUNT * slot_size);
+    return kind == VALUE_MAP ? sizeof(struct member) : sizeof(struct value *);
+}
 
-    *self = (struct value){.kind = kind, .references = 1, .slots = self->text, .room = INLINE_COUNT};
+static struct value *container_new(enum value_kind kind, unsigned room)
+{
+    struct value *self = g_malloc(sizeof *self + room * slot_size(kind));
+
+    *self = (struct value){.kind = kind, .references = 1, .slots = self->text, .room = room};
     return self;
 }
 
 /* Adds a slot at the end, and returns it. */
-static void *container_extend(struct value *self, size_t slot_size)
+static void *container_extend(struct value *self)
 {
+    size_t size = slot_size(self->kind);
+
     if (self->count == self->room) {
         bool is_inline = self->slots == self->text;
 
-        self->room = is_inline ? 8 : self->room * 2;
-        self->slots = g_realloc_n(is_inline ? NULL : self->slots, self->room, slot_size);
+        self->room = MAX(self->room * 2, 8);
+        self->slots = g_realloc_n(is_inline ? NULL : self->slots, self->room, size);
         if (is_inline) {
-            memcpy(self->slots, self->text, INLINE_COUNT * slot_size);
+            memcpy(self->slots, self->text, self->count * size);
             *index_of(self) = NULL;
         }
     }
-    return (char *)self->slots + self->count++ * slot_size;
+    return (char *)self->slots + self->count++ * size;
+}
+
+struct value *value_shrink_take(struct value *self)
+{
+    /* An index needs the slots to be outside. */
+    if (!value_is_container(self) || self->count >= INDEXED_MEMBERS_MIN || self->count == INLINE_COUNT)
+        return self;
+    struct value *exact = value_set_place(container_new(self->kind, MAX(self->count, 1)), self->place);
+
+    memcpy(exact->slots, self->slots, self->count * slot_size(self->kind));
+    exact->count = self->count;
+    self->count = 0;
+    value_unref(self);
+    return exact;
 }
 
 struct value *value_new_list(void)
 {
-    return container_new(VALUE_LIST, sizeof(struct value *));
+    return container_new(VALUE_LIST, INLINE_COUNT);
 }
 
 static void member_clear(struct member *member)
 {
-    g_free(member->key);
+    if (!member->is_interned)
+        g_free(member->key);
     value_unref(member->item);
 }
 
 struct value *value_new_map(void)
 {
-    return container_new(VALUE_MAP, sizeof(struct member));
+    return container_new(VALUE_MAP, INLINE_COUNT);
 }
 
 static void drop_index(struct value *map)
@@ -373,7 +398,7 @@ double value_get_number(const struct value *map, const char *key, double otherwi
 struct value *value_append_take(struct value *list, struct value *item)
 {
     item = item ? item : value_new_null();
-    *(struct value **)container_extend(list, sizeof(struct value *)) = item;
+    *(struct value **)container_extend(list) = item;
     return item;
 }
 
@@ -393,19 +418,35 @@ static void update_index(struct value *map)
         g_hash_table_insert(*index_of(map), map->members[i].key, GSIZE_TO_POINTER(i + 1));
 }
 
-void value_set_placed_take(struct value *map, const char *key, struct place key_place, struct value *item)
+static void set_member(struct value *map, const char *key, bool is_interned, struct place key_place, struct value *item)
 {
     struct member *old = find_member(map, key);
-    struct member member = {old ? old->key : g_strdup(key), item, key_place.line,
-                            key_place.column <= G_MAXUINT16 ? key_place.column : 0, start_of(key)};
+    struct member member = {old           ? old->key
+                            : is_interned ? (char *)key
+                                          : g_strdup(key),
+                            item,
+                            key_place.line,
+                            old ? old->is_interned : is_interned,
+                            key_place.column <= G_MAXUINT16 ? key_place.column : 0,
+                            start_of(key)};
 
     if (old) {
         value_unref(old->item);
         *old = member;
         return;
     }
-    *(struct member *)container_extend(map, sizeof member) = member;
+    *(struct member *)container_extend(map) = member;
     update_index(map);
+}
+
+void value_set_placed_take(struct value *map, const char *key, struct place key_place, struct value *item)
+{
+    set_member(map, key, false, key_place, item);
+}
+
+void value_set_interned_take(struct value *map, const char *key, struct place key_place, struct value *item)
+{
+    set_member(map, key, true, key_place, item);
 }
 
 struct value *value_set_take(struct value *map, const char *key, struct value *item)
@@ -450,7 +491,7 @@ void value_merge(struct value *map, const struct value *other)
     for (size_t i = 0; (member = member_at(other, i)); i++) {
         bool same_file = map->place.file == other->place.file;
         struct place place = {NULL, same_file ? member->line : 0, member->column};
-        value_set_placed_take(map, member->key, place, value_ref(member->item));
+        set_member(map, member->key, member->is_interned, place, value_ref(member->item));
     }
 }
 

@@ -12,7 +12,7 @@ enum value_kind { VALUE_NULL, VALUE_BOOL, VALUE_NUMBER, VALUE_STRING, VALUE_LIST
 /* The doors refuse deeper nesting, so code that walks a value may recurse. */
 enum { VALUE_DEPTH_MAX = 256 };
 
-/* In a key, and while it passes through cJSON, NUL is this overlong form, which valid UTF-8 never holds. */
+/* In a key, NUL is this overlong form, which valid UTF-8 never holds. */
 #define HIDDEN_NUL "\xC0\x80"
 
 /* A NULL-terminated list of texts, written in place. */

@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/text.h"
+#include "core/value_loading.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,6 +25,7 @@ struct loader {
     GHashTable *anchors;
     size_t size;         /* of all that was read, with aliases expanded */
     size_t aliased_size; /* the part of it that aliases gave */
+    size_t count;
     int deepest;
 };
 
@@ -148,7 +150,7 @@ static struct value *read_list(struct loader *loader, int depth, GError **error)
         return NULL;
     while (advance(loader, error)) {
         if (loader->event.type == YAML_SEQUENCE_END_EVENT)
-            return g_steal_pointer(&list);
+            return value_shrink_take(g_steal_pointer(&list));
         struct value *item = read_node(loader, depth + 1, error);
         if (!item)
             break;
@@ -239,7 +241,7 @@ static struct value *read_map(struct loader *loader, int depth, GError **error)
         return NULL;
     while (advance(loader, error)) {
         if (loader->event.type == YAML_MAPPING_END_EVENT)
-            return g_steal_pointer(&map);
+            return value_shrink_take(g_steal_pointer(&map));
         if (!read_member(loader, map, &merged, depth, error))
             break;
     }
@@ -277,6 +279,10 @@ static struct value *read_node(struct loader *loader, int depth, GError **error)
     const yaml_event_t *event = &loader->event;
     yaml_event_type_t type = event->type;
 
+    if (++loader->count > YAML_VALUES_MAX) {
+        fail_at(error, here(loader), "this YAML has more than the limit of %d values", YAML_VALUES_MAX);
+        return NULL;
+    }
     if (type == YAML_ALIAS_EVENT)
         return read_alias(loader, depth, error);
 

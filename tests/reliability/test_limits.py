@@ -111,6 +111,32 @@ def test_json_past_the_limit(project):
     assert "limit of 256 levels" in refusal(project, "report", project.write("a.json", nested(1_000_000)))
 
 
+TINY_VALUES = {
+    "rows.csv": (lambda: "q\n" + "a\n" * 5_000_000, "limit of 1000000 rows"),
+    "short-rows.csv": (lambda: ",".join(f"c{n}" for n in range(9999)) + "\na" * 99_999, "limit of 10000000 cells"),
+    "one-row.csv": (lambda: "q\na" + "," * 50_000_000, "limit of 10000000 cells"),
+    "numbers.json": (lambda: '[{"metadata": {"z": [' + "0," * 20_000_000 + "0]}}]", "limit of 20000000 values"),
+    "tests.json": (lambda: "[" + "{}," * 1_000_000 + "{}]", "limit of 1000000 tests"),
+    "rows.jsonl": (lambda: "{}\n" * 5_000_000, "limit of 1000000 rows"),
+    "values.jsonl": (lambda: ("[" + "0," * 99 + "0]\n") * 200_000, "limit of 20000000 values"),
+    "values.yaml": (lambda: "- 0\n" * 20_000_000, "limit of 10000000 values"),
+}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.soak] * (name in ("one-row.csv", "values.yaml"))) for name in TINY_VALUES],
+)
+def test_a_file_of_too_many_values(project, name):
+    text, message = TINY_VALUES[name]
+    project.write(name, text())
+    write_config(project, tests=f"file://{name}")
+    said = refusal(project, "eval")
+    assert message in said
+    assert name in said
+    assert "invalid" not in said
+
+
 @pytest.mark.parametrize("name", [CONFIG, "endless.yaml"])
 def test_a_file_past_the_limit(project, name):
     (project.path / "endless.yaml").symlink_to("/dev/zero")

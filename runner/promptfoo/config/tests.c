@@ -1,5 +1,6 @@
 #include "runner/promptfoo/config/tests.h"
 
+#include "core/value_loading.h"
 #include "runner/promptfoo/config/references.h"
 #include "runner/promptfoo/config/sheet.h"
 #include "runner/promptfoo/config/source.h"
@@ -229,6 +230,8 @@ static bool add_checked(const struct test_loader *loader, const struct value *wr
 {
     g_autoptr(Value) list = config_as_list(written);
 
+    if (value_count(tests) + value_count(list) > TABLE_ROWS_MAX)
+        return fail_at(error, value_place(written), "this goes past the limit of %d tests", TABLE_ROWS_MAX);
     VALUE_EACH (test, list) {
         struct value *checked = tests_check(loader, test, error);
         if (!checked)
