@@ -197,6 +197,10 @@ bool file_replace(const char *path, const char *bytes, size_t length, GError **e
         cannot_write(path, error);
         unlink(draft);
     }
+    /* The new name is on the disk only once its folder is. Not every file system can sync one. */
+    auto_close int folder_fd = written ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    if (folder_fd >= 0)
+        fsync(folder_fd);
     return written;
 }
 

@@ -4,6 +4,7 @@
 #include "runner/gateway/cassette_file.h"
 #include "runner/gateway/nearest_text.h"
 #include "runner/gateway/recording.h"
+#include "runner/gateway/spool.h"
 
 #include <errno.h>
 #include <string.h>
@@ -15,7 +16,7 @@
 #define WITH_ID " WHERE key = ?1 AND repeat = ?2 AND occurrence = ?3"
 #define NEWEST " ORDER BY recorded DESC, rowid DESC LIMIT 1"
 
-enum { ID_COLUMNS = 3, FLUSHED_RECORDINGS_A_SECOND = 50 };
+enum { ID_COLUMNS = 3, BURST_RECORDINGS_A_SECOND = 50, GROUP_US = G_USEC_PER_SEC };
 
 /* As in COLUMNS, which adds the checksum of these. */
 static const struct {
@@ -57,14 +58,14 @@ struct cassette {
     struct nearest_text *requests;
     gint64 expire_before_s;
     char *failure;
-    gint64 caught_up_us; /* when the recordings so far would be done at the flushed rate */
-    bool unflushed;
+    struct spool *spool;
+    struct value *spooled; /* by id. They stand before those of the file */
+    gint64 caught_up_us;   /* when the recordings so far would be done at the rate of a burst */
+    gint64 committed_us;
 };
 
 static void disconnect(struct cassette *cassette)
 {
-    if (cassette->unflushed)
-        cassette_file_flush(cassette->database);
     for (size_t i = 0; i < QUERIES; i++)
         g_clear_pointer(&cassette->statements[i], sqlite3_finalize);
     g_clear_pointer(&cassette->database, sqlite3_close);
@@ -82,6 +83,14 @@ static bool connect_to_file(struct cassette *cassette, GError **error)
     return cassette->database != NULL;
 }
 
+static void note_spooled(struct cassette *cassette, const struct value *recordings)
+{
+    VALUE_EACH (recording, recordings) {
+        g_autofree char *id = recording_id(recording);
+        value_set(cassette->spooled, id, recording);
+    }
+}
+
 struct cassette *cassette_open(const char *path, bool writable, GError **error)
 {
     g_autoptr(Cassette) cassette = g_new0(struct cassette, 1);
@@ -91,14 +100,31 @@ struct cassette *cassette_open(const char *path, bool writable, GError **error)
     cassette->digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     cassette->fresh = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool missing = access(path, F_OK) != 0 && errno == ENOENT;
-    return missing || connect_to_file(cassette, error) ? g_steal_pointer(&cassette) : NULL;
+    g_autoptr(Value) left = value_new_list();
+
+    cassette->spooled = value_new_map();
+    cassette->spool = spool_open(path, writable, left);
+    if (!missing && !connect_to_file(cassette, error))
+        return NULL;
+    /* The spool of a cassette that was deleted goes with it. */
+    note_spooled(cassette, missing ? NULL : left);
+    if (writable && value_count(cassette->spooled))
+        cassette_change(cassette, NULL, NULL, NULL);
+    else if (writable)
+        spool_remove(cassette->spool);
+    return g_steal_pointer(&cassette);
 }
 
 void cassette_free(struct cassette *cassette)
 {
     if (!cassette)
         return;
+    /* If this fails, the spool stays for the next run. */
+    if (cassette->writable && value_count(cassette->spooled))
+        cassette_change(cassette, NULL, NULL, NULL);
     disconnect(cassette);
+    spool_free(cassette->spool);
+    value_unref(cassette->spooled);
     g_clear_pointer(&cassette->requests, nearest_text_free);
     g_hash_table_unref(cassette->digests);
     g_hash_table_unref(cassette->fresh);
@@ -230,14 +256,21 @@ bool cassette_was_used(const struct cassette *cassette, const struct value *reco
     return g_hash_table_contains(used, mark);
 }
 
+static const struct value *find_spooled(const struct cassette *cassette, const struct value *wanted)
+{
+    g_autofree char *id = value_count(cassette->spooled) ? recording_id(wanted) : NULL;
+
+    return value_get(cassette->spooled, id);
+}
+
 bool cassette_find(struct cassette *cassette, const struct value *wanted, struct value **found, GError **error)
 {
-    *found = NULL;
-    if (!cassette->database)
-        return true;
-    bind_columns(cassette->statements[FIND], wanted, ID_COLUMNS);
-    if (!read_one(cassette, cassette->statements[FIND], found, error))
-        return false;
+    *found = value_ref(find_spooled(cassette, wanted));
+    if (!*found && cassette->database) {
+        bind_columns(cassette->statements[FIND], wanted, ID_COLUMNS);
+        if (!read_one(cassette, cassette->statements[FIND], found, error))
+            return false;
+    }
     if (*found && cassette->used)
         g_hash_table_add(cassette->used, use_mark(cassette, *found));
     return true;
@@ -303,10 +336,14 @@ struct value *cassette_read_all(struct cassette *cassette, GError **error)
         else if (strcmp(verdict, "ok") != 0)
             read = cassette_file_fail_damaged(cassette->path, g_strdelimit(verdict, "\n", ' '), error);
         for (struct value *recording;
-             read && (read = read_next(cassette, cassette->statements[ALL], &recording, error)) && recording;)
-            value_append_take(recordings, recording);
+             read && (read = read_next(cassette, cassette->statements[ALL], &recording, error)) && recording;
+             value_unref(recording))
+            if (!find_spooled(cassette, recording))
+                value_append(recordings, recording);
         sqlite3_reset(cassette->statements[ALL]);
     }
+    VALUE_EACH (recording, cassette->spooled)
+        value_append(recordings, recording);
     value_sort(recordings, compare_recordings);
     return read ? g_steal_pointer(&recordings) : NULL;
 }
@@ -345,18 +382,6 @@ static bool write_rows(struct cassette *cassette, const struct value *deleted, c
     return true;
 }
 
-/* Waiting for the disk in each commit guards against a power failure, but would set the pace for a very fast upstream.
- * A burst is therefore flushed only once it is over. Against a kill or a full disk, commits are safe either way. */
-static void pace_flushing(struct cassette *cassette, size_t count)
-{
-    gint64 now_us = g_get_monotonic_time();
-    gint64 behind_us = CLAMP(cassette->caught_up_us - now_us, 0, 2 * G_USEC_PER_SEC);
-
-    cassette->unflushed = behind_us > G_USEC_PER_SEC;
-    cassette->caught_up_us = now_us + behind_us + count * (G_USEC_PER_SEC / FLUSHED_RECORDINGS_A_SECOND);
-    execute_sql(cassette, cassette->unflushed ? "PRAGMA synchronous = OFF" : "PRAGMA synchronous = FULL");
-}
-
 static bool commit_rows(struct cassette *cassette, const struct value *deleted, const struct value *stored,
                         GError **error)
 {
@@ -364,9 +389,8 @@ static bool commit_rows(struct cassette *cassette, const struct value *deleted, 
         return fail(error, "the cassette %s was opened for replay only", cassette->path);
     if (!cassette->database && !(cassette_file_create(cassette->path, error) && connect_to_file(cassette, error)))
         return false;
-    pace_flushing(cassette, value_count(stored));
-    if (execute_sql(cassette, "BEGIN IMMEDIATE") && write_rows(cassette, deleted, stored) &&
-        execute_sql(cassette, "COMMIT"))
+    if (execute_sql(cassette, "BEGIN IMMEDIATE") && write_rows(cassette, NULL, cassette->spooled) &&
+        write_rows(cassette, deleted, stored) && execute_sql(cassette, "COMMIT"))
         return true;
     cassette_file_fail(cassette->database, "write", cassette->path, error);
     execute_sql(cassette, "ROLLBACK");
@@ -387,6 +411,31 @@ bool cassette_change(struct cassette *cassette, const struct value *deleted, con
         g_hash_table_add(cassette->fresh, recording_id(recording));
     g_hash_table_remove_all(cassette->digests);
     cassette->expire_before_s = 0;
+    cassette->committed_us = g_get_monotonic_time();
+    spool_remove(cassette->spool);
+    value_unref(cassette->spooled);
+    cassette->spooled = value_new_map();
+    return true;
+}
+
+/* A commit waits for the disk, which would set the pace for a fast upstream. */
+bool cassette_store(struct cassette *cassette, const struct value *recordings, GError **error)
+{
+    gint64 now_us = g_get_monotonic_time();
+    gint64 behind_us = CLAMP(cassette->caught_up_us - now_us, 0, 2 * G_USEC_PER_SEC);
+    bool may_wait = behind_us > G_USEC_PER_SEC && now_us < cassette->committed_us + GROUP_US && !cassette->failure;
+
+    cassette->caught_up_us =
+        now_us + behind_us + value_count(recordings) * (G_USEC_PER_SEC / BURST_RECORDINGS_A_SECOND);
+    if (!may_wait || !spool_append(cassette->spool, recordings))
+        return cassette_change(cassette, NULL, recordings, error);
+    note_spooled(cassette, recordings);
+    VALUE_EACH (recording, recordings) {
+        g_hash_table_add(cassette->fresh, recording_id(recording));
+        if (recording_is_served(recording) || *value_get_string(recording, "digest"))
+            g_hash_table_insert(cassette->digests, g_strdup(value_get_string(recording, "model")),
+                                g_strdup(value_get_string(recording, "digest")));
+    }
     return true;
 }
 

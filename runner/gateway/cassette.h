@@ -33,9 +33,11 @@ struct value *cassette_nearest(struct cassette *cassette, const struct value *wa
 struct value *cassette_read_all(struct cassette *cassette, GError **error);
 
 /* Deletes the recordings of one list and stores those of the other, replacing any with the same id: all of that, or
- * none. Either list may be NULL. */
+ * none. Either list may be NULL. It returns once the change is on the disk. */
 bool cassette_change(struct cassette *cassette, const struct value *deleted, const struct value *stored,
                      GError **error);
+/* Stores replies as they come. In a burst they wait in the spool, and share a later commit. */
+bool cassette_store(struct cassette *cassette, const struct value *recordings, GError **error);
 /* Why an earlier change failed, or NULL. */
 const char *cassette_failure(const struct cassette *cassette);
 /* Makes the next change also delete what was recorded before that time. */

@@ -142,16 +142,8 @@ sqlite3 *cassette_file_open(const char *path, bool writable, GError **error)
         sqlite3_close(database);
         return NULL;
     }
-    sqlite3_exec(database, "PRAGMA secure_delete = ON", NULL, NULL, NULL);
+    sqlite3_exec(database, "PRAGMA secure_delete = ON; PRAGMA synchronous = FULL", NULL, NULL, NULL);
     return database;
-}
-
-void cassette_file_flush(sqlite3 *database)
-{
-    sqlite3_file *file = NULL;
-
-    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    file->pMethods->xSync(file, SQLITE_SYNC_NORMAL);
 }
 
 static bool write_empty(const char *path, GError **error)

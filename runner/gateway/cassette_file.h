@@ -13,9 +13,6 @@ sqlite3 *cassette_file_open(const char *path, bool writable, GError **error);
 /* Makes an empty cassette and its folders, unless the file is there. It appears whole or not at all. */
 bool cassette_file_create(const char *path, GError **error);
 
-/* Waits until what was committed is on the disk. */
-void cassette_file_flush(sqlite3 *database);
-
 /* Fails with what SQLite last reported. `action` is "read" or "write". */
 bool cassette_file_fail(sqlite3 *database, const char *action, const char *path, GError **error);
 bool cassette_file_fail_damaged(const char *path, const char *detail, GError **error);
