@@ -62,5 +62,5 @@ void listing_pruned(const char *path, size_t dropped, size_t count, bool dry_run
 
 void listing_merged(size_t taken, size_t deleted, size_t contested)
 {
-    printf("merged: %zu taken, %zu deleted, %zu kept as ours where both had changed\n", taken, deleted, contested);
+    printf("merged: %zu taken, %zu deleted, %zu settled by --prefer\n", taken, deleted, contested);
 }

@@ -46,7 +46,7 @@ static int run_export(const struct command *command, int argc, char **argv, GErr
     g_autoptr(Value) recordings =
         check_operands(command, operands, 1, 1, error) ? inventory_read(operands[0], error) : NULL;
 
-    inventory_export(recordings, "", stdout);
+    inventory_export(recordings, NULL, stdout);
     return recordings ? EXIT_OK : EXIT_USAGE;
 }
 
@@ -79,18 +79,25 @@ static struct value *read_base(const char *path, GError **error)
 
 static int run_merge(const struct command *command, int argc, char **argv, GError **error)
 {
+    static const char *const sides[] = {
+        [PREFER_NEITHER] = "", [PREFER_OURS] = "ours", [PREFER_THEIRS] = "theirs", NULL};
     g_autofree char *base_path = NULL;
+    g_autofree char *side = NULL;
     const GOptionEntry options[] = {
         {"base", 0, 0, G_OPTION_ARG_FILENAME, &base_path, "What both came from, so that deletions carry over", "FILE"},
+        {"prefer", 0, 0, G_OPTION_ARG_FILENAME, &side, "Where both have a new reply, keep ours or theirs", "SIDE"},
         {0},
     };
     g_auto(GStrv) operands = command_parse(command, options, NULL, argc, argv, error);
-    g_autoptr(Value) base = check_operands(command, operands, 2, 2, error) ? read_base(base_path, error) : NULL;
+    enum merge_preference preference = record_find_word(sides, side);
+    bool is_usable = check_operands(command, operands, 2, 2, error) &&
+                     (!side || preference || fail_unknown(error, (struct place){}, "side", side, sides + 1));
+    g_autoptr(Value) base = is_usable ? read_base(base_path, error) : NULL;
     g_autoptr(Value) theirs = base ? inventory_read(operands[1], error) : NULL;
     g_autoptr(Cassette) ours = theirs ? cassette_open(operands[0], true, error) : NULL;
     struct merge_counts counts;
 
-    if (!ours || !merge_into(ours, theirs, base, &counts, error))
+    if (!ours || !merge_into(ours, theirs, base, preference, &counts, error))
         return EXIT_USAGE;
     listing_merged(counts.taken, counts.deleted, counts.contested);
     return EXIT_OK;

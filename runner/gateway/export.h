@@ -3,8 +3,9 @@
 
 #include "core/value.h"
 
-/* The whole recording, ending in a blank line. */
-char *export_recording(const struct value *recording);
+/* The recording, ending in a blank line. Unless it is wanted `whole`, nothing says when it was made or how long it
+ * took. */
+char *export_recording(const struct value *recording, bool whole);
 
 /* A short form of the id, such as 3fa85f645717.0.0. */
 char *export_label(const struct value *recording);

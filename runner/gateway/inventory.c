@@ -133,9 +133,9 @@ size_t inventory_export(const struct value *recordings, const char *text, FILE *
 
     VALUE_EACH (recording, recordings) {
         g_autofree char *label = export_label(recording);
-        if (g_str_has_prefix(label, text) || member_holds(recording, "request", text) ||
+        if (!text || g_str_has_prefix(label, text) || member_holds(recording, "request", text) ||
             member_holds(recording, "reply", text)) {
-            g_autofree char *whole = export_recording(recording);
+            g_autofree char *whole = export_recording(recording, text != NULL);
             fputs(whole, out);
             count++;
         }

@@ -18,5 +18,6 @@ bool inventory_builds(struct value *cassettes, GError **error);
 /* [label, prompt, answer] for each recording. */
 struct value *inventory_index(const struct value *recordings);
 
-/* Writes in full the recordings whose label starts with the text or whose bodies hold it. Returns how many. */
+/* Writes in full the recordings whose label starts with the text or whose bodies hold it. Returns how many.
+ * With a NULL text, writes them all in the form that is meant for diffs. */
 size_t inventory_export(const struct value *recordings, const char *text, FILE *out);

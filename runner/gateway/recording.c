@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "core/phrase.h"
+#include "runner/gateway/protocol.h"
 
 #include <time.h>
 
@@ -25,6 +26,34 @@ struct value *recording_request(const struct value *recording)
     g_autoptr(Value) parsed = json_parse(value_string(bytes), value_string_length(bytes), NULL);
 
     return value_is_container(parsed) ? sort_envelope(parsed) : value_ref(bytes);
+}
+
+/* NULL unless it has the form of Ollama's or OpenAI's replies: elsewhere an `id` may be the answer. */
+static struct value *without_timing(const struct value *chunk)
+{
+    bool has_answer = value_get(chunk, "done") || value_get(chunk, "choices") || value_get(chunk, "embeddings");
+    struct value *kept = has_answer && value_get(chunk, "model") ? value_copy(chunk) : NULL;
+
+    for (const char *const *key = KEYS("id", "created", "created_at", "total_duration", "load_duration",
+                                       "prompt_eval_duration", "eval_duration");
+         *key; key++)
+        value_remove(kept, *key);
+    return kept;
+}
+
+struct value *recording_answer(const struct value *recording)
+{
+    const struct value *bytes = value_get(recording, "reply");
+    const char *type = value_get_string(recording, "content_type");
+    bool is_text = g_utf8_validate_len(value_string(bytes), value_string_length(bytes), NULL);
+    g_autoptr(Value) decoded = is_text ? protocol_decode(type, value_string(bytes), value_string_length(bytes)) : NULL;
+    struct value *answer =
+        protocol_is_stream(type) && value_count(decoded) ? value_new_list() : without_timing(decoded);
+
+    for (size_t i = 0; value_is(answer, VALUE_LIST) && i < value_count(decoded); i++)
+        if (value_is(value_append_take(answer, without_timing(value_at(decoded, i))), VALUE_NULL))
+            g_clear_pointer(&answer, value_unref);
+    return answer ? answer : value_ref(bytes);
 }
 
 struct value *recording_new(const char *method, const char *path, const GString *request, const char *variant)

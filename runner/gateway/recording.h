@@ -25,6 +25,10 @@ char *recording_date(const struct value *recording);
 /* The request as its key sees it: JSON with its envelope sorted, or else text. */
 struct value *recording_request(const struct value *recording);
 
+/* The reply without what differs each time a model gives the same answer: its ids, times and durations. That is JSON,
+ * or a list of a stream's chunks. Any other reply is given as its bytes. */
+struct value *recording_answer(const struct value *recording);
+
 /* Whether it came by route_url(), which is when the model's identity is known. */
 bool recording_is_served(const struct value *recording);
 

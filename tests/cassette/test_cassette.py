@@ -1,6 +1,7 @@
 """`stilltrue cassette`, the file format, and cassettes in git."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -18,7 +19,7 @@ def test_format_1_always_opens_and_replay_changes_no_byte(gateways, project):
     path.chmod(0o444)
     route = gateways().route()
     assert [route.ask(), route.ask(format={"properties": {"b": {}, "a": {}}})] == ["reply 1", "reply 2"]
-    assert project.run("cassette", "export", path).stdout == (DATA / "format-1.txt").read_text()
+    assert project.run("cassette", "show", path, "").stdout == (DATA / "format-1.txt").read_text()
     assert path.read_bytes() == (DATA / "format-1.sqlite").read_bytes()
     assert list(path.parent.iterdir()) == [path]
 
@@ -81,6 +82,7 @@ def test_list_show_and_verify(gateways, project, upstream):
         (["list"], "there is no cassette in fixtures/cassettes"),
         (["export", "nowhere.sqlite"], "cannot read the cassette nowhere.sqlite: No such file"),
         (["merge", "a.sqlite"], "usage: stilltrue cassette merge OURS THEIRS"),
+        (["merge", "a", "b", "--prefer", "their"], "did you mean 'theirs'?"),
         (["show", DATA / "format-1.sqlite", "owl"], "matches 'owl'"),
         (["prune", "a.sqlite"], "say what to drop"),
         (["prune", "--model", "m", "--mellea", "latest"], "go only with --unused"),
@@ -164,7 +166,12 @@ def test_git_diffs_cassettes_as_text_and_merges_them(gateways, project):
     gateways("record").ask("changed by both", "added by us")
     repository.commit()
 
-    assert "merged: 2 taken, 1 deleted, 1 kept as ours" in repository.git("merge", "theirs")
+    before = gateways.cassette.read_bytes()
+    assert re.search(r"new reply to 1 request.*\n.* changed by both", repository.git("merge", "theirs", exit=1))
+    assert gateways.cassette.read_bytes() == before
+    repository.git("merge", "--abort")
+    driver = "merge.stilltrue.driver=stilltrue cassette merge --prefer ours --base %O %A %B"
+    assert "merged: 2 taken, 1 deleted, 1 settled" in repository.git("-c", driver, "merge", "theirs")
     prompts = ["same", "changed by them", "added by them", "changed by both", "added by us"]
     assert gateways().ask(*prompts) == [f"reply {number}" for number in [1, 5, 7, 8, 9]]
     assert "sound, 5 recordings" in project.run("cassette", "verify", CASSETTE).stdout
@@ -184,3 +191,38 @@ def test_git_merges_a_cassette_that_both_added_unless_the_builds_differ(gateways
     conflicts = our_digest != "a" * 64
     assert ("different builds of" in repository.git("merge", "theirs", exit=int(conflicts))) == conflicts
     assert gateways().ask("theirs", "ours") == [502 if conflicts else "reply 1", "reply 2"]
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "flags", "kept"),
+    [
+        ("old", "new", "other", [], None),
+        (None, "new", "other", [], None),
+        ("old", "new", "other", ["--prefer", "theirs"], "other"),
+        ("old", "new", "new", [], "new"),
+        ("old", "old", "other", [], "other"),
+        ("old", "new", "old", [], "new"),
+    ],
+)
+def test_merge_of_a_request_that_both_recorded(gateways, project, upstream, base, ours, theirs, flags, kept):
+    for name, text in {"base": base, "ours": ours, "theirs": theirs}.items():
+        if text:
+            upstream.queue(Reply({"model": MODEL, "message": {"content": text}, "done": True, "created_at": name}))
+            gateways("record", name).ask("a")
+    project.run("cassette", "merge", "ours", "theirs", *flags, *["--base", "base"] * bool(base), exit=0 if kept else 1)
+    assert gateways("replay", "ours").ask("a") == [kept or ours]
+
+
+@pytest.mark.parametrize("content_type", ["application/json", "application/x-ndjson"])
+def test_export_changes_with_the_answer_and_not_with_its_timing(gateways, project, upstream, content_type):
+    def exported(reply):
+        upstream.queue(Reply(reply, content_type=content_type))
+        gateways("record").route().send(upstream.url)
+        return project.run("cassette", "export", CASSETTE).stdout
+
+    said = {"model": MODEL, "response": "owl", "done": True, "created_at": "then", "total_duration": 5}
+    first = exported(said)
+    assert exported(said | {"response": "lark"}) != first
+    assert exported(said | {"created_at": "later", "total_duration": 5000}) == first
+    assert re.search(r"(?s)latency_us: \d.*5000", project.run("cassette", "show", CASSETTE, "owl").stdout)
+    assert exported({"id": 1}) != exported({"id": 2})
