@@ -6,8 +6,8 @@
 
 /* What stands in place of a secret. A request that has this where its key would be replays without the key. */
 #define SECRET_MARK "[redacted]"
-/* What a probe is given in place of one. */
-#define SECRET_DUMMY "stilltrue"
+/* What a probe is given in place of one, followed by the name of its variable. */
+#define SECRET_DUMMY "stilltrue-dummy-"
 
 /* Goes by the last word: api_key, accessToken and DB_PASSWORD_2 are, but monkey, max_tokens and cache_key are not. */
 bool is_secret_name(const char *name);
@@ -78,5 +78,5 @@ char *secrets_strip_url(const char *url);
 /* A web address without its credentials and its query. Any other text stays as it is. */
 char *secrets_public_url(const char *text);
 
-/* Our environment, with SECRET_DUMMY in place of each secret. */
+/* Our environment, with a dummy for each secret variable, and "stilltrue" for a secret inside another. */
 char **secrets_dummy_environment(void);

@@ -172,9 +172,10 @@ char **secrets_dummy_environment(void)
         secrets_add_text(secrets, text);
         secrets_add_all(secrets, *text == '/' ? NULL : everyones);
         g_autoptr(GString) dummy = secrets_hide_bytes(secrets, text, strlen(text));
-        g_string_replace(dummy, SECRET_MARK, SECRET_DUMMY, 0);
-        environment =
-            g_environ_setenv(environment, *name, is_secret_variable(*name, text) ? SECRET_DUMMY : dummy->str, true);
+        if (is_secret_variable(*name, text) || g_str_equal(dummy->str, SECRET_MARK))
+            g_string_printf(dummy, SECRET_DUMMY "%s", *name);
+        g_string_replace(dummy, SECRET_MARK, "stilltrue", 0);
+        environment = g_environ_setenv(environment, *name, dummy->str, true);
     }
     return environment;
 }

@@ -4,6 +4,7 @@
 #include "core/phrase.h"
 #include "core/text.h"
 #include "runner/gateway/borrow.h"
+#include "runner/gateway/forward.h"
 #include "runner/gateway/identity.h"
 #include "runner/gateway/miss.h"
 #include "runner/gateway/protocol.h"
@@ -121,7 +122,7 @@ static void commit_to(struct recorder *recorder, struct cassette *cassette)
         value_append(recordings, call->recording);
         g_ptr_array_add(calls, call);
     }
-    cassette_change(cassette, NULL, recordings, &error);
+    cassette_store(cassette, recordings, &error);
     EACH (struct call, call, calls) {
         call->committed = true;
         /* A reply that has been paid for is no less good for a cache that is full. */
@@ -156,6 +157,11 @@ void recorder_free(struct recorder *recorder)
     g_hash_table_unref(recorder->flights);
     event_free(recorder->commit);
     g_free(recorder);
+}
+
+struct upstream *recorder_upstream(const struct recorder *recorder)
+{
+    return recorder->upstream;
 }
 
 /* Ending a call. */
@@ -460,6 +466,10 @@ static void send_upstream(struct call *call)
     }
     if ((call->client || (call->request.ollama && flight)) && !identify(call))
         return;
+    if (call->client && call->route->doubt) {
+        fail_call(call, "%s", call->route->doubt);
+        return;
+    }
     call->flight = g_steal_pointer(&flight);
     if (call->flight)
         g_hash_table_add(call->recorder->flights, call->flight);
@@ -580,14 +590,14 @@ void call_serve(struct route *route, struct client *client, const struct server_
 {
     const struct route_options *options = &route->options;
     g_autofree char *url = upstream_url(options->upstream ? options->upstream : "", received->path);
-    g_autofree char *authorization =
-        options->api_key ? g_strconcat("Authorization: Bearer ", options->api_key, NULL) : NULL;
-    const char *const headers[] = {"Content-Type: " TYPE_JSON, authorization, NULL};
+    g_autoptr(Secrets) secrets = secrets_new();
+    g_auto(GStrv) headers = forward_headers(route, received, secrets);
     g_autofree char *overridden = borrow_override_model(route, decoded);
     struct http_request request = {
         .method = received->method,
         .url = url,
-        .headers = headers,
+        .headers = (const char *const *)headers,
+        .secrets = secrets,
         .body = overridden ? overridden : received->body,
         .body_length = overridden ? strlen(overridden) : received->body_length,
         .shown_url = received->path,

@@ -7,6 +7,7 @@ struct call;
 
 struct recorder *recorder_new(struct loop *loop);
 void recorder_free(struct recorder *recorder);
+struct upstream *recorder_upstream(const struct recorder *recorder);
 
 /* Answers a client of route_url(), at once or later. route_send() is the other way in. */
 void call_serve(struct route *route, struct client *client, const struct server_request *received,

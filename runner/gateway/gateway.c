@@ -1,6 +1,7 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "runner/gateway/call.h"
+#include "runner/gateway/description.h"
 #include "runner/gateway/network.h"
 #include "runner/gateway/opening.h"
 #include "runner/gateway/scripted.h"
@@ -154,6 +155,8 @@ static void serve_route(struct route *route, struct client *client, const struct
         serve_model(route, client, request, endpoint);
         return;
     }
+    if (description_serve(route, client, request))
+        return;
     struct value *answer = protocol_local_answer(request->path, route->options.model, &status);
     if (answer)
         reply_with_take(client, status, answer);
@@ -185,6 +188,7 @@ static void serve(struct client *client, const struct server_request *request, v
         g_autofree char *path = network_intercept(sender, client, request);
 
         within.path = path;
+        within.headers = NULL; /* their keys were meant for another server than the upstream */
         if (path)
             serve_route(sender, client, &within);
     } else if (route && g_str_equal(within.path, NETWORK_QUESTION_PATH))
@@ -224,6 +228,8 @@ void route_close(struct route *route, struct route_log *log)
 {
     while (route->calls.head)
         call_drop(route->calls.head->data);
+    while (route->questions.head)
+        description_drop(route->questions.head->data);
     g_clear_pointer(&route->opening, opening_free);
     if (route->options.stand_in)
         route->log.uncalled = stand_in_uncalled(route->log.calls);
@@ -243,6 +249,7 @@ void route_close(struct route *route, struct route_log *log)
     value_unref(route->digests);
     g_free(route->token);
     g_free(route->url);
+    g_free(route->doubt);
     g_free(route);
 }
 

@@ -27,6 +27,8 @@ struct route {
     struct value *digests;   /* of the models that have answered, by name */
     GQueue calls;            /* those under way */
     struct value *contacts;  /* network.c's: "PORT HOST" to the host if it was refused, or to null; or NULL */
+    GQueue questions;        /* those about the server that are under way */
+    char *doubt;             /* why the client may be wrong about the server; or NULL */
     struct route_log log;
 };
 

@@ -55,6 +55,18 @@ static char *proxy_password_of(struct evhttp_request *request)
     return colon ? g_strndup(colon + 1, bytes + length - colon - 1) : NULL;
 }
 
+static GStrv headers_of(struct evhttp_request *request)
+{
+    g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
+
+    for (struct evkeyval *each = evhttp_request_get_input_headers(request)->tqh_first; each;
+         each = each->next.tqe_next) {
+        g_autofree char *header = g_strjoin(": ", each->key, each->value, NULL);
+        g_strv_builder_add(headers, header);
+    }
+    return g_strv_builder_end(headers);
+}
+
 static void receive(struct evhttp_request *request, void *data)
 {
     struct server *server = data;
@@ -64,6 +76,7 @@ static void receive(struct evhttp_request *request, void *data)
     const char *named = evhttp_uri_get_host(uri);
     g_autofree char *host = named ? g_strndup(named + (*named == '['), strcspn(named + (*named == '['), "]")) : NULL;
     g_autofree char *password = host ? proxy_password_of(request) : NULL;
+    g_auto(GStrv) headers = headers_of(request);
     struct client *client = g_new(struct client, 1);
 
     /* Answering may free the request, so the handler gets what is no longer part of it. */
@@ -74,6 +87,7 @@ static void receive(struct evhttp_request *request, void *data)
         .path = path,
         .body = length ? (const char *)evbuffer_pullup(body, -1) : "",
         .body_length = length,
+        .headers = (const char *const *)headers,
         .proxy_password = password,
         .host = host,
         .port = evhttp_uri_get_port(uri) < 0 ? 80 : evhttp_uri_get_port(uri),

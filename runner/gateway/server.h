@@ -15,6 +15,7 @@ struct server_request {
     const char *path;
     const char *body;
     size_t body_length;
+    const char *const *headers; /* "Name: value"; or NULL */
     /* Where the client takes us for a proxy: the password that it gave, and the server that it wants. Else NULL. */
     const char *proxy_password;
     const char *host;

@@ -1,6 +1,7 @@
 #include "runner/gateway/upstream.h"
 
 #include "core/phrase.h"
+#include "runner/gateway/authorities.h"
 #include "runner/gateway/libcurl.h"
 
 #include <arpa/inet.h>
@@ -21,6 +22,8 @@ struct upstream {
     struct libcurl curl;
     char *unusable; /* why libcurl could not be loaded */
     CURLM *multi;
+    GString *authorities; /* all that are trusted, or NULL for those that libcurl finds itself */
+    GString *unread;      /* what is wrong with the files that the environment names for them */
     struct event *timer;
     GHashTable *watchers; /* socket to its struct event */
     GHashTable *dead;     /* the servers that let a request's every attempt go by, and have taken no connection since */
@@ -57,6 +60,10 @@ void upstream_free(struct upstream *upstream)
         g_hash_table_unref(upstream->watchers);
         g_hash_table_unref(upstream->dead);
     }
+    if (upstream->authorities)
+        g_string_free(upstream->authorities, true);
+    if (upstream->unread)
+        g_string_free(upstream->unread, true);
     g_free(upstream->unusable);
     g_free(upstream);
 }
@@ -68,7 +75,13 @@ char *upstream_url(const char *root, const char *path)
 
     while (g_str_has_suffix(url->str, "/"))
         g_string_truncate(url, url->len - 1);
-    if (g_str_has_suffix(url->str, "/v1"))
+    const char *scheme_end = strstr(url->str, "://");
+    bool is_base = strchr(scheme_end ? scheme_end + strlen("://") : url->str, '/') ||
+                   g_strcmp0(root, g_getenv("OPENAI_BASE_URL")) == 0;
+
+    if (is_base && g_str_has_prefix(path, "/v1"))
+        path += strlen("/v1");
+    else if (g_str_has_suffix(url->str, "/v1"))
         g_string_truncate(url, url->len - strlen("/v1"));
     return g_strconcat(url->str, path, query, NULL);
 }
@@ -139,12 +152,21 @@ static void finish(struct transfer *transfer, CURLcode result)
     g_autofree char *problem = g_strdup(transfer->refusal);
 
     if (!problem && result != CURLE_OK)
-        problem =
-            g_strconcat(what, ": ", first_text(transfer->detail, transfer->upstream->curl.easy_strerror(result)), NULL);
+        problem = g_strconcat(what, ": ", first_text(transfer->detail, transfer->upstream->curl.easy_strerror(result)),
+                              result == CURLE_PEER_FAILED_VERIFICATION
+                                  ? first_text(transfer->upstream->unread->str,
+                                               "\n  hint: name a private authority's certificate with SSL_CERT_FILE")
+                                  : NULL,
+                              NULL);
     struct http_reply reply = problem ? (struct http_reply){.problem = problem} : reply_so_far(transfer);
 
     transfer->handlers.done(&reply, transfer->handlers.data);
     transfer_cancel(transfer);
+}
+
+bool upstream_is_busy(int status)
+{
+    return status == 408 || status == 429 || (status >= 500 && status != 501);
 }
 
 static bool is_refused(CURLcode result)
@@ -157,13 +179,12 @@ static bool is_refused(CURLcode result)
 static gint64 pause_ms(const struct transfer *transfer, CURLcode result)
 {
     int status = reply_so_far(transfer).status;
-    bool busy = status == 408 || status == 429 || (status >= 500 && status != 501);
     bool may_come_back = is_refused(result) && !g_hash_table_contains(transfer->upstream->dead, transfer->server);
     curl_off_t asked_s = 0;
 
     transfer->upstream->curl.easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &asked_s);
     if (transfer->attempts >= ATTEMPTS_MAX || transfer->passed_on || asked_s > RETRY_AFTER_MAX_S ||
-        !(result == CURLE_OK ? busy : is_cut(result) || may_come_back))
+        !(result == CURLE_OK ? upstream_is_busy(status) : is_cut(result) || may_come_back))
         return -1;
     int backoff_ms = (status == 429 ? FIRST_RATE_LIMIT_PAUSE_MS : FIRST_PAUSE_MS) << (transfer->attempts - 1);
     return (asked_s > 0 ? asked_s * 1000 : backoff_ms) + g_random_int_range(0, backoff_ms / 4);
@@ -271,6 +292,23 @@ static bool is_loopback(const char *host)
     return g_str_equal(name, "localhost") || g_str_has_suffix(name, ".localhost") || g_str_equal(name, "[::1]");
 }
 
+static void set_authorities(struct transfer *transfer)
+{
+    struct upstream *upstream = transfer->upstream;
+    char *usual_file = NULL;
+
+    if (!upstream->unread) {
+        upstream->curl.easy_getinfo(transfer->easy, CURLINFO_CAINFO, &usual_file);
+        upstream->unread = g_string_new(NULL);
+        upstream->authorities = authorities_read(usual_file, upstream->unread);
+    }
+    if (upstream->authorities) {
+        struct curl_blob blob = {upstream->authorities->str, upstream->authorities->len, CURL_BLOB_NOCOPY};
+        upstream->curl.easy_setopt(transfer->easy, CURLOPT_CAINFO_BLOB, &blob);
+        upstream->curl.easy_setopt(transfer->easy, CURLOPT_PROXY_CAINFO_BLOB, &blob);
+    }
+}
+
 static void set_url(struct transfer *transfer, const char *url)
 {
     const struct libcurl *curl = &transfer->upstream->curl;
@@ -331,6 +369,7 @@ static void set_request(struct transfer *transfer, const struct http_request *re
     CURL *easy = transfer->easy = curl->easy_init();
 
     set_url(transfer, request->url);
+    set_authorities(transfer);
     set_headers(transfer, request->headers);
     set_method(transfer, request);
     curl->easy_setopt(easy, CURLOPT_PRIVATE, transfer);

@@ -31,5 +31,10 @@ struct transfer *upstream_send(struct upstream *upstream, const struct http_requ
 /* Ends a transfer whose `done` has not been called, and never will be. */
 void transfer_cancel(struct transfer *transfer);
 
-/* The URL of a path such as /api/chat or /v1/completions on the server `root`, which may end in /v1. */
+/* Whether a request that got this status is worth another attempt. */
+bool upstream_is_busy(int status);
+
+/* The URL of a path such as /api/chat or /v1/completions on the server `root`. For OpenAI's paths, a root that has a
+ * path of its own, or is OPENAI_BASE_URL, is the base URL and stands for their /v1. Other paths are beside a last /v1.
+ */
 char *upstream_url(const char *root, const char *path);

@@ -13,8 +13,8 @@ char **confinement_environment(void)
     static const char *const settings[][2] = {
         {"PYTHONHASHSEED", "0"}, /* or the order of a set would change the request */
         {"PYTHONUTF8", "1"},
-        {"OPENAI_API_KEY", SECRET_DUMMY}, /* the client insists on one */
-        {"OPENBLAS_NUM_THREADS", "1"},    /* claims already use every core */
+        {"OPENAI_API_KEY", SECRET_DUMMY "OPENAI_API_KEY"}, /* the client insists on one */
+        {"OPENBLAS_NUM_THREADS", "1"},                     /* claims already use every core */
     };
     /* Each client would parse a whole bundle of certificates, only to speak plain HTTP. A folder is read on demand. */
     static const char *const removed[] = {"SSL_CERT_FILE", "OLLAMA_API_KEY", "PYTHONOPTIMIZE", "PYTHONINSPECT", NULL};

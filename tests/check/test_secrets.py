@@ -25,7 +25,8 @@ def test_no_secret_is_written(checker, upstream):
     paths = [str(project.write(name, text)) for name, text in FILES.items()]
     read = f"text = ' '.join(open(path).read() for path in {paths})\n"
     refuse = "import pydantic\npydantic.TypeAdapter(int).validate_python(text.split(chr(39))[1])"
-    dummies = ["stilltrue", "stilltrue", "postgres://app:stilltrue@db/orders", "stilltrue", "stilltrue", "true"]
+    partly = {"DATABASE_URL": "postgres://app:stilltrue@db/orders", "USE_AUTH": "true"}
+    dummies = [partly.get(name, f"stilltrue-dummy-{name}") for name in ENVIRONMENT]
     upstream.text = lambda request: request.prompt + request.headers["authorization"]
     checker.fixture(
         "KB1",

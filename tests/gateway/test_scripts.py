@@ -80,7 +80,8 @@ def test_questions_about_models_are_answered_here_and_nothing_is_downloaded(gate
     assert json.loads(route.post({"model": "other"}, "/api/pull").body) == {"status": "success"}
     assert [route.post(None, path, "GET").status for path in ["/api/ps", "/api/version", "/version"]] == [200, 200, 404]
     log = route.close()
-    assert (log.calls, log.evidence, log.problem, upstream.requests) == ([], "none", None, [])
+    assert (log.calls, log.evidence, log.problem) == ([], "none", None)
+    assert {request.path for request in upstream.requests} == {"/version", "/api/version"}
 
 
 @pytest.mark.parametrize(

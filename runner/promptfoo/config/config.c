@@ -1,5 +1,6 @@
 #include "runner/promptfoo/config/config.h"
 
+#include "core/file.h"
 #include "core/text.h"
 #include "runner/promptfoo/config/dotenv.h"
 #include "runner/promptfoo/config/references.h"
@@ -351,6 +352,10 @@ struct config *config_load(const struct value *paths, GError **error)
     if (!config->path)
         read_environment(config);
     config->folder = g_path_get_dirname(config->path ? config->path : ".");
+    const char *authority = g_getenv("PROMPTFOO_CA_CERT_PATH");
+    g_autofree char *beside = authority && *authority ? file_beside(config->path, authority) : NULL;
+    if (beside)
+        g_setenv("PROMPTFOO_CA_CERT_PATH", beside, true);
     return g_steal_pointer(&config);
 }
 
