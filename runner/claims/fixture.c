@@ -195,7 +195,7 @@ static bool load_test(struct test *test, const struct fixture *fixture, struct a
         return false;
     if (replies && !(test->script = script_load(replies, error)))
         return false;
-    if (!fixture->judged)
+    if (!value_count(value_get(source, "assert")))
         return true;
     test->checklist = checklist_load(assertions, value_get(source, "assert"), CHECKLIST_FIXTURE, folder, error);
     return test->checklist != NULL;

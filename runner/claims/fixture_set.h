@@ -29,7 +29,7 @@ struct fixture {
     struct value *source;
     GArray *claims;                      /* struct claim */
     GPtrArray *tests;                    /* what the claims borrow */
-    bool judged;                         /* otherwise its claims have no checklists */
+    bool judged;                         /* otherwise a claim may have no checklist */
     char digest[TEXT_DIGEST_LENGTH + 1]; /* of all its claims */
 };
 

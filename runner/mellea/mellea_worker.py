@@ -290,6 +290,8 @@ class Supervisor:
             if job.get("many_forks"):
                 merge_pages()
             return
+        if "script" in job:
+            load_tasks(job["script"])  # once, not in each fork
         gc.freeze()  # a collection in the child would copy every page that it visits
         pid = os.fork()
         if pid == 0:

@@ -27,19 +27,19 @@ LIBRARIES = tuple(f"{path}/" for path in (HERE, os.path.dirname(os.__file__), f"
 HIDDEN_BY_DEFAULT = (DeprecationWarning, PendingDeprecationWarning, ImportWarning)
 WARNINGS_MAX = 1000
 MONITORING_TOOL = 4
-# By the end of a file's path, the function that sends a request, or that hands work to another task or thread.
-SENDERS = {"httpx/_client.py": "send", "httpx2/_client.py": "send", "requests/sessions.py": "send"}
-HANDOVERS = {"asyncio/base_events.py": "create_task", "helpers/event_loop_helper.py": "_run_async_in_thread"}
 
-events_path = os.environ.get("STILLTRUE_EVENTS", os.devnull)
-stderr_inode = os.environ.get("STILLTRUE_STDERR")
+run: dict[str, str] = {}  # its variables, as they were at the start
 warnings_seen: set[tuple[str, str, str | None]] = set()
 handed_over_at: ContextVar[str | None] = ContextVar("stilltrue")
 
 
+def begin_run() -> None:
+    run.update(os.environ)
+
+
 def note(kind: str, **facts: object) -> None:
     try:
-        with open(events_path, "ab", buffering=0) as file:
+        with open(run.get("STILLTRUE_EVENTS", os.devnull), "ab", buffering=0) as file:
             file.write(f"{(kind, facts)!a}\n".encode())
     except (OSError, NameError):  # the run is over, or the interpreter is being taken apart
         pass
@@ -51,7 +51,9 @@ def is_installed(path: str) -> bool:
 
 def place(path: str, line: int | None) -> str | None:
     """FILE:LINE, if that is the user's own code."""
-    if not line or path.startswith(("<", *LIBRARIES)) or is_installed(path) or not os.path.isfile(path):
+    if not line or path.startswith(("<", *LIBRARIES)) or is_installed(path) or path.endswith("/sitecustomize.py"):
+        return None
+    if not os.path.isfile(path):  # code made from a template or a string
         return None
     return f"{os.path.normpath(path).removeprefix(FOLDER + '/')}:{line}"
 
@@ -68,13 +70,16 @@ def innermost_place(frame: FrameType | None) -> str | None:
 def prints_to_the_run() -> bool:
     """Whether standard error goes to the runner, and not to some part of the program that may read it."""
     try:
-        return str(os.fstat(sys.stderr.fileno()).st_ino) == stderr_inode
+        return str(os.fstat(sys.stderr.fileno()).st_ino) == run.get("STILLTRUE_STDERR")
     except (OSError, ValueError, AttributeError):
         return False
 
 
-def note_warning(category: type, message: str) -> None:
-    key = (category.__name__, message, innermost_place(sys._getframe()))
+def note_warning(category: type, message: str, path: str = "", at: str | None = None) -> None:
+    # When garbage is collected, and whether a library is compiled just now, say nothing about the program.
+    if issubclass(category, ResourceWarning) or (category is SyntaxWarning and is_installed(path)):
+        return
+    key = (category.__name__, message, at or innermost_place(sys._getframe()))
     if key not in warnings_seen and len(warnings_seen) < WARNINGS_MAX:
         warnings_seen.add(key)
         note("warning", type=key[0], message=message, at=key[2])
@@ -110,9 +115,7 @@ def show_warning(
     line: str | None = None,
     usual: Callable[..., None] = warnings.showwarning,
 ) -> None:
-    # Whether a library is compiled just now, and when garbage is collected, say nothing about the program.
-    if not issubclass(category, ResourceWarning) and not (category is SyntaxWarning and is_installed(filename)):
-        note_warning(category, str(message))
+    note_warning(category, str(message), filename, place(filename, lineno) if category is SyntaxWarning else None)
     if file or not prints_to_the_run():
         usual(message, category, filename, lineno, file, line)
 
@@ -134,18 +137,44 @@ def on_uncaught(hook: object, kind: type, exception: BaseException, trace: Any) 
         raise RuntimeError("this keeps Python from printing the traceback")
 
 
-def on_function_start(code: CodeType, _offset: int) -> None:
-    frame = sys._getframe(1)
-    at = innermost_place(frame)
-    if code.co_name in HANDOVERS.values():
-        handed_over_at.set(at)
-        return
+def on_handover(frame: FrameType) -> None:
+    handed_over_at.set(innermost_place(frame))
+
+
+def on_send(frame: FrameType) -> None:
     request = frame.f_locals.get("request")
+    url, gateway = str(getattr(request, "url", "")), run.get("STILLTRUE_GATEWAY")
+    if gateway and url.startswith(gateway.rpartition("/")[0]) and not url.startswith(gateway):
+        note("stale")
     body = getattr(request, "_content", None) or getattr(request, "body", None)
     if isinstance(body, bytes):
         body = body.decode(errors="replace")
     if isinstance(body, str) and body.startswith("{"):
-        note("request", body=body, at=at)
+        note("request", body=body, at=innermost_place(frame))
+
+
+def on_pytest_warning(frame: FrameType) -> None:
+    if caught := frame.f_locals.get("warning_message"):
+        note_warning(caught.category, str(caught.message), caught.filename, place(caught.filename, caught.lineno))
+
+
+# By the end of a file's path: a function in it, and who is told when that starts.
+WATCHED = {
+    "httpx/_client.py": ("send", on_send),
+    "httpx2/_client.py": ("send", on_send),
+    "requests/sessions.py": ("send", on_send),
+    "asyncio/base_events.py": ("create_task", on_handover),
+    "helpers/event_loop_helper.py": ("_run_async_in_thread", on_handover),
+    "_pytest/terminal.py": ("pytest_warning_recorded", on_pytest_warning),
+}
+
+
+def ending_of(path: str) -> str:
+    return "/".join(path.rsplit("/", 2)[-2:])
+
+
+def on_function_start(code: CodeType, _offset: int) -> None:
+    WATCHED[ending_of(code.co_filename)][1](sys._getframe(1))
 
 
 def functions_in(code: CodeType) -> Iterator[CodeType]:
@@ -155,18 +184,21 @@ def functions_in(code: CodeType) -> Iterator[CodeType]:
             yield from functions_in(constant)
 
 
+def note_mellea(folder: str) -> None:
+    note("mellea", folder=os.path.realpath(folder))
+
+
 def on_exec(code: CodeType) -> None:
     path = getattr(code, "co_filename", "")
-    ending = "/".join(path.rsplit("/", 2)[-2:])
+    ending = ending_of(path)
     if ending == "mellea/__init__.py" and getattr(sys.modules.get("mellea"), "__file__", None) == path:
-        note("mellea", folder=os.path.realpath(os.path.dirname(path)))
-    name = SENDERS.get(ending) or HANDOVERS.get(ending)
-    if name and sys.version_info >= (3, 12):
+        note_mellea(os.path.dirname(path))
+    if ending in WATCHED and sys.version_info >= (3, 12):
         if not sys.monitoring.get_tool(MONITORING_TOOL):
             sys.monitoring.use_tool_id(MONITORING_TOOL, "stilltrue")
             sys.monitoring.register_callback(MONITORING_TOOL, sys.monitoring.events.PY_START, on_function_start)
         for function in functions_in(code):
-            if function.co_name == name:
+            if function.co_name == WATCHED[ending][0]:
                 sys.monitoring.set_local_events(MONITORING_TOOL, function, sys.monitoring.events.PY_START)
 
 
@@ -206,6 +238,7 @@ def on_audit(event: str, arguments: tuple[Any, ...], listeners: dict[str, Callab
 
 
 def start() -> None:
+    begin_run()
     filters: Any = warnings.filters
     defaults = next((index for index, entry in enumerate(filters) if entry[3] == "__main__"), len(filters))
     filters.insert(defaults, ("ignore", NoWarning, NoWarning, None, 0))

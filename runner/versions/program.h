@@ -64,6 +64,7 @@ const struct value *program_host_describe(struct program_host *host, GError **er
  *   calls      as in struct route_log, each with its `at`
  *   refused    the hosts that it was kept from reaching
  *   mellea     whether any Python process of the run imported mellea
+ *   forked     whether a file or command was spared the import of mellea
  *
  * `at` is FILE:LINE in the user's own code, and is missing where that is not known. */
 void program_submit(struct program_host *host, const struct program *program, struct trial *trial);

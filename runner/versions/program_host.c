@@ -16,11 +16,21 @@ static const char observer_script[] = {
 static const char run_script[] = {
 #embed "../mellea/program_run.py" suffix(, )
     0};
+static const char server_script[] = {
+#embed "../mellea/program_server.py" suffix(, )
+    0};
+static const char opening_script[] = {
+#embed "../mellea/program_opening.py" suffix(, )
+    0};
+static const char preload_script[] = {
+#embed "../mellea/program_preload.py" suffix(, )
+    0};
 
 struct program_host {
     struct engine *engine;
     const struct program_set *set;
     char *python;
+    char **allowed_hosts;
     bool fresh;
     char *scripts; /* a temporary folder */
     GError *failure;
@@ -33,7 +43,11 @@ struct program_host {
 
 static bool write_scripts(struct program_host *host, GError **error)
 {
-    const char *const scripts[][2] = {{"sitecustomize.py", observer_script}, {"program_run.py", run_script}};
+    const char *const scripts[][2] = {
+        {"sitecustomize.py", observer_script},  {"program_run.py", run_script},
+        {"program_server.py", server_script},   {"program_opening.py", opening_script},
+        {"program_preload.py", preload_script},
+    };
 
     host->scripts = g_dir_make_tmp("stilltrue-XXXXXX", error);
     for (size_t i = 0; host->scripts && i < G_N_ELEMENTS(scripts); i++) {
@@ -52,6 +66,7 @@ static struct value *task_new(const struct program_host *host, const char *funct
     value_set_take(job, "script", value_new_format("%s/program_run.py", host->scripts));
     value_set_string(job, "task", function);
     value_set_string(job, "folder", folder);
+    value_set_bool(job, "fresh", host->fresh);
     value_set(job, "package", value_get(host->description.evidence, "package"));
     return job;
 }
@@ -81,6 +96,7 @@ struct program_host *program_host_new(struct engine *engine, const struct progra
         .engine = engine,
         .set = set,
         .python = g_strdup(options->python),
+        .allowed_hosts = g_strdupv((char **)options->allowed_hosts),
         .fresh = options->fresh,
         .claims = mellea_worker_new(engine, options->python, options->fresh),
         .tasks = mellea_worker_new(engine, options->python, true),
@@ -118,6 +134,7 @@ void program_host_free(struct program_host *host)
     g_clear_error(&host->failure);
     g_free(host->scripts);
     g_free(host->python);
+    g_strfreev(host->allowed_hosts);
     g_free(host);
 }
 
@@ -213,7 +230,6 @@ static struct value *run_job(const struct program_host *host, const struct progr
 {
     struct value *job = task_new(host, "run");
 
-    value_set_bool(job, "fresh", host->fresh);
     if (program->file)
         value_set_string(job, "file", program->file);
     for (char **word = program->command; word && *word; word++)
@@ -232,8 +248,11 @@ void program_submit(struct program_host *host, const struct program *program, st
     }
     if (program->has_replies)
         trial->route = (struct route_options){.script = claim->script};
-    if (claim)
+    if (claim) {
         trial->route.model = value_get_string(job, "model");
+        trial->route.claim_hosts = value_get(claim->test, "allow_hosts");
+    }
+    trial->route.run_hosts = host->allowed_hosts;
     trial->provider =
         mellea_worker_provider(claim ? host->claims : host->tasks, claim ? claim->provider : mellea_provider_ids[0]);
     trial->prompt = job;

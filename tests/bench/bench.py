@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import check_rows
+import compare_rows
 import eval_rows
 import growth_rows
 import lint_rows
@@ -20,7 +21,7 @@ import tools
 from measure import BUDGET_S, WrongResult, measure
 from row import Contest, Place
 
-ROWS = check_rows.ROWS | eval_rows.ROWS | lint_rows.ROWS | growth_rows.ROWS
+ROWS = check_rows.ROWS | compare_rows.ROWS | eval_rows.ROWS | lint_rows.ROWS | growth_rows.ROWS
 # Sorting and the processor's caches make even linear work a little more than ten times as slow.
 GROWTH_MAX = 13
 CONTEST_HEAD = ["Work", "Time", "Memory", "Peer", "Its time", "Its memory", "Ratio", "Target"]

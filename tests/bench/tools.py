@@ -12,14 +12,15 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BINARY = ROOT / os.environ.get("STILLTRUE", "build/stilltrue")
 PEERS = ROOT / "build/bench"
+COMPARED_RELEASES = ("0.7.0", "0.8.0")
 PROMPTFOO_PACKAGE = "promptfoo@0.126.0"
 PROMPTFOO = ["promptfoo", "eval", "--no-write", "--no-table", "--no-progress-bar"]
 
 
 @functools.cache
-def mellea_python():
-    """The interpreter of the baseline's mellea, as `make run` installs it. The peers use it too."""
-    version = json.loads((ROOT / "fixtures/baseline.json").read_text())["mellea"]
+def mellea_python(version=None):
+    """The interpreter of that mellea or the baseline's, as `make run` installs it. The peers use it too."""
+    version = version or json.loads((ROOT / "fixtures/baseline.json").read_text())["mellea"]
     probe = "import mellea.core, sys; mellea.core.CBlock(sys.executable).value"
     claim = {"id": "where", "probe": probe, "assert": [{"type": "contains", "value": "python"}]}
     with tempfile.TemporaryDirectory() as folder:
@@ -31,6 +32,8 @@ def mellea_python():
 
 
 def install_peers():
+    for release in COMPARED_RELEASES:
+        mellea_python(release)
     target, wanted = PEERS / "pytest", HERE / "requirements.txt"
     installed = target / wanted.name
     if not installed.exists() or installed.read_text() != wanted.read_text():
