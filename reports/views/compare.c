@@ -117,15 +117,20 @@ static void describe_limits(struct view *view, const struct compare_result *resu
 {
     g_autoptr(Value) hosts = value_new_list();
     g_autoptr(Value) tools = value_new_list();
+    g_autoptr(Value) silent = value_new_list();
     size_t borrowed = 0, noise = result->noise->len;
 
     EACH (const struct program_result, program, result->programs) {
         add_to_set(hosts, program->refused);
         add_to_set(tools, program->uncalled);
         borrowed += program->borrowed;
+        if (program->result == PROGRAM_SAME && !program->calls)
+            value_append_take(silent, value_new_string(program->id));
     }
     g_autofree char *refused = names_in_brief(hosts, NAMED_MAX);
+    g_autofree char *without_calls = names_in_brief(silent, NAMED_MAX);
     add_fact(view, "Refused hosts", refused);
+    add_fact(view, "Made no call to the model", without_calls);
     if (value_count(tools))
         value_set_take(view->facts, "Tools",
                        value_new_format("%zu offered and not called; the stand-in calls tools only with --call-tools",

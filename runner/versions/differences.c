@@ -81,8 +81,10 @@ static void add_change(struct search *search, const char *field, const struct te
                        bool has_new)
 {
     g_autofree char *words = g_strdup_printf("%zu %s%s", strlen(change->removed), change->removed, change->added);
-    g_autofree char *identity = g_strdup_printf("%s %s\n%d%d%d%d %s", difference_kind_names[search->kind], field,
-                                                has_old, has_new, search->breaks, change->is_noise, words);
+    bool needs_label = search->kind == DIFFERENCE_OUTPUT && !change->is_noise && strlen(words) < TELLING_BYTES;
+    g_autofree char *identity =
+        g_strdup_printf("%s %s%s\n%d%d%d%d %s", difference_kind_names[search->kind], field,
+                        needs_label ? change->label : "", has_old, has_new, search->breaks, change->is_noise, words);
     char *id = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
 
     id[ID_DIGITS] = '\0';

@@ -13,6 +13,9 @@ struct side_runs {
 
 void side_runs_clear(struct side_runs *runs);
 
+/* Shorter words, such as true and false, change in many places for many reasons. */
+enum { TELLING_BYTES = 20 };
+
 struct found_difference {
     struct difference *difference; /* without its programs, scenarios and rerun */
     char *words;                   /* what was removed and added, wherever that was */

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* Shorter words, such as true and false, change in many places for many reasons. */
-enum { TELLING_BYTES = 20 };
-
 static void add_once(struct value *list, const char *name)
 {
     VALUE_EACH (item, list)

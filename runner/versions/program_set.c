@@ -110,22 +110,33 @@ static bool search_folder(struct search *search, const char *folder, GError **er
     return children != NULL;
 }
 
-/* Adds every word of the file's import statements. */
-static void add_imported_names(GHashTable *names, const GRegex *statement, const char *path)
+static void add_module(GHashTable *endings, const char *package, const char *name, const char *importer)
+{
+    g_autofree char *module = g_strdelimit(g_strconcat(package, ".", name, NULL), ".", '/');
+    g_autofree char *path = g_canonicalize_filename(module + strspn(module, "/"), "/");
+    g_autofree char *ending = g_strconcat(path, ".py", NULL);
+
+    if (!g_str_has_suffix(importer, ending))
+        g_hash_table_add(endings, g_steal_pointer(&ending));
+}
+
+/* Adds how the path of each module that the file may import ends: /a/b.py and /a/b/c.py for `from a.b import c`. */
+static void add_imported(GHashTable *endings, const GRegex *statement, const char *path)
 {
     g_autoptr(GString) text = file_read(path, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *own_name = g_path_get_basename(path);
 
     for (g_regex_match(statement, text ? text->str : "", 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
-        g_autofree char *found = g_match_info_fetch(match, 0);
-        g_auto(GStrv) words = g_strsplit_set(found, " \t\r\n.,()", -1);
+        g_autofree char *package = g_match_info_fetch(match, 1);
+        g_autofree char *names = g_match_info_fetch(match, 2);
+        g_auto(GStrv) items = g_strsplit_set(names, ",(", -1);
 
-        for (char **word = words; *word; word++) {
-            g_autofree char *name = g_strconcat(*word, ".py", NULL);
-            if (!g_str_equal(name, own_name))
-                g_hash_table_add(names, g_steal_pointer(&name));
+        add_module(endings, package, "", path);
+        for (char **item = items; *item; item++) {
+            g_strchug(*item);
+            (*item)[strcspn(*item, " \t\r\n")] = '\0';
+            add_module(endings, package, *item, path);
         }
     }
 }
@@ -134,19 +145,21 @@ static void add_imported_names(GHashTable *names, const GRegex *statement, const
 static void mark_imported(const struct search *search, size_t first)
 {
     const GPtrArray *programs = search->set->programs;
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) endings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GRegex) statement =
-        g_regex_new("^[ \\t]*(from +\\S+ +)?import +(\\([^)]*|[^#\\n]*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+        g_regex_new("^[ \\t]*(?:from +(\\S+) +)?import +(\\([^)]*|[^#\\n]*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     GHashTableIter seen;
     const char *path;
 
     for (g_hash_table_iter_init(&seen, search->seen); g_hash_table_iter_next(&seen, (void **)&path, NULL);)
         if (g_str_has_suffix(path, ".py") && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            add_imported_names(names, statement, path);
+            add_imported(endings, statement, path);
     for (size_t i = first; i < programs->len; i++) {
         struct program *program = programs->pdata[i];
-        g_autofree char *name = g_path_get_basename(program->file);
-        program->is_imported = g_hash_table_contains(names, name);
+        g_autofree char *whole = g_canonicalize_filename(program->file, NULL);
+
+        for (const char *ending = whole; ending; ending = strchr(ending + 1, '/'))
+            program->is_imported |= g_hash_table_contains(endings, ending);
     }
 }
 

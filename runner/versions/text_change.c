@@ -4,17 +4,17 @@
 
 #include <string.h>
 
-enum { CONTEXT_BYTES = 60, EXCERPT_BYTES = 2000, WORD_BYTES_MAX = 400, DIGEST_DIGITS = 8 };
+enum { CONTEXT_BYTES = 60, EXCERPT_BYTES = 2000, WORD_BYTES_MAX = 400, DIGEST_DIGITS = 8, LABEL_WORDS = 2 };
 
 struct side {
     struct word_list list;
     struct run_time time;
+    size_t runs;
 };
 
 struct comparison {
     struct side old;
     struct side new;
-    size_t new_runs;
     enum text_kind kind;
     bool reorders;
 };
@@ -59,17 +59,21 @@ static void mark_varying(struct word_list *list, const struct side_texts *side)
     }
 }
 
-/* Counts only up to the first run that agrees with the old text. */
-static void count_changes(struct word_list *list, const GArray *hunks, unsigned run)
+/* Counts only up to the first run of the other side that agrees with the list. */
+static void count_changes(struct word_list *list, const struct side_texts *other)
 {
-    for (size_t i = 0; i < hunks->len; i++) {
-        struct hunk hunk = g_array_index(hunks, struct hunk, i);
-        struct word_range near = around(list, hunk.old);
+    for (unsigned run = 0; run < other->count; run++) {
+        g_autoptr(GArray) hunks = diff_with(list, other->texts[run]);
 
-        for (size_t at = hunk.old.start; at < hunk.old.end; at++)
-            list->words[at].changed_in += list->words[at].changed_in == run;
-        for (size_t at = near.start; is_resized(hunk) && at < near.end; at++)
-            list->words[at].resized_in += list->words[at].resized_in == run;
+        for (size_t i = 0; i < hunks->len; i++) {
+            struct hunk hunk = g_array_index(hunks, struct hunk, i);
+            struct word_range near = around(list, hunk.old);
+
+            for (size_t at = hunk.old.start; at < hunk.old.end; at++)
+                list->words[at].changed_in += list->words[at].changed_in == run;
+            for (size_t at = near.start; is_resized(hunk) && at < near.end; at++)
+                list->words[at].resized_in += list->words[at].resized_in == run;
+        }
     }
 }
 
@@ -78,19 +82,28 @@ static bool is_reading(const struct comparison *comparison, const struct side *s
     return word_is_reading(&side->list.words[at], side->time, comparison->kind == TEXT_PRINTED);
 }
 
+/* Whether a word of the range is in every run of its side, and in no run of the other. */
+static bool has_own_word(const struct comparison *comparison, const struct side *side, struct word_range range,
+                         const struct side *other, struct word_range in_its_place)
+{
+    bool other_has_reading = false;
+
+    for (size_t at = in_its_place.start; at < in_its_place.end; at++)
+        other_has_reading |= is_reading(comparison, other, at);
+    for (size_t at = range.start; at < range.end; at++)
+        if (!side->list.words[at].varies && side->list.words[at].changed_in == other->runs &&
+            !(other_has_reading && is_reading(comparison, side, at)))
+            return true;
+    return false;
+}
+
 static bool is_real(const struct comparison *comparison, struct hunk hunk)
 {
-    const struct word *words = comparison->old.list.words;
-    bool new_has_reading = false;
+    const struct word *first = &comparison->old.list.words[hunk.old.start];
 
-    for (size_t at = hunk.new.start; at < hunk.new.end; at++)
-        new_has_reading |= is_reading(comparison, &comparison->new, at);
-    for (size_t at = hunk.old.start; at < hunk.old.end; at++)
-        if (!words[at].varies && words[at].changed_in == comparison->new_runs &&
-            !(new_has_reading && is_reading(comparison, &comparison->old, at)))
-            return true;
-    return is_resized(hunk) && !words[hunk.old.start].is_loose &&
-           words[hunk.old.start].resized_in == comparison->new_runs;
+    return has_own_word(comparison, &comparison->old, hunk.old, &comparison->new, hunk.new) ||
+           has_own_word(comparison, &comparison->new, hunk.new, &comparison->old, hunk.old) ||
+           (is_resized(hunk) && !first->is_loose && first->resized_in == comparison->new.runs);
 }
 
 /* A word too long to show is named by its size and digest, so that two of them never look alike. */
@@ -149,6 +162,21 @@ static bool is_whole_lines(const struct word_list *list, struct word_range range
            (!size_of(range) || ends_line(&list->words[range.end - 1]));
 }
 
+static char *label_of(const struct word_list *list, size_t at)
+{
+    GString *label = g_string_new(NULL);
+
+    for (size_t count = 0; count < LABEL_WORDS && at-- > 0 && !ends_line(&list->words[at]);) {
+        const struct word *word = &list->words[at];
+
+        if (!word->varies && g_unichar_isalpha(g_utf8_get_char(word->text)) && !word_has_digit(word)) {
+            g_string_append_printf(label, " %.*s", (int)word->length, word->text);
+            count++;
+        }
+    }
+    return g_string_free(label, false);
+}
+
 /* Appends the change that a row of hunks makes. A space between two of them is taken as changed with them. */
 static void add_change(GPtrArray *changes, const struct comparison *comparison, const GArray *hunks, bool is_noise)
 {
@@ -178,7 +206,8 @@ static void add_change(GPtrArray *changes, const struct comparison *comparison, 
     change->added = g_string_free(added, false);
     change->old = excerpt(&comparison->old.list, all.old, has_context);
     change->new = excerpt(&comparison->new.list, all.new, has_context);
-    change->reorders = comparison->reorders;
+    change->label = label_of(&comparison->old.list, all.old.start);
+    change->reorders = comparison->reorders && !is_noise;
     change->is_noise = is_noise;
     g_ptr_array_add(changes, change);
 }
@@ -237,6 +266,7 @@ static void text_change_free(void *data)
 
     g_free(change->removed);
     g_free(change->added);
+    g_free(change->label);
     g_free(change->old);
     g_free(change->new);
     g_free(change);
@@ -245,18 +275,15 @@ static void text_change_free(void *data)
 GPtrArray *text_changes(const struct side_texts *old, const struct side_texts *new, enum text_kind kind)
 {
     GPtrArray *changes = g_ptr_array_new_with_free_func(text_change_free);
-    struct comparison comparison = {{word_list_split(old->texts[0]), old->times[0]},
-                                    {word_list_split(new->texts[0]), new->times[0]},
-                                    new->count,
+    struct comparison comparison = {{word_list_split(old->texts[0]), old->times[0], old->count},
+                                    {word_list_split(new->texts[0]), new->times[0], new->count},
                                     .kind = kind};
     g_autoptr(GArray) hunks = word_list_diff(&comparison.old.list, &comparison.new.list);
 
     mark_varying(&comparison.old.list, old);
     mark_varying(&comparison.new.list, new);
-    for (unsigned run = 0; run < new->count; run++) {
-        g_autoptr(GArray) others = run ? diff_with(&comparison.old.list, new->texts[run]) : g_array_ref(hunks);
-        count_changes(&comparison.old.list, others, run);
-    }
+    count_changes(&comparison.old.list, new);
+    count_changes(&comparison.new.list, old);
     comparison.reorders = sum_of_real_words(&comparison, hunks) == 0;
     add_changes(changes, &comparison, hunks, false);
     add_changes(changes, &comparison, hunks, true);

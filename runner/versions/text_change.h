@@ -1,7 +1,7 @@
 /* What differs between the texts that two sides gave, once what also differs between runs of one side is set aside.
  *
- * A word of the old text has changed if no other old run changes it and every new run does. A reading of the clock or
- * an address in memory has not, if the other side has one in its place: two quick runs may well print the same. */
+ * A word has changed if every run of its side has it and no run of the other does. A reading of the clock or an address
+ * in memory has not, if the other side has one in its place: two quick runs may well print the same. */
 #pragma once
 
 #include <glib.h>
@@ -30,7 +30,8 @@ enum text_kind {
 struct text_change {
     char *removed; /* only the words that changed, with those that vary masked: the same wherever the change shows */
     char *added;
-    char *old; /* with their context. Neither is cut inside a word, and they are never alike */
+    char *label; /* the last steady words before it on its line, which may say what it is the value of */
+    char *old;   /* with their context. Neither is cut inside a word, and they are never alike */
     char *new;
     bool is_scattered; /* unchanged words stand between those that changed */
     bool reorders;     /* the two texts have the same words */

@@ -137,6 +137,17 @@ static char *describe_failure(const struct value *observation)
                     : g_strdup_printf("it fails on both sides: exit code %g", value_number(exit));
 }
 
+/* Such as a program that keeps its answers in a file. That would pass for noise, and the new side was never tried. */
+static bool calls_only_at_first(const struct scenario_runs *runs)
+{
+    bool is_only = runs->old.count > 1 && value_count(value_get(runs->old.observations[0], "calls"));
+
+    for (size_t i = 0; i < runs->new.count; i++)
+        is_only &= !value_count(value_get(runs->new.observations[i], "calls")) &&
+                   !(i && value_count(value_get(runs->old.observations[i], "calls")));
+    return is_only;
+}
+
 static void conclude(struct program_trials *trials)
 {
     const struct scenario_runs *first = trials->scenarios;
@@ -148,6 +159,10 @@ static void conclude(struct program_trials *trials)
         result->problem = describe_failure(first->old.observations[0]);
     else if (!result->problem && !trials->used_mellea)
         result->problem = g_strdup("it never uses mellea");
+    else if (!result->problem && calls_only_at_first(first))
+        result->problem =
+            g_strdup("it called the model only in its first run, on the old side\n"
+                     "  hint: if it keeps answers in a file, remove that first: -- sh -c 'rm -f FILE; python app.py'");
     /* Such a file is a part of other programs, and runs with them. */
     trials->is_left_out = trials->program->is_imported && result->problem && !result->calls && trials->scenario_count;
     result->result = result->problem ? PROGRAM_ERROR : PROGRAM_SAME;

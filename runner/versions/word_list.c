@@ -73,17 +73,20 @@ guint64 word_hash(const struct word *word)
     return hash;
 }
 
+bool word_has_digit(const struct word *word)
+{
+    for (size_t i = 0; i < word->length; i++)
+        if (g_ascii_isdigit(word->text[i]))
+            return true;
+    return false;
+}
+
 guint64 word_shape(const struct word_list *list, struct word_range range)
 {
     guint64 hash = FNV_START;
 
-    for (const struct word *word = list->words + range.start; word < list->words + range.end; word++) {
-        bool has_digit = false;
-
-        for (size_t i = 0; i < word->length; i++)
-            has_digit |= g_ascii_isdigit(word->text[i]);
-        hash = (hash ^ (has_digit ? 1 : word_hash(word))) * FNV_PRIME;
-    }
+    for (const struct word *word = list->words + range.start; word < list->words + range.end; word++)
+        hash = (hash ^ (word_has_digit(word) ? 1 : word_hash(word))) * FNV_PRIME;
     return hash;
 }
 

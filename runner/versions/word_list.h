@@ -37,6 +37,7 @@ struct hunk {
  * other, so that a log with a number on every line costs little and stays in step. */
 GArray *word_list_diff(const struct word_list *old, const struct word_list *new);
 
+bool word_has_digit(const struct word *word);
 guint64 word_hash(const struct word *word);
 /* A hash to which all words with a digit are alike. */
 guint64 word_shape(const struct word_list *list, struct word_range range);

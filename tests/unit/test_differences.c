@@ -63,6 +63,28 @@ TEST(what_differs_between_runs_of_the_old_side_is_noise_and_the_rest_of_its_line
     assert_differences(OUT("a\\nb\\n") "," OUT("a\\nretry\\nb\\n"), OUT("a\\nretry\\nb\\n"), "");
 }
 
+TEST(a_steady_word_in_the_place_of_one_that_varied_has_changed)
+{
+    assert_differences(OUT("id f3a1") "," OUT("id 77bc"), OUT("id None") "," OUT("id None"), "stdout: … is now None");
+    assert_differences(CALLS(CALL("'id': 'f3a1'")) "," CALLS(CALL("'id': '77bc'")),
+                       CALLS(CALL("'id': 'none'")) "," CALLS(CALL("'id': 'none'")), "id: … is now none");
+    assert_differences(OUT("heads") "," OUT("tails"), OUT("tails") "," OUT("tails"), "");
+}
+
+TEST(noise_is_not_called_a_change_of_order)
+{
+    g_autoptr(GPtrArray) all = find(OUT("id f3a1") "," OUT("id 77bc"), OUT("id 09de") "," OUT("id c0de"));
+
+    assert_string_equal(((struct found_difference *)all->pdata[0])->difference->summary, "stdout: … is now …");
+}
+
+TEST(short_values_with_different_labels_are_different_findings)
+{
+    assert_differences(OUT("valid: True\\n-\\n-\\nsafe: True\\n-\\n-\\n7 safe: True"),
+                       OUT("valid: False\\n-\\n-\\nsafe: False\\n-\\n-\\n7 safe: False"),
+                       "stdout: True is now False\nstdout: True is now False");
+}
+
 TEST(what_one_run_of_the_new_side_agrees_with_has_not_changed)
 {
     assert_differences(OUT("heads") "," OUT("heads"), OUT("tails") "," OUT("heads"), "");
@@ -141,17 +163,18 @@ TEST(warnings_are_a_set)
 
 TEST(a_change_in_a_long_noisy_log_is_found)
 {
-    GString *logs[3];
+    GString *logs[4];
 
-    for (int run = 0; run < 3; run++) {
+    for (int run = 0; run < 4; run++) {
         logs[run] = g_string_new("{'stdout': '");
         for (int line = 0; line < 5000; line++)
-            g_string_append_printf(logs[run], "job %d-%d %s\\n", run, line, run == 2 && line == 2500 ? "lost" : "done");
+            g_string_append_printf(logs[run], "job %d-%d %s\\n", run, line, run >= 2 && line == 2500 ? "lost" : "done");
         g_string_append(logs[run], "'}");
     }
     g_string_append_printf(logs[0], ",%s", logs[1]->str);
+    g_string_append_printf(logs[2], ",%s", logs[3]->str);
     assert_differences(logs[0]->str, logs[2]->str, "stdout: done is now lost");
-    for (int run = 0; run < 3; run++)
+    for (int run = 0; run < 4; run++)
         g_string_free(logs[run], true);
 }
 
@@ -173,6 +196,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_differs_between_runs_of_the_old_side_is_noise_and_the_rest_of_its_line_is_not),
+        cmocka_unit_test(a_steady_word_in_the_place_of_one_that_varied_has_changed),
+        cmocka_unit_test(noise_is_not_called_a_change_of_order),
+        cmocka_unit_test(short_values_with_different_labels_are_different_findings),
         cmocka_unit_test(what_one_run_of_the_new_side_agrees_with_has_not_changed),
         cmocka_unit_test(a_reading_of_the_clock_is_noise_even_if_two_runs_share_it),
         cmocka_unit_test(an_environment_s_paths_and_a_library_s_frames_are_no_difference),
