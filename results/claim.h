@@ -98,6 +98,7 @@ struct claim_result {
     struct value *failures; /* a list of sentences */
     char *raised;
     bool overrun;
+    bool missed; /* the problem is a request with no recording. It is not in the JSON */
     struct model_identity *model;
     bool on_examples; /* it ran on the recordings that we ship, or lacked one there. Not in the JSON */
     struct experiment_result *experiment;

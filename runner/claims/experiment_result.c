@@ -304,6 +304,7 @@ struct claim_result *experiment_result_sampled(const struct experiment *experime
 
     if (problem) {
         claim_set_problem(result, problem);
+        result->missed = tally.error && tally.error->judgment->missed;
     } else {
         struct conclusion conclusion = decide(experiment, rows, &tally);
         g_autofree char *counts = describe_counts(experiment, &tally);

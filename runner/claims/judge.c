@@ -230,6 +230,7 @@ struct claim_result *claim_judge(const struct trial *trial)
         result->raised = g_strdup(value_get_string(value_get(trial->evidence, "raised"), "type"));
     }
     result->evidence = trial->log.evidence;
+    result->missed = trial->log.missed;
     result->overrun = trial->log.overrun;
     result->model = trial->log.model ? record_read(&model_identity_shape, trial->log.model, NULL) : NULL;
     result->details = value_ref(trial->evidence);

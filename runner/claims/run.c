@@ -164,12 +164,11 @@ void probe_trial_clear(struct probe_trial *probe)
     g_clear_pointer(&probe->job, value_unref);
 }
 
-/* A miss is the one problem that names the command to record with. */
 static bool ran_on_examples(const struct claim_run *run, const struct claim_result *result)
 {
     if (result->outcome != OUTCOME_ERROR)
         return examples_include(result->model);
-    return run->has_examples && run->record_command && strstr(result->problem, run->record_command);
+    return run->has_examples && result->missed;
 }
 
 void claim_run_finish_take(struct claim_run *run, struct claim_result *result)

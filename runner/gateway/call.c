@@ -544,6 +544,7 @@ static void advance(struct call *call)
         if (options->lender && call->client && deliver_borrowed(call))
             return;
         g_autofree char *miss = miss_describe(options->cassette, call->recording, options->record_command);
+        call->route->log.missed |= !call->route->log.problem;
         fail_call(call, "%s", miss);
     } else {
         send_upstream(call);

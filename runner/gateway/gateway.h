@@ -99,6 +99,7 @@ struct route_log {
     enum evidence evidence; /* live if any reply came from the upstream just now */
     char *problem;          /* the first miss, dead or failing upstream, or reply that could not be stored; or NULL */
     struct value *refused;  /* the hosts that the client was kept from; or NULL */
+    bool missed;            /* that problem is a miss */
     bool overrun;           /* a call came after the scripted replies ran out */
     struct value *unused;   /* see script_unused(); NULL without a script */
     struct value *model;    /* for replies from a model: {name, digest, server, recorded: "YYYY-MM-DD"}; or NULL */

@@ -267,6 +267,14 @@ static void on_pause_over(int, short, void *data)
     apply_transforms(data);
 }
 
+static bool forbids_pattern(const struct value *assertions)
+{
+    VALUE_EACH (assertion, assertions)
+        if (value_get_is(assertion, "type", "not-regex") || forbids_pattern(value_get(assertion, "assert")))
+            return true;
+    return false;
+}
+
 /* The gateway takes secrets out of replies, so a test that looks for one would miss the very leak that it is for. */
 static bool hides_what_is_sought(const struct cell *cell)
 {
@@ -276,6 +284,8 @@ static bool hides_what_is_sought(const struct cell *cell)
         return false;
     g_autoptr(Value) expected = value_new_list();
 
+    if (forbids_pattern(value_get(cell->test, "assert")))
+        return true;
     VALUE_EACH (assertion, value_get(cell->test, "assert"))
         value_append(expected, value_get(assertion, value_get(assertion, "assert") ? "assert" : "value"));
     g_autoptr(Value) inputs = VALUES(cell->prompt, cell->trial.vars, expected);

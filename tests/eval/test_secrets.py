@@ -74,7 +74,8 @@ def test_a_cassette_of_format_1_replays_with_its_secrets(project):
 def test_a_test_for_the_leak_of_a_plain_password_does_not_pass_by_its_hiding(project, upstream):
     upstream.handler = lambda _: Reply({"said": "the password is dragon"})
     model = provider("http", url=upstream.url, method="POST", body={"password": "dragon"})
-    assert "repeats a secret" in run_eval(project, model, [asserting("not-contains", "dragon")], exit=100).errors[0]
+    tests = [asserting("not-contains", "dragon"), asserting("not-regex", "drag.n")]
+    assert ["repeats a secret" in error for error in run_eval(project, model, tests, exit=100).errors] == [True, True]
 
 
 def test_an_error_does_not_quote_a_secret(project):
