@@ -90,7 +90,9 @@ static struct scripted_answer play_script(struct route *route, const struct endp
 static struct scripted_answer play_stand_in(const struct route *route, const struct endpoint *endpoint,
                                             const struct value *request)
 {
-    bool has_failed = route->opening && opening_is_over(route->opening);
+    size_t answers_max = route->options.answers_max;
+    bool has_failed = (route->opening && opening_is_over(route->opening)) ||
+                      (answers_max && value_count(route->log.calls) >= answers_max);
     g_autoptr(Value) script = value_new_list();
     struct value *reply = value_append_take(
         script, has_failed ? stand_in_failure(endpoint)

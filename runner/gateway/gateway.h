@@ -34,6 +34,7 @@ struct route_options {
     const struct value *script; /* if set, it gives every reply, and only `model` counts below */
     enum scenario stand_in;     /* or else the stand-in does, in one of its four scenarios; or SCENARIO_NONE */
     bool call_tools;            /* whether the stand-in calls the user's tools */
+    size_t answers_max;         /* after so many calls the stand-in fails; 0 for no limit */
     struct cassette *cassette;  /* NULL for none */
     enum gateway_mode mode;
     const char *upstream;       /* the root URL of the server behind route_url(), with or without /v1; or NULL */

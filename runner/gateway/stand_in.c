@@ -141,7 +141,7 @@ struct value *stand_in_failure(const struct endpoint *endpoint)
     struct value *reply = value_new_map();
 
     value_set_number(reply, "status", 500);
-    value_set_take(reply, "body", protocol_error(endpoint->path, "the stand-in fails after its first answer"));
+    value_set_take(reply, "body", protocol_error(endpoint->path, "the stand-in has stopped answering"));
     return reply;
 }
 

@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { PROBLEM_BYTES = 300 };
+/* A program that asks until it hears yes must come to an end. */
+enum { ANSWERS_PER_AGREEABLE_CALL = 10, ANSWERS_BESIDES = 30 };
 
 static void on_run_done(struct trial *trial);
 
@@ -27,6 +29,9 @@ static void submit(struct program_trials *trials, struct scenario_runs *runs)
 
     if (runs->scenario != SCENARIO_RECORDED) {
         route.stand_in = runs->scenario == SCENARIO_SCRIPTED ? SCENARIO_NONE : runs->scenario;
+        if (runs != trials->scenarios)
+            route.answers_max = ANSWERS_BESIDES + ANSWERS_PER_AGREEABLE_CALL * MAX(value_count(trials->first_calls[0]),
+                                                                                   value_count(trials->first_calls[1]));
     } else if (runs->found) {
         /* A repeat gets the replies of the first run, also where its prompts hold the time, and costs nothing. */
         route.mode = MODE_REPLAY;

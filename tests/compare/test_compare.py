@@ -72,6 +72,17 @@ def test_a_release_against_itself_differs_in_nothing_however_noisy_the_program(p
     assert done.report["noise"]
 
 
+def test_a_program_that_asks_until_it_hears_yes_comes_to_an_end(project, mellea_python):
+    loop = """
+        from mellea import start_session
+        m = start_session("ollama", "granite4.1:3b")
+        while not m.chat("Done?").content.startswith("Yes"):
+            pass
+    """
+    project.write("loop.py", loop)
+    assert compare(project, mellea_python, mellea_python, "loop.py").results == {"loop.py": "same"}
+
+
 def test_a_program_that_was_not_compared_is_an_error_and_costs_no_other(project, mellea_python):
     project.write("fine.py", NAMED)
     project.write("broken.py", "import mellea, my_missing_project")
