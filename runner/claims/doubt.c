@@ -1,5 +1,7 @@
 #include "runner/claims/doubt.h"
 
+#include "core/json.h"
+
 #include <string.h>
 
 /* Whether `matches` is true of an assertion's result, in a set or not. Returns the first such result. */
@@ -96,6 +98,26 @@ static char *describe_unused_reply(const struct trial *trial)
     return NULL;
 }
 
+/* promptfoo would fill it in. Here it is text, which a negated assertion never finds. */
+static char *describe_template(const struct value *assertions, const struct value *vars)
+{
+    VALUE_EACH (assertion, value_count(vars) ? assertions : NULL) {
+        g_autofree char *text = json_print(assertion, JSON_COMPACT);
+
+        for (const char *at = text; strstr(text, "\"not-") && (at = strstr(at, "{{")); at++) {
+            const char *start = at + 2 + strspn(at + 2, " ");
+            g_autofree char *name = g_strndup(start, strcspn(start, " |}.["));
+
+            if (value_get(vars, name))
+                return g_strdup_printf(
+                    "an assertion has {{%s}}, which a fixture does not fill in\n"
+                    "  hint: use vars['%s'] in the probe or, if the braces are meant, rename the var",
+                    name, name);
+        }
+    }
+    return NULL;
+}
+
 char *doubt_about_failure(const struct trial *trial)
 {
     if (noted(trial, "missing"))
@@ -118,7 +140,8 @@ char *doubt_about_success(const struct trial *trial)
 
     if (unnamed && !find_result(trial->grade, names_message))
         return g_strdup(unnamed);
-    if ((doubt = doubt_about_probe(trial)) || (doubt = describe_unused_reply(trial)))
+    if ((doubt = doubt_about_probe(trial)) || (doubt = describe_unused_reply(trial)) ||
+        (doubt = describe_template(value_get(trial->test, "assert"), trial->vars)))
         return doubt;
     if ((result = find_result(trial->grade, looked_at_nothing)))
         return g_strdup_printf(

@@ -90,6 +90,10 @@ void statement_judge(const struct document *document, const struct document_entr
 {
     if (entry)
         note_places(document, entry, value_get(test, "says"), result);
+    /* A correction is a statement too, and an undecided claim leaves it open. */
+    if (entry && !result->line && result->outcome == OUTCOME_INCONCLUSIVE &&
+        !first_lacking(document, entry, corrected_says(test)))
+        note_places(document, entry, corrected_says(test), result);
     if (result->outcome == OUTCOME_HOLDS)
         judge_correction(document, entry, test, result);
     if (result->outcome == OUTCOME_FAILS)

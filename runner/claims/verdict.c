@@ -27,6 +27,7 @@ struct judgement {
     unsigned new_failures;
     unsigned gone;
     unsigned not_run;
+    const char *broken;      /* the id of a claim that fails for a reason which is not mellea's */
     unsigned other_outcomes; /* than those that were accepted, which --against does not count as changes */
 };
 
@@ -71,7 +72,7 @@ static void compare_with_document(struct judgement *judgement, const struct valu
                                   struct claim_result *claim)
 {
     statement_judge(judgement->inputs->document, judgement->prose, test, claim);
-    if (claim->watch && !claim->line && !claim->disputes)
+    if (claim->watch && !claim->line && !claim->corrected && !claim->disputes)
         return;
     claim->disputes &= on_accepted_model;
     judgement->disputes += claim->disputes;
@@ -111,6 +112,8 @@ static void judge_claim(struct judgement *judgement, const struct claim *claim, 
     compare_with_document(judgement, claim->test, on_accepted_model, judged);
 
     bool fails = judged->outcome == OUTCOME_FAILS;
+    if (claim_never_started(judged) || (fails && value_get(value_get(judged->details, "doubts"), "broken")))
+        judgement->broken = claim->id;
     judgement->changed += change_counts(judged->change);
     judgement->new_failures += judged->change == CHANGE_NEW && fails;
     judgement->errors += judged->outcome == OUTCOME_ERROR;
@@ -151,7 +154,7 @@ static void add_skipped(struct judgement *judgement, const struct claim *claim, 
     if (change_counts(change_between(find(inputs->before, claim), result)))
         judge_claim(judgement, claim, result);
     else
-        judgement->other_outcomes += change_counts(change_between(find(inputs->accepted->run, claim), result));
+        judgement->other_outcomes += find(inputs->accepted->run, claim) != NULL;
 }
 
 static void judge_claims(struct judgement *judgement)
@@ -201,6 +204,8 @@ static char *why_untested(const struct judgement *j)
         return g_strdup(j->gone ? "its fixture is gone" : "no fixture covers it");
     if (j->not_run)
         return g_strdup_printf("%u of its claims %s not run", j->not_run, j->not_run == 1 ? "was" : "were");
+    if (j->broken)
+        return g_strdup_printf("%s fails before it tests mellea: mend its probe", j->broken);
     if (words)
         return g_strdup_printf("no claim for this mellea tests “%s”", words);
     if (has_quirk(j->tests_skipped) && !has_quirk(j->tests_run))

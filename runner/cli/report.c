@@ -21,7 +21,13 @@ static struct document *load_document(const struct result *report, const char *k
     EACH (const struct entry_result, entry, report->run->entries)
         if (entry->heading)
             value_set_string(headings, entry->id, entry->heading);
-    return document_load(path, headings, error);
+    g_autoptr(Document) document = document_load(path, headings, error);
+
+    if (!document || report->run->record_command)
+        return g_steal_pointer(&document);
+    fail(error, "this report is from stilltrue 0.1.0, which verified entries that nobody had accepted");
+    fail_hint(error, "run 'stilltrue check --stamp'");
+    return NULL;
 }
 
 static bool check_usage(char **paths, const char *kb, bool stamp, bool dry_run, GError **error)

@@ -277,7 +277,11 @@ static bool plan(struct stamper *stamper, const struct run_result *report, GErro
         stamper->example = entry->fields.date;
     for (; (entry = document_entry_at(document, count)); count++) {
         const struct entry_result *judged = run_find_entry(report, entry->id);
-        if (ran_whole(judged) && !plan_entry(stamper, entry, judged, error))
+        /* A verdict must not outlive its fixture, nor come along when an entry is copied to make another. */
+        bool is_orphan =
+            judged && judged->verdict == VERDICT_UNTESTED && !judged->partial && entry->fields.verdict.present;
+
+        if ((ran_whole(judged) || is_orphan) && !plan_entry(stamper, entry, judged, error))
             return false;
     }
 
@@ -323,15 +327,13 @@ static bool check_stamped(const struct stamper *stamper, const struct document *
     return true;
 }
 
-/* A patched mellea keeps its version, and must not pass for the release. */
+/* A patched mellea or a checkout keeps its version, and must not pass for the release. */
 static char *name_build(const struct run_result *report)
 {
     const char *version = report->mellea;
     const char *source = value_get_string(report->versions, "source");
-    const char *other_source = report->against ? value_get_string(report->against->versions, "source") : NULL;
 
-    if (!source || !other_source || g_strcmp0(report->against->mellea, version) != 0 ||
-        g_str_equal(source, other_source))
+    if (!source || !value_get(report->versions, "built"))
         return g_strdup(version);
     return g_strdup_printf("%s%csource.%.8s", version, strchr(version, '+') ? '.' : '+', source);
 }

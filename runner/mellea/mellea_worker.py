@@ -12,6 +12,7 @@ if sys.path[0] == "":
     del sys.path[0]
 
 import ast
+import base64
 import builtins
 import contextlib
 import dataclasses
@@ -191,6 +192,21 @@ def digest_of(folder: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def is_release(folder: str) -> bool:
+    """Whether it holds what an index gave for the version that is installed, and nothing has been edited since."""
+    from importlib import metadata
+
+    package = metadata.distribution("mellea")
+    if package.read_text("direct_url.json") or not os.path.samefile(str(package.locate_file("mellea")), folder):
+        return False
+    for file in package.files or ():
+        if file.hash and file.parts[0] == "mellea":
+            digest = hashlib.new(file.hash.mode, file.read_binary()).digest()
+            if base64.urlsafe_b64encode(digest).decode().rstrip("=") != file.hash.value:
+                return False
+    return True
+
+
 def describe_mellea(_: Json) -> Json:
     try:
         import mellea
@@ -205,7 +221,10 @@ def describe_mellea(_: Json) -> Json:
     for package in PACKAGES:
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
-    return {"output": versions}
+    with contextlib.suppress(OSError, metadata.PackageNotFoundError):
+        if is_release(mellea.__path__[0]):
+            return {"output": versions}
+    return {"output": versions | {"built": "locally"}}
 
 
 @functools.cache

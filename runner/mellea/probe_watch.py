@@ -11,12 +11,14 @@ import dis
 import functools
 import inspect
 import re
+import subprocess
 import sys
 import threading
 import traceback
 import types
 import warnings
 from collections.abc import AsyncIterator, Iterator, Sequence
+from concurrent.futures import Future
 from typing import Any
 
 BROAD = ("Exception", "BaseException")
@@ -96,6 +98,7 @@ class Watch:
         self.handlers: dict[tuple[str, int], bool] = {}  # where each that catches all begins, and whether it is empty
         self.suppresses = False
         self.coroutines: set[str] = set()  # that the probe defines, and that it may be mellea's part to await
+        self.dropped_calls: set[str] = set()
         names["__import__"] = self.run_import
 
     def study(self, tree: ast.Module, part: str) -> None:
@@ -104,6 +107,8 @@ class Watch:
                 self.handlers[part, node.body[0].lineno] = isinstance(node.body[0], (ast.Pass, ast.Continue))
             elif isinstance(node, ast.AsyncFunctionDef):
                 self.coroutines.add(node.name)
+            elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+                self.dropped_calls.add(ast.unparse(node.value.func).rpartition(".")[2])
             elif isinstance(node, (ast.Try, ast.With)):
                 self.tested_imports.update((part, statement.lineno) for statement in node.body)
                 self.suppresses |= any("suppress" in ast.dump(item) for item in getattr(node, "items", ()))
@@ -170,6 +175,8 @@ class Watch:
                 self.note_swallowed(exception)
         elif not self.used:
             module = frame.f_globals.get("__name__")
+            if frame.f_code is subprocess.Popen.__init__.__code__:  # a child that names it, apart from in a path
+                self.used |= bool(re.search(r"(?<![\w/-])mellea\b(?![/-])", str(frame.f_locals["args"])))
             looks_up = is_in("importlib", module) and any(is_in("mellea", item) for item in frame.f_locals.values())
             self.used |= looks_up or is_in("mellea", module)
         return None
@@ -207,6 +214,8 @@ class Watch:
         kind = type(exception).__name__
         self.note_missing(exception)
         self.used |= isinstance(exception, ImportError) and is_in("mellea", exception.name)
+        if isinstance(exception, NameError) and self.is_own_mistake(exception):
+            self.doubt(str(exception), "broken")
         if isinstance(exception, SystemExit):
             self.doubt("the probe ended with SystemExit, which tests nothing\n  hint: end it with an expression")
         elif self.is_own_mistake(exception):
@@ -231,6 +240,8 @@ class Watch:
             advice = "pass await_result=True, or await its avalue()"
         elif inspect.isawaitable(item):
             advice = "await it"
+        elif isinstance(item, Future):
+            advice = "take its result()"
         elif isinstance(item, (Iterator, AsyncIterator)):
             advice = "make a list of it"
         else:
@@ -264,10 +275,15 @@ class Watch:
     def finish(self, caught: list[warnings.WarningMessage]) -> None:
         for warning in caught:
             dropped = re.fullmatch(r"coroutine '.*?(\w+)' was never awaited", str(warning.message))
-            if dropped and warning.filename in ("setup", "probe") and dropped[1] not in self.coroutines:
+            if (
+                dropped
+                and warning.filename in ("setup", "probe")
+                and dropped[1] not in self.coroutines - self.dropped_calls
+            ):
                 self.doubt(f"{warning.message}\n  hint: put 'await' before the call")
         for thread, top in sys._current_frames().items():
             if thread != threading.get_ident() and any(self.is_own(frame) for frame, _ in traceback.walk_stack(top)):
                 self.doubt("a thread of the probe was still running at its end\n  hint: join() it")
         if not self.used:
             self.doubt(UNUSED)
+            self.doubt(UNUSED, "broken")

@@ -8,7 +8,7 @@
  *
  * `doubts` has a message for each sign that the probe tested nothing: `claim` counts always, `output` and `no-output`
  * where the output is asserted on, and `exception` and `missing` (a package) unless the exception was asked for by its
- * message. */
+ * message. `broken` is there if a failure cannot be mellea's doing. */
 #pragma once
 
 #include "runner/engine/engine.h"
@@ -28,7 +28,7 @@ void mellea_worker_free(struct mellea_worker *self);
 struct provider *mellea_worker_provider(const struct mellea_worker *self, const char *id);
 
 /* Imports mellea and returns {mellea, python, pydantic, ollama, openai, source}, the last being a digest of its
- * files. Call it first. It runs the engine. */
+ * files, and `built` unless they are a release's. Call it first. It runs the engine. */
 struct value *mellea_worker_versions(struct mellea_worker *self, GError **error);
 
 /* Calls the backend before any fork, as often as pays for that many probes, so that none has to do the lazy imports. A

@@ -37,6 +37,7 @@ def test_a_probe_must_use_mellea(checker):
     maybe = "try:\n    from mellea import {}\n    found = True\nexcept ImportError:\n    found = False\nfound"
     threaded = "import threading\nt = threading.Thread(target=lambda: m.ctx)\nt.start()\nt.join()\n2"
     signature = "import inspect, mellea\n'ctx' in inspect.signature(mellea.start_session).parameters"
+    child = 'import subprocess, sys\nsubprocess.run([sys.executable, "-c", "{}"], check=True)\n2'
     version = "import importlib.metadata\nimportlib.metadata.version('mellea')"
     cases = {
         "sum": (case("1 + 1", two), NEVER_USES),
@@ -63,6 +64,8 @@ def test_a_probe_must_use_mellea(checker):
         "version": (case(version, that("equals", "0.7.0")), "holds"),
         "imports": (case(maybe.format("generative"), true), "holds"),
         "does-not-import": (case(maybe.format("gone"), that("equals", False)), "holds"),
+        "in-a-child": (case(child.format("import importlib.util as u; u.find_spec('mellea').name"), two), "holds"),
+        "other-child": (case(child.format("pass"), two), NEVER_USES),
         "import-is-the-point": (case("from mellea import generative", that("not-raises")), "holds"),
     }
     setup = "from mellea.core import CBlock\ndef block(): return CBlock('ab').value\ntext = block()"
@@ -112,12 +115,17 @@ def test_results_must_be_computed_and_replies_used(checker):
     absent, purple = that("not-contains", "purple"), that("equals", "purple")
     ask, one_call = "m.instruct('Hi.')", that("call-count", 1)
     spare = {"text": "spare", "times": "any"}
+    with_word = ONE_REPLY | {"vars": {"word": "purple"}}
     unmatched = {"text": "no", "when": "misspelt"}
     cases = {
         "thunk": (case("await m.ainstruct('Hi.', strategy=None)", absent, replies=[spare]), UNCOMPUTED),
         "map": (case("{'a': map(m.instruct, ['Hi.'])}", absent), UNCOMPUTED),
         "coroutine": (case("m.ainstruct('Hi.')", that("call-count", 0)), UNCOMPUTED),
         "dropped-coroutine": (case("m.ainstruct('Hi.')\n1", that("call-count", 0)), "was never awaited"),
+        "own-coroutine": (case(USE + "async def main(): 1 / 0\nmain()\n1", that("not-raises")), "was never awaited"),
+        "future": (case(USE + "from concurrent.futures import Future\nFuture()", absent), UNCOMPUTED),
+        "template": (case(ask, that("not-contains", "{{ word }}"), **with_word), "does not fill in"),
+        "braces": (case(ask, that("not-contains", "{{ other }}"), **with_word), "holds"),
         "method": (case("m.instruct", absent), "shows no result"),
         "opaque": (case("m.backend", absent), "shows no result"),
         "opaque-but-unread": (case("m.backend", that("call-count", 0)), "holds"),

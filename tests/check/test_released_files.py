@@ -41,3 +41,9 @@ def test_report_1_loses_nothing(project):
     assert project.json("again.json") == project.json("report.json")
     assert "2 entries: 1 verified, 1 disputed" in said
     assert "The text is left as it is." in project.read("again.html")
+
+
+def test_report_1_earns_no_date(project):
+    before = project.read("fixtures/known-behaviours.md")
+    assert "from stilltrue 0.1.0" in project.run("report", "report.json", "--stamp", exit=1).stderr
+    assert project.read("fixtures/known-behaviours.md") == before

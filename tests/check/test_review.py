@@ -116,6 +116,9 @@ def test_a_statement_that_a_claim_shows_false_is_disputed(checker):
         "KB6": ("It takes two. It takes one.", claim("half-corrected", **wrong), "disputed"),
         "KB7": ("It takes two.", claim("true", **wrong), "verified"),
         "KB8": ("It is not checked.", claim("within", **inside), "verified"),
+        "KB9": ("It takes one.", claim("misspelt", "sesion()", **wrong), "untested"),
+        "KB10": ("Nothing of that.", claim("idle", watch=True) | {"probe": "2"}, "untested"),
+        "KB11": ("It takes one.", claim("lost", "mellea.gone", **wrong), "verified"),
     }
     checker.project.write("kb.md", document(**{id: row[0] for id, row in table.items()}))
     for id, (_, test, _) in table.items():
@@ -123,13 +126,14 @@ def test_a_statement_that_a_claim_shows_false_is_disputed(checker):
     done = checker.run("--kb", "kb.md", "--accept")
     assert done.verdicts == {id: row[2] for id, row in table.items()}
     assert done.claims["true-again"]["quote"] == "It takes one."
+    assert why(done, "KB9") == "misspelt fails before it tests mellea: mend its probe"
     assert "KB1 watched" in done.stdout and "KB4 true-again" in done.stdout
 
 
 def test_a_skip_is_no_pass_and_against_hides_nothing(checker):
     project = checker.project
     is_old = "from importlib.metadata import version; version('mellea') == '0.6.0'"
-    project.write("fixtures/known-behaviours.md", document(**{f"KB{n}": "It streams." for n in range(1, 7)}))
+    project.write("fixtures/known-behaviours.md", document(**{f"KB{n}": "It streams." for n in range(1, 8)}))
     old, new = {"mellea": "<0.7"}, {"mellea": ">=0.7"}
     checker.fixture("KB1", claim("a"), claim("lost", says="it streams", **old))
     checker.fixture("KB2", claim("before", says="it streams", **old), claim("after", says="It *streams*", **new))
@@ -137,6 +141,7 @@ def test_a_skip_is_no_pass_and_against_hides_nothing(checker):
     checker.fixture("KB4", claim("a"), claim("deleted"))
     checker.fixture("KB5", claim("a"), claim("drifted", is_old, True, watch=True))
     checker.fixture("KB6", claim("a"), claim("future", mellea=">=99"))
+    checker.fixture("KB7", claim("a"), claim("false", "2", **old))
     project.run("check", "--mellea", "0.6.0", "--accept")
     checker.fixture("KB4", claim("a"))
 
@@ -144,6 +149,7 @@ def test_a_skip_is_no_pass_and_against_hides_nothing(checker):
     assert (done.outcomes["deleted"], done.verdicts["KB4"]) == ("gone", "unreviewed")
     assert [id for id, verdict in done.verdicts.items() if verdict == "verified"] == ["KB6"]
     assert "not those of the baseline" in why(done, "KB5")
+    assert "not those of the baseline" in why(done, "KB7"), "a dispute does not end by being skipped"
 
     done = checker.run("--accept")
     assert (done.outcomes["lost"], done.claims["lost"]["change"]) == ("skipped", "outcome")

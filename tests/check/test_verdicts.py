@@ -171,14 +171,3 @@ def test_the_header_waits_for_an_entry_that_no_fixture_names(checker):
     assert (done.verdicts, done.report["whole"]) == ({"KB1": "verified", "KB2": "unreviewed"}, False)
     assert "it has no entry for KB2" in done.stdout
     assert "tested against mellea 0.4.2" in checker.project.read("kb.md")
-
-
-def test_a_patched_mellea_is_not_stamped_as_the_release(checker):
-    checker.fixture("KB1", claim("a"))
-    checker.project.write("kb.md", document(KB1="First."))
-    versions = {"mellea": "0.7.0", "source": "0" * 16}
-    checker.project.write(
-        "fixtures/baseline.json", {"format": 1, "mellea": "0.7.0", "versions": versions, "entries": {}}
-    )
-    source = checker.run("--kb", "kb.md", "--accept", "--stamp").report["versions"]["source"]
-    assert f"verified on mellea 0.7.0+source.{source[:8]}\n" in checker.project.read("kb.md")

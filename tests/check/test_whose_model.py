@@ -7,6 +7,7 @@ import sqlite3
 from datetime import UTC, datetime
 
 import pytest
+from helpers.claims import claim
 from helpers.documents import document, why
 from helpers.paths import ROOT
 from helpers.upstream import MODEL
@@ -60,7 +61,9 @@ def test_another_model_decides_nothing_and_a_new_build_is_compared(checker, upst
     def expects(id, words, **keys):
         return {"id": id, "probe": "m.instruct('Hi.').value", "assert": [{"type": "contains", "value": words}], **keys}
 
-    checker.project.write("fixtures/known-behaviours.md", document(KB1="It greets.", KB2="It answers."))
+    checker.project.write("fixtures/known-behaviours.md", document(KB1="It greets.", KB2="It answers.", KB3="Polite."))
+    corrected = {"watch": True, "says": "it swears", "correction": {"text": "It is polite.", "says": "polite"}}
+    checker.fixture("KB3", expects("swears", "Damn", **corrected), claim("scripted"))
     checker.fixture("KB1", expects("greets", "Hello", quirk=True))
     checker.fixture("KB2", expects("answers", "."))
     live = ("--mode", "live", "--upstream", upstream.url, "--model")
@@ -74,4 +77,4 @@ def test_another_model_decides_nothing_and_a_new_build_is_compared(checker, upst
 
     path = checker.project.path / "fixtures/baseline.json"
     path.write_text(path.read_text().replace(done.claims["greets"]["before"]["model"]["digest"], "0" * 64))
-    assert checker.run(*live, MODEL, exit=100).verdicts == {"KB1": "regressed", "KB2": "inconclusive"}
+    assert checker.run(*live, MODEL, exit=100).verdicts == done.verdicts | {"KB1": "regressed"}
