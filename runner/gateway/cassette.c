@@ -427,8 +427,12 @@ bool cassette_store(struct cassette *cassette, const struct value *recordings, G
 
     cassette->caught_up_us =
         now_us + behind_us + value_count(recordings) * (G_USEC_PER_SEC / BURST_RECORDINGS_A_SECOND);
-    if (!may_wait || !spool_append(cassette->spool, recordings))
-        return cassette_change(cassette, NULL, recordings, error);
+    if (!may_wait || !spool_append(cassette->spool, recordings)) {
+        bool stored = cassette_change(cassette, NULL, recordings, error);
+        /* Or a slow disk would itself keep the replies from coming in a burst. */
+        cassette->caught_up_us += g_get_monotonic_time() - now_us;
+        return stored;
+    }
     note_spooled(cassette, recordings);
     VALUE_EACH (recording, recordings) {
         g_hash_table_add(cassette->fresh, recording_id(recording));

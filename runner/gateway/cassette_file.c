@@ -155,7 +155,9 @@ static bool write_empty(const char *path, GError **error)
     sqlite3_open(":memory:", &database);
     sqlite3_exec(database, schema, NULL, NULL, NULL);
     unsigned char *bytes = sqlite3_serialize(database, "main", &length, 0);
-    unlink(journal); /* of a deleted cassette: it would be rolled back into this one */
+    /* That of a deleted cassette would be rolled back into this one. */
+    if (g_file_test(journal, G_FILE_TEST_EXISTS))
+        unlink(journal);
     bool written = file_replace(path, (const char *)bytes, length, error);
     sqlite3_free(bytes);
     sqlite3_close(database);

@@ -153,7 +153,7 @@ static void finish(struct transfer *transfer, CURLcode result)
 
     if (!problem && result != CURLE_OK)
         problem = g_strconcat(what, ": ", first_text(transfer->detail, transfer->upstream->curl.easy_strerror(result)),
-                              result == CURLE_PEER_FAILED_VERIFICATION
+                              result == CURLE_PEER_FAILED_VERIFICATION && transfer->upstream->unread
                                   ? first_text(transfer->upstream->unread->str,
                                                "\n  hint: name a private authority's certificate with SSL_CERT_FILE")
                                   : NULL,
@@ -327,6 +327,8 @@ static void set_url(struct transfer *transfer, const char *url)
         transfer->refusal = "is not a valid HTTP or HTTPS address";
     else if (is_loopback(host))
         curl->easy_setopt(transfer->easy, CURLOPT_PROXY, "");
+    if (g_strcmp0(scheme, "https") == 0)
+        set_authorities(transfer);
     curl->easy_setopt(transfer->easy, CURLOPT_URL, url);
     curl->free(scheme);
     curl->free(host);
@@ -369,7 +371,6 @@ static void set_request(struct transfer *transfer, const struct http_request *re
     CURL *easy = transfer->easy = curl->easy_init();
 
     set_url(transfer, request->url);
-    set_authorities(transfer);
     set_headers(transfer, request->headers);
     set_method(transfer, request);
     curl->easy_setopt(easy, CURLOPT_PRIVATE, transfer);
