@@ -246,7 +246,7 @@ void program_submit(struct program_host *host, const struct program *program, st
         job = claim ? claim_job(program, &trial->route) : run_job(host, program);
         g_hash_table_insert(host->jobs, (void *)program, job);
     }
-    if (program->has_replies)
+    if (claim && claim->script)
         trial->route = (struct route_options){.script = claim->script};
     if (claim) {
         trial->route.model = value_get_string(job, "model");

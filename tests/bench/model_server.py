@@ -59,6 +59,8 @@ class Server:
             return 200, {"models": [{"name": case["model"], "model": case["model"], "digest": "0" * 64}]}
         if path in ("api/pull", "api/version"):
             return 200, {"status": "success", "version": "0.24.0"}
+        if path == "version":  # mellea asks whether this is vLLM
+            return 404, {"error": "not found"}
         self.count += 1
         if kind == "case":
             return replay(case, path, request)
