@@ -204,8 +204,12 @@ static bool load_set(const struct loader *loader, struct assertion *set)
 
     if (!check_keys(loader, set))
         return false;
-    if (!members || (loader->checklist->fixture && !value_count(members)))
-        return fail_at(loader->error, value_place(set->source), "an assert-set needs assertions under 'assert'");
+    if (!value_count(members)) {
+        fail_at(loader->error,
+                members ? place_unless_deferred(loader->checklist, set->source) : value_place(set->source),
+                "an assert-set needs assertions under 'assert'");
+        return members && defer_error(loader, set);
+    }
     if (!load_assertions(loader, members))
         return false;
     set->descendants = loader->checklist->count - before;
@@ -315,6 +319,14 @@ bool checklist_expects_exception(const struct checklist *checklist)
         if (value_get_is(assertion->source, "type", "raises") && !aims_elsewhere)
             return true;
     }
+    return false;
+}
+
+bool checklist_has_negation(const struct checklist *checklist)
+{
+    for (size_t i = 0; checklist && i < checklist->count; i++)
+        if (checklist->assertions[i].negated && !checklist->assertions[i].steps)
+            return true;
     return false;
 }
 

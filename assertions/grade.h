@@ -26,6 +26,8 @@ bool checklist_expects_exception(const struct checklist *checklist);
 
 /* Whether grading may call a grading or embedding model. */
 bool checklist_asks_model(const struct checklist *checklist);
+/* Whether a `not-` assertion looks at the output, and so passes by what that lacks. The checklist may be NULL. */
+bool checklist_has_negation(const struct checklist *checklist);
 
 /* Where the evidence keeps the output as it was before a test's own transform, for `contextTransform`. */
 #define EVIDENCE_BEFORE_TRANSFORM "providerTransformedOutput"

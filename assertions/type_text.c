@@ -231,13 +231,14 @@ static void validate_needles(struct stilltrue_check *check)
     validate_needle(check);
     if (!needles)
         check_error(check, "the value of '%s' has a misplaced or unclosed quote", name);
-    if (!check->checklist->fixture)
-        return;
     if (!value_count(needles))
         check_error(check, "the list of '%s' is empty, so it would check nothing", name);
-    VALUE_EACH (needle, needles)
-        if (value_string_is(needle, "") || !(value_is(needle, VALUE_STRING) || value_is(needle, VALUE_NUMBER)))
+    VALUE_EACH (needle, needles) {
+        bool is_plain = value_is(needle, VALUE_STRING) || value_is(needle, VALUE_NUMBER);
+
+        if (value_string_is(needle, "") || (check->checklist->fixture && !is_plain))
             check_error(check, "each item of '%s' must be a number, or text that is not empty", name);
+    }
 }
 
 static void validate_regex(struct stilltrue_check *check)

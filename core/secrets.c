@@ -179,6 +179,15 @@ static bool includes(const struct secrets *secrets, const char *secret, enum sec
     return false;
 }
 
+/* What manuals tell people to write where a server wants a key and ignores it. Models say these words too. */
+static bool is_placeholder(const char *secret)
+{
+    g_autofree char *word = g_ascii_strdown(secret, -1);
+
+    return g_strv_contains(
+        KEYS("anything", "something", "whatever", "placeholder", "required", "optional", "password", "postgres"), word);
+}
+
 void secrets_add_for(struct secrets *secrets, const char *secret, enum secrets_use last_use, const char *origin)
 {
     if (last_use == SECRETS_FORMER_KEY && strlen(secret) < NAMED_BYTES_MIN)
@@ -186,9 +195,10 @@ void secrets_add_for(struct secrets *secrets, const char *secret, enum secrets_u
     if (is_flag_word(secret) || (!origin && includes(secrets, secret, last_use)))
         return;
     enum reach reach = reach_of(secret);
-    struct spelling keyed = {.reach = last_use == SECRETS_FORMER_KEY ? MAX(reach, REACH_WHOLE) : reach,
-                             .last_use = last_use,
-                             .origin = (char *)origin};
+    struct spelling keyed = {
+        .reach = last_use == SECRETS_FORMER_KEY && !is_placeholder(secret) ? MAX(reach, REACH_WHOLE) : reach,
+        .last_use = last_use,
+        .origin = (char *)origin};
     struct spelling shown = {.reach = keyed.reach};
     g_autofree char *json = escaped_for_json(secret);
     g_autofree char *url = g_uri_escape_string(secret, NULL, false);

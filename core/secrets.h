@@ -59,6 +59,8 @@ char *secrets_hide_url(const struct secrets *secrets, const char *url);
 bool secrets_appear_in(const struct secrets *secrets, const struct value *item);
 
 GString *secrets_hide_for(const struct secrets *secrets, enum secrets_use use, const char *bytes, size_t length);
+/* Whether that would take anything out. `secrets` may be NULL. */
+bool secrets_change(const struct secrets *secrets, enum secrets_use use, const char *bytes, size_t length);
 
 /* The last step of all that is printed or reported: these hide the environment's secrets. A report keeps its keys and
  * its digests. */

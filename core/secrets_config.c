@@ -218,7 +218,8 @@ static bool looks_like_key(const char *name, const char *text, enum destination 
            (destination == TO_ADDRESS && length >= CODE_BYTES_MIN && g_ascii_strcasecmp(name, "code") == 0);
 }
 
-/* A variable's name is its origin; what the config spells out needs none, since it stays in a recording's key. */
+/* A variable's password is left out of a recording's key, with the variable's name as its origin. What only looks like
+ * a key stays in, since it may as well be the id of a model or an endpoint. */
 static void add_sent(struct secrets *secrets, const char *name, const char *text, enum destination destination,
                      const char *variable)
 {
@@ -229,7 +230,8 @@ static void add_sent(struct secrets *secrets, const char *name, const char *text
     bool is_literal = !strstr(text, "{{") && !strstr(text, SECRET_MARK);
 
     if (is_literal && (names_password(name) || ((variable || destination) && looks_like_key(name, word, destination))))
-        secrets_add_for(secrets, word, variable ? SECRETS_KEY : SECRETS_SHOWN, variable);
+        secrets_add_for(secrets, word, variable && names_password(name) ? SECRETS_KEY : SECRETS_SHOWN,
+                        names_password(name) ? variable : NULL);
     for (char **part = parts; *part; part++) {
         g_auto(GStrv) words = g_strsplit(*part, **part == '/' ? "/" : "=", **part == '/' ? -1 : 2);
 

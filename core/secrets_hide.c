@@ -249,6 +249,14 @@ GString *secrets_hide_for(const struct secrets *secrets, enum secrets_use use, c
     return clean ? clean : g_string_new_len(bytes, (gssize)length);
 }
 
+bool secrets_change(const struct secrets *secrets, enum secrets_use use, const char *bytes, size_t length)
+{
+    g_autoptr(GString) clean =
+        secrets ? replace_secrets(secrets, (struct search){.bytes = bytes, .length = length, .use = use}) : NULL;
+
+    return clean != NULL;
+}
+
 GString *secrets_hide_bytes(const struct secrets *secrets, const char *bytes, size_t length)
 {
     return secrets_hide_for(secrets, SECRETS_SHOWN, bytes, length);

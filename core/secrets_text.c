@@ -66,7 +66,9 @@ static void find_assigned(const char *name, const char *rest, struct value *foun
     if (strncmp(rest, "Bearer ", strlen("Bearer ")) == 0 || strncmp(rest, "Basic ", strlen("Basic ")) == 0)
         rest = strchr(rest, ' ') + 1;
     size_t length = strcspn(rest, is_quoted ? stops : is_variable ? " \t\r\n" QUOTES : " \t\r\n&,;})" QUOTES);
-    if (!strchr("{[$", *rest) && (is_variable || names_password(name) || has_mixed_run(rest, length, KEY_RUN_MIN)))
+    bool is_pattern = strchr("{[$", *rest) || strncmp(rest, "VALUE", strlen("VALUE")) == 0;
+
+    if (!is_pattern && (is_variable || names_password(name) || has_mixed_run(rest, length, KEY_RUN_MIN)))
         value_append_take(found, value_new_bytes(rest, length));
 }
 

@@ -373,6 +373,15 @@ static void accept_reply(struct call *call)
     event_add(call->recorder->commit, &(struct timeval){0});
 }
 
+/* What only looks like a key, such as a session's id, and a plain word that is not hidden, do not count. */
+static bool repeats_secret(const struct call *call, const struct http_reply *received)
+{
+    for (enum secrets_use use = SECRETS_SHOWN; use <= SECRETS_KEY; use++)
+        if (!secrets_change(call->secrets, use, received->body, received->body_length))
+            return false;
+    return true;
+}
+
 static void receive_reply(const struct http_reply *received, void *data)
 {
     struct call *call = data;
@@ -380,6 +389,10 @@ static void receive_reply(const struct http_reply *received, void *data)
     call->transfer = NULL;
     if (received->problem) {
         fail_upstream(call, received->problem);
+        return;
+    }
+    if (call->request.refuses_secrets && received->status / 100 == 2 && repeats_secret(call, received)) {
+        fail_call(call, "the reply repeats a secret, which was hidden before the assertions could see it");
         return;
     }
     keep_reply(call, received);
@@ -444,6 +457,7 @@ static void keep_request(struct call *call)
         .unsendable = request->unsendable ? g_string_chunk_insert(call->texts, request->unsendable) : NULL,
         .ollama = request->ollama ? g_string_chunk_insert(call->texts, request->ollama) : NULL,
         .timeout_ms = request->timeout_ms,
+        .refuses_secrets = request->refuses_secrets,
         .worth_keeping = request->worth_keeping,
     };
 }

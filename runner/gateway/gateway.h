@@ -73,6 +73,7 @@ struct http_request {
     const char *unsendable;        /* if set, why this cannot go upstream, such as a missing key. It still replays */
     const char *ollama;            /* if the request is for an Ollama, its root URL, which tells the model's digest */
     gint64 timeout_ms;             /* 0 for the default */
+    bool refuses_secrets;          /* a 2xx reply that repeats a named secret is a problem, and is not stored */
     /* If set, it is asked before a 2xx reply is stored, with route_send()'s data. The reply is delivered either way. */
     bool (*worth_keeping)(const struct http_reply *reply, void *data);
 };

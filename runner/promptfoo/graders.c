@@ -18,6 +18,15 @@ static struct value *azure_deployment(const char *role, const char *variable)
     return is_any_set(KEYS(variable)) ? value_new_format("azure:%s:%s", role, g_getenv(variable)) : NULL;
 }
 
+/* Where Google's libraries find their default credentials, a metadata server aside. */
+static bool has_google_sign_in(void)
+{
+    g_autofree char *file =
+        g_build_filename(g_get_home_dir(), ".config", "gcloud", "application_default_credentials.json", NULL);
+
+    return is_any_set(KEYS("GOOGLE_APPLICATION_CREDENTIALS")) || g_file_test(file, G_FILE_TEST_EXISTS);
+}
+
 /* Returns a map from each default to whether the environment asks for it, in promptfoo's order of preference. */
 static struct value *list_defaults(bool embeds)
 {
@@ -60,6 +69,14 @@ static void add_default_candidates(struct value *candidates, const struct route_
     while (chosen < value_count(ids) && !value_is_true(value_at(defaults, chosen)))
         chosen++;
     chosen %= value_count(ids);
+    /* promptfoo would ask Vertex, which we lack. That is no reason to send the output to another party. */
+    if (may_send &&
+        (g_str_has_prefix(value_key_at(defaults, chosen), "mistral:") ||
+         g_str_has_prefix(value_key_at(defaults, chosen), "xai:")) &&
+        has_google_sign_in()) {
+        value_append_take(candidates, value_new_string("vertex, the default grader with Google default credentials"));
+        return;
+    }
     value_append(candidates, value_at(ids, chosen));
     VALUE_EACH (id, may_send ? NULL : ids)
         if (id_index != chosen)

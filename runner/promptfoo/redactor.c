@@ -2,6 +2,21 @@
 
 #include <string.h>
 
+/* As a text's secrets, they are hidden wherever they are shown and still count in a recording's key. */
+static void learn_variables(struct secrets *learnt, const struct value *vars)
+{
+    VALUE_EACH (variable, vars) {
+        const char *name = value_key_at(vars, variable_index);
+
+        learn_variables(learnt, variable);
+        if (!name || !value_string(variable) || !is_secret_name_in_data(name))
+            continue;
+        g_autofree char *assignment = g_strdup_printf("apiKey=\"%s\"", value_string(variable));
+
+        secrets_add_text(learnt, assignment);
+    }
+}
+
 /* Variables, expected values and outputs are the user's data: a key named `password` there is no secret of ours.
  * `learnt` may be NULL. */
 static struct value *mask_inside(const struct value *item, struct secrets *learnt)
@@ -17,6 +32,8 @@ static struct value *mask_inside(const struct value *item, struct secrets *learn
             value_update_take(&masked, part_index, secrets_mask_for_report(part));
             if (learnt)
                 secrets_add_config(learnt, part);
+        } else if (learnt && key && strcmp(key, "vars") == 0) {
+            learn_variables(learnt, part);
         } else if (value_count(part) && !(key && g_strv_contains(data, key))) {
             value_update_take(&masked, part_index, mask_inside(part, learnt));
         }

@@ -86,13 +86,15 @@ static char *load_salt(void)
     return salt;
 }
 
-char *account_variant(struct account *account, const struct value *variant, const struct value *sent, bool is_cache)
+char *account_variant(struct account *account, const struct value *variant, const struct value *request,
+                      const struct route_options *route)
 {
-    if (!is_cache) {
+    if (!route->cassette || !route->max_age_s) {
         g_autoptr(Value) named = account->name ? VALUES(variant, account->name) : value_ref(variant);
         g_autofree char *json = value_count(named) ? json_print(named, JSON_COMPACT) : NULL;
         return json ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, json, -1) : NULL;
     }
+    const struct value *sent = value_get(request, "headers");
     g_autoptr(Value) secrets = value_new_list();
 
     VALUE_EACH (secret, account->settings->taken_values)
@@ -100,6 +102,13 @@ char *account_variant(struct account *account, const struct value *variant, cons
     VALUE_EACH (content, sent)
         if (is_secret_name(value_key_at(sent, content_index)))
             value_append(secrets, content);
+    for (const char *const *part = KEYS("url", "body"); *part; part++) {
+        const struct value *text = value_get(request, *part);
+
+        if (secrets_change(account->settings->secrets, SECRETS_KEY, value_string(text), value_string_length(text)) ||
+            secrets_change(route->secrets, SECRETS_KEY, value_string(text), value_string_length(text)))
+            value_append(secrets, text);
+    }
     if (value_count(secrets) && !account->salt)
         account->salt = load_salt();
     const char *salt = value_count(secrets) ? account->salt : "";

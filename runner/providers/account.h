@@ -9,7 +9,9 @@ void account_free(struct account *account);
 
 /* Returns a digest of `variant` and the account, for struct http_request; or NULL if there is nothing to tell.
  *
- * For the cache the secrets' values count, with those of `sent` that have a secret's name. A cassette has to replay
- * without them, so there it is the provider's label, and only if the config has another that would share its replies.
+ * For the cache the secrets' values count, also those that the request has in its headers, URL and body. A cassette has
+ * to replay without them, so there it is the provider's label, and only if the config has another that would share its
+ * replies.
  */
-char *account_variant(struct account *account, const struct value *variant, const struct value *sent, bool is_cache);
+char *account_variant(struct account *account, const struct value *variant, const struct value *request,
+                      const struct route_options *route);

@@ -50,9 +50,7 @@ void exchange_start(struct trial *trial, const struct exchange *exchange)
         return;
     }
     struct route *route = trial_route(trial);
-    g_autofree char *variant =
-        account_variant(exchange->account, exchange->variant, value_get(exchange->request, "headers"),
-                        trial->route.cassette && trial->route.max_age_s);
+    g_autofree char *variant = account_variant(exchange->account, exchange->variant, exchange->request, &trial->route);
     const char *timeout = settings_getenv(settings, "REQUEST_TIMEOUT_MS");
     const struct value *body = value_get(exchange->request, "body");
     bool is_masked = exchange->masked != exchange->request;
@@ -70,6 +68,7 @@ void exchange_start(struct trial *trial, const struct exchange *exchange)
         .unsendable = exchange->unsendable,
         .ollama = exchange->ollama,
         .timeout_ms = timeout ? MAX(g_ascii_strtoll(timeout, NULL, 10), 0) : 0,
+        .refuses_secrets = checklist_has_negation(trial->checklist),
         .worth_keeping = exchange->worth_keeping,
     };
 

@@ -45,10 +45,10 @@ static void on_command_exit(const struct process_result *result, void *data)
         settings_fail_trial(exec->provider.settings, trial, problem);
         return;
     }
-    struct value *evidence = value_new_map();
+    g_autoptr(Value) response = value_new_map();
 
-    value_set_string(evidence, "output", output);
-    trial_answer_take(trial, evidence);
+    value_set_string(response, "output", output);
+    provider_answer_from_script(trial, response);
 }
 
 static void exec_start(struct provider *provider, struct trial *trial)

@@ -5,7 +5,6 @@
 #include "runner/providers/exchange.h"
 #include "runner/providers/http_request.h"
 #include "runner/providers/kinds.h"
-#include "runner/providers/wire.h"
 
 #include <string.h>
 
@@ -62,7 +61,7 @@ static bool hook_failed(struct trial *trial, const char *name, const struct valu
 /* Where validateStatus decides, an empty reply such as a 204 may be just what is expected. */
 static bool is_no_answer(const struct http *http, const struct value *output)
 {
-    return !http->validate_status && value_string(output) && !wire_is_answer(output);
+    return !http->validate_status && provider_is_silent(output);
 }
 
 static void answer_with(struct trial *trial, const struct value *result, bool may_be_response)
@@ -176,7 +175,10 @@ static bool worth_keeping(const struct http_reply *reply, void *trial)
     g_autoptr(Value) text = value_new_bytes(reply->body, reply->body_length);
     g_autoptr(Value) json = json_from_text(text);
 
-    if (is_no_answer(http, http->response_path ? follow(json, http->response_path) : text))
+    const struct value *output = http->response_path ? follow(json, http->response_path) : text;
+
+    if (is_no_answer(http, output) || (provider_is_silent(output) && reply->status == 200 &&
+                                       checklist_has_negation(((struct trial *)trial)->checklist)))
         return false;
     if (!json)
         return !reply->content_type || !g_str_has_prefix(reply->content_type, "application/json");

@@ -19,5 +19,9 @@ struct value *provider_script_context(const struct trial *trial);
 /* Whether a map has an `error` that is not null, false, 0 or empty. */
 bool provider_holds_error(const struct value *response);
 
-/* Ends a trial with what the user's code gave: a map with `output` or `error`. */
+/* Whether it is a text with nothing but white space or reasoning in it. */
+bool provider_is_silent(const struct value *output);
+
+/* Ends a trial with what the user's code gave: a map with `output` or `error`. An empty output may be what a test
+ * expects, but it passes no `not-` assertion unless an HTTP status other than 200 explains it. */
 void provider_answer_from_script(struct trial *trial, const struct value *response);

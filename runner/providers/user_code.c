@@ -2,6 +2,7 @@
 #include "core/json.h"
 #include "core/secrets.h"
 #include "runner/providers/kinds.h"
+#include "runner/providers/wire.h"
 
 struct value *provider_script_options(const struct settings *settings, const struct value *config)
 {
@@ -64,6 +65,11 @@ bool provider_holds_error(const struct value *response)
            value_number(error) != 0;
 }
 
+bool provider_is_silent(const struct value *output)
+{
+    return value_string(output) && !wire_is_answer(output);
+}
+
 void provider_answer_from_script(struct trial *trial, const struct value *response)
 {
     if (provider_holds_error(response)) {
@@ -71,6 +77,9 @@ void provider_answer_from_script(struct trial *trial, const struct value *respon
         settings_fail_trial(trial->provider->settings, trial, value_string(text));
     } else if (value_kind(value_get(response, "output")) == VALUE_NULL && !value_get(response, "embedding")) {
         trial_fail(trial, "the provider gave no output");
+    } else if (provider_is_silent(value_get(response, "output")) && checklist_has_negation(trial->checklist) &&
+               value_get_number(value_get(value_get(response, "metadata"), "http"), "status", 200) == 200) {
+        trial_fail(trial, "the reply holds no answer, so a not- assertion would check nothing");
     } else {
         trial_answer_take(trial, value_copy(response));
     }

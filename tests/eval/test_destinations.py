@@ -50,6 +50,8 @@ def test_anthropics_headers_are_sent_and_a_replay_does_without_them(project, ups
         ({"AZURE_API_KEY": "k", "ANTHROPIC_API_KEY": "k"}, "llm-rubric", ["anthropic"]),
         (AZURE | {"AZURE_OPENAI_EMBEDDING_DEPLOYMENT_NAME": "e", "MISTRAL_API_KEY": "k"}, "similar", ["azure"]),
         ({"ANTHROPIC_API_KEY": "k", "MISTRAL_API_KEY": "k"}, "similar", []),
+        ({"MISTRAL_API_KEY": "k"}, "llm-rubric", ["mistral"]),
+        ({"MISTRAL_API_KEY": "k", "GOOGLE_APPLICATION_CREDENTIALS": "account.json"}, "llm-rubric", []),
     ],
 )
 def test_the_default_grader_is_the_one_that_promptfoo_would_ask(project, upstream, keys, type, expected):
@@ -57,7 +59,7 @@ def test_the_default_grader_is_the_one_that_promptfoo_would_ask(project, upstrea
         f"{name}_API_BASE_URL": f"{upstream.url}/{name.lower()}" for name in ("OPENAI", "AZURE", "GOOGLE", "MISTRAL")
     }
     urls["ANTHROPIC_BASE_URL"] = f"{upstream.url}/anthropic"
-    run_eval(project, "echo", [asserting(type, "polite")], env=urls | keys, exit=None)
+    run_eval(project, "echo", [asserting(type, "polite")], env=urls | keys | {"HOME": str(project.path)}, exit=None)
     assert sorted({path.split("/")[1] for path in paths(upstream)}) == expected
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 from helpers.configs import case, evaluate, outputs, write_config
+from helpers.provider_runs import run_eval
 
 NOT_DUBLIN = {"assert": [{"type": "not-contains", "value": "Dublin"}]}
 TITLE = "this row looks like the header"
@@ -75,3 +76,16 @@ def test_a_run_that_asserted_nothing_says_so(project):
     assert "Nothing was asserted" in project.read("out.md")
     write_config(project, tests=[case("x", "x")])
     assert "Nothing was asserted" not in project.run("eval").stdout
+
+
+def test_an_empty_list_or_needle_is_an_error_of_its_test(project):
+    empty = [
+        {"type": "contains-all", "value": []},
+        {"type": "not-icontains-any", "value": []},
+        {"type": "contains-all", "value": ", ,"},
+        {"type": "contains-any", "value": ["bye", "{{unset}}"]},
+        {"type": "assert-set", "assert": []},
+    ]
+    tests = [{"assert": [assertion]} for assertion in [*empty, {"type": "contains-all", "value": "h, i,"}]]
+    done = run_eval(project, "echo", tests, exit=100)
+    assert [row["failureReason"] for row in done.rows] == [2] * len(empty) + [0]

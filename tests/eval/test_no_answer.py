@@ -58,3 +58,13 @@ def test_an_endpoint_that_fails_passes_nothing(project, upstream, bad):
     app = provider("http", url=upstream.url, method="POST", body={"q": "{{prompt}}"}, transformResponse="json.text")
     assert run_eval(project, app, NOT_RUDE, exit=100).outputs == [None]
     assert run_eval(project, app, NOT_RUDE).outputs == ["good"]
+
+
+def test_silence_from_a_users_code_can_be_expected_but_passes_no_negation(project, upstream):
+    upstream.handler = lambda _: Reply({"text": " "})
+    project.write("mute.py", "def call_api(prompt, options, context):\n    return {'output': ''}\n")
+    app = provider("http", url=upstream.url, transformResponse="json.text", validateStatus="status < 500")
+    tests = [*NOT_RUDE, {"assert": [{"type": "assert-set"} | NOT_RUDE[0]]}, asserting("regex", "^ ?$")]
+    done = run_eval(project, ["exec:true", "file://mute.py", app], tests, exit=100)
+    assert done.passes == [False] * 6 + [True] * 3
+    assert all("holds no answer" in error for error in done.errors[:6])
