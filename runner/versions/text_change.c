@@ -1,5 +1,6 @@
 #include "runner/versions/text_change.h"
 
+#include "runner/versions/line_surplus.h"
 #include "runner/versions/reading.h"
 
 #include <string.h>
@@ -272,6 +273,31 @@ static void text_change_free(void *data)
     g_free(change);
 }
 
+static void mark_covered(const struct word_list *list, struct word_range range)
+{
+    for (size_t at = range.start; at <= range.end; at++)
+        list->words[at].is_covered = true;
+}
+
+static void add_shuffled_changes(GPtrArray *changes, const struct comparison *comparison, const GArray *hunks,
+                                 const struct side_texts *old, const struct side_texts *new)
+{
+    for (size_t i = 0; i < hunks->len; i++) {
+        struct hunk hunk = g_array_index(hunks, struct hunk, i);
+
+        if (is_real(comparison, hunk)) {
+            mark_covered(&comparison->old.list, hunk.old);
+            mark_covered(&comparison->new.list, hunk.new);
+        }
+    }
+    g_autofree char *lost = line_surplus(&comparison->old.list, old, new);
+    g_autofree char *gained = line_surplus(&comparison->new.list, new, old);
+
+    g_ptr_array_extend_and_steal(changes,
+                                 text_changes(&(struct side_texts){1, {lost}, old->times},
+                                              &(struct side_texts){1, {gained}, new->times}, comparison->kind));
+}
+
 GPtrArray *text_changes(const struct side_texts *old, const struct side_texts *new, enum text_kind kind)
 {
     GPtrArray *changes = g_ptr_array_new_with_free_func(text_change_free);
@@ -286,6 +312,8 @@ GPtrArray *text_changes(const struct side_texts *old, const struct side_texts *n
     count_changes(&comparison.new.list, old);
     comparison.reorders = sum_of_real_words(&comparison, hunks) == 0;
     add_changes(changes, &comparison, hunks, false);
+    if (old->count > 1 && new->count > 1 && kind != TEXT_WHOLE)
+        add_shuffled_changes(changes, &comparison, hunks, old, new);
     add_changes(changes, &comparison, hunks, true);
     word_list_clear(&comparison.old.list);
     word_list_clear(&comparison.new.list);

@@ -33,9 +33,10 @@ static void submit(struct program_trials *trials, struct scenario_runs *runs)
             route.answers_max = ANSWERS_BESIDES + ANSWERS_PER_AGREEABLE_CALL * MAX(value_count(trials->first_calls[0]),
                                                                                    value_count(trials->first_calls[1]));
     } else if (runs->found) {
-        /* A repeat gets the replies of the first run, also where its prompts hold the time, and costs nothing. */
+        /* A repeat costs nothing. Where its prompts hold the time, both sides borrow from one first run, or the two
+         * answers that the model gave would pass for a difference. */
         route.mode = MODE_REPLAY;
-        route.lender = trials->first_calls[is_new];
+        route.lender = trials->first_calls[value_count(trials->first_calls[1]) > value_count(trials->first_calls[0])];
     } else {
         route.lender = trials->first_calls[0];
     }

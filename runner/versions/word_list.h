@@ -9,6 +9,7 @@ struct word {
     size_t length;
     bool varies;         /* between runs of its side */
     bool is_loose;       /* those runs have more or fewer words here */
+    bool is_covered;     /* a change that was found takes it in, or ends just before it */
     unsigned changed_in; /* how many runs of the other side lack it */
     unsigned resized_in; /* how many of them have more or fewer words here */
 };

@@ -131,6 +131,12 @@ def test_a_changed_request_borrows_the_old_side_s_recorded_reply(project, mellea
     ]
 
 
+def test_a_model_s_two_answers_to_a_noisy_prompt_are_no_difference(project, mellea_python, upstream):
+    project.write("app.py", NAMED.replace('"Greet me."', "f\"Greet {__import__('uuid').uuid4()}.\""))
+    done = compare(project, mellea_python, mellea_python, "app.py", "--mode", "fill", "--upstream", upstream.url)
+    assert (done.results, len(upstream.calls)) == ({"app.py": "same"}, 2)
+
+
 @pytest.mark.once
 def test_bisect_names_the_release_that_brought_each_difference(project):
     project.write("app.py", HELLO)

@@ -71,6 +71,19 @@ TEST(a_steady_word_in_the_place_of_one_that_varied_has_changed)
     assert_differences(OUT("heads") "," OUT("tails"), OUT("tails") "," OUT("tails"), "");
 }
 
+TEST(a_change_among_lines_that_come_in_any_order_is_found)
+{
+    const char *old = OUT("ann ok\\nbob ok\\ncy ok\\n") "," OUT("cy ok\\nann ok\\nbob ok\\n");
+
+    assert_differences(old, OUT("bob ok\\ncy ok\\nann ok\\n") "," OUT("ann ok\\ncy ok\\nbob ok\\n"), "");
+    assert_differences(old, OUT("ann ok\\nbob ok\\ncy bad\\n") "," OUT("cy bad\\nann ok\\nbob ok\\n"),
+                       "stdout: ok is now bad");
+    assert_differences(old, OUT("ann ok\\nbob ok\\n") "," OUT("bob ok\\nann ok\\n"), "stdout: drops 'cy ok\\n'");
+    assert_differences(OUT("in 0.0s") "," OUT("in 0.0s"), OUT("in 0.1s") "," OUT("in 0.2s"), "");
+    assert_differences(OUT("a b\\nin 0.1s") "," OUT("a b\\nin 0.1s"), OUT("a\\nb\\nin 0.2s") "," OUT("a\\nb\\nin 0.2s"),
+                       "stdout: ' ' is now '\\n'");
+}
+
 TEST(noise_is_not_called_a_change_of_order)
 {
     g_autoptr(GPtrArray) all = find(OUT("id f3a1") "," OUT("id 77bc"), OUT("id 09de") "," OUT("id c0de"));
@@ -197,6 +210,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_differs_between_runs_of_the_old_side_is_noise_and_the_rest_of_its_line_is_not),
         cmocka_unit_test(a_steady_word_in_the_place_of_one_that_varied_has_changed),
+        cmocka_unit_test(a_change_among_lines_that_come_in_any_order_is_found),
         cmocka_unit_test(noise_is_not_called_a_change_of_order),
         cmocka_unit_test(short_values_with_different_labels_are_different_findings),
         cmocka_unit_test(what_one_run_of_the_new_side_agrees_with_has_not_changed),
