@@ -11,7 +11,7 @@ BINARY := $(BUILD)/stilltrue
 TOOLS := build/tools/bin
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 
-PACKAGES := glib-2.0 yaml-0.1 sqlite3 libutf8proc libcurl libevent_core libevent_extra libpcre2-16 expat
+PACKAGES := glib-2.0 libcjson yaml-0.1 sqlite3 libutf8proc libcurl libevent_core libevent_extra libpcre2-16 expat
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-O1 -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 # Expanded on first use, since `make run` may have to install pkg-config first.

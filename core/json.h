@@ -1,4 +1,4 @@
-/* Strict JSON (RFC 8259).
+/* Strict JSON (RFC 8259): the door to cJSON.
  *
  * Reading accepts what JavaScript's JSON.parse() accepts: the last of two equal keys wins, and \u0000 is kept. Half a
  * surrogate pair becomes U+FFFD. Writing matches JSON.stringify(), except that an integer too large for a double

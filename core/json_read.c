@@ -1,9 +1,11 @@
-/* Values are built straight from the text: a library's tree in between would be twice their size. */
+/* cJSON decodes the strings. The rest is built straight from the text: cJSON's tree would be twice its size, and
+ * knows no places. */
 #include "core/json.h"
 
 #include "core/file.h"
 #include "core/value_loading.h"
 
+#include <cJSON.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -120,25 +122,41 @@ static int escaped_unit(const char *escape, const char *end)
     return unit;
 }
 
-static bool read_escape(struct reader *reader, bool is_key)
+/* Appends a stretch of a string, which has no escape that cJSON would lose or refuse. */
+static void decode(GString *out, const char *start, const char *end)
 {
-    static const char letters[] = "\"\\/bfnrt";
-    const char *escape = reader->cursor;
-    const char *letter = escape + 1 < reader->end && escape[1] ? strchr(letters, escape[1]) : NULL;
-    int code = letter ? "\"\\/\b\f\n\r\t"[letter - letters] : escaped_unit(escape, reader->end);
+    size_t length = out->len;
 
-    if (code < 0)
+    g_string_append_len(out, start, end - start);
+    if (!memchr(start, '\\', end - start))
+        return;
+    g_string_append_c(g_string_insert_c(out, (gssize)length, '"'), '"');
+    cJSON *string = cJSON_ParseWithLength(out->str + length, out->len - length);
+    if (!string)
+        g_error("out of memory");
+    g_string_append(g_string_truncate(out, length), string->valuestring);
+    cJSON_Delete(string);
+}
+
+/* Moves past an escape. NUL and half a surrogate pair end the stretch that began at `*stretch`. */
+static bool read_escape(struct reader *reader, const char **stretch, bool is_key)
+{
+    const char *escape = reader->cursor;
+    bool is_letter = escape + 1 < reader->end && escape[1] && strchr("\"\\/bfnrt", escape[1]);
+    int unit = escaped_unit(escape, reader->end);
+
+    if (!is_letter && unit < 0)
         return invalid(reader, escape, "unknown escape");
-    reader->cursor += letter ? 2 : 6;
-    int low = (code & 0xFC00) == 0xD800 ? escaped_unit(reader->cursor, reader->end) : -1;
-    if ((low & 0xFC00) == 0xDC00) {
-        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
-        reader->cursor += 6;
-    }
-    if (code == 0 && is_key)
+    bool is_pair = (unit & 0xFC00) == 0xD800 && (escaped_unit(escape + 6, reader->end) & 0xFC00) == 0xDC00;
+    reader->cursor += is_letter ? 2 : is_pair ? 12 : 6;
+    if (is_letter || is_pair || (unit && g_unichar_validate(unit)))
+        return true;
+    decode(reader->text, *stretch, escape);
+    *stretch = reader->cursor;
+    if (!unit && is_key)
         g_string_append(reader->text, HIDDEN_NUL);
     else
-        g_string_append_unichar(reader->text, g_unichar_validate(code) ? code : 0xFFFD);
+        g_string_append_unichar(reader->text, unit ? 0xFFFD : 0);
     return true;
 }
 
@@ -148,21 +166,24 @@ static bool read_string(struct reader *reader, bool is_key)
 
     if (!skip(reader, '"'))
         return invalid(reader, start, MISPLACED);
+    const char *stretch = reader->cursor;
+
     g_string_truncate(reader->text, 0);
     do {
         const char *at = reader->cursor;
 
         while (at < reader->end && *at != '"' && *at != '\\' && (unsigned char)*at >= 0x20)
             at++;
-        g_string_append_len(reader->text, reader->cursor, at - reader->cursor);
         reader->cursor = at;
-        if (skip(reader, '"'))
+        if (skip(reader, '"')) {
+            decode(reader->text, stretch, at);
             return true;
+        }
         if (at == reader->end)
             return invalid(reader, start, "a string is not closed");
         if (*at != '\\')
             return invalid(reader, at, "a line break or control code inside a string");
-    } while (read_escape(reader, is_key));
+    } while (read_escape(reader, &stretch, is_key));
     return false;
 }
 
