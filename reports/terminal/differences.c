@@ -12,7 +12,7 @@ enum {
     CONTEXT_COLUMNS = 18,
     REPLACEMENT_COLUMNS = 60, /* the least in which one is worth showing, with its context */
     NAMED_MAX = 3,
-    PROBLEMS_MAX = 10,
+    PROBLEMS_MAX = 5,
     OPENING_BYTES = 40,
 };
 
@@ -123,6 +123,13 @@ static void print_heading(struct terminal *terminal, const char *heading)
     terminal_format(terminal, STYLE_STRONG, "\n%s", heading);
 }
 
+/* A conversation that gains one message often gains several. */
+static bool are_items_of_one_list(const struct difference *a, const struct difference *b)
+{
+    return a->field && g_str_has_suffix(a->field, "[]") && g_strcmp0(a->field, b->field) == 0 && !b->accepted &&
+           !a->old != !a->new && !a->old == !b->old && !a->new == !b->new && value_equal(a->programs, b->programs);
+}
+
 /* Returns the command that reruns the first, or NULL. */
 static const char *print_differences(struct terminal *terminal, const char *heading, const GPtrArray *differences,
                                      enum style style)
@@ -132,10 +139,19 @@ static const char *print_differences(struct terminal *terminal, const char *head
     EACH (const struct difference, difference, differences) {
         if (style != STYLE_FAINT && (difference->accepted || difference->breaks != (style == STYLE_BAD)))
             continue;
+        size_t earlier = 0, later = 0;
+        EACH (const struct difference, other, differences) {
+            earlier += other_index < difference_index && are_items_of_one_list(difference, other);
+            later += other_index > difference_index && are_items_of_one_list(difference, other);
+        }
+        if (earlier)
+            continue;
         if (!first)
             print_heading(terminal, heading);
         first = first ? first : difference;
         print_difference(terminal, difference, style);
+        if (later)
+            terminal_format(terminal, STYLE_FAINT, " · and %zu more like it", later);
     }
     return first ? first->rerun : NULL;
 }

@@ -48,9 +48,16 @@ static GArray *items_left(const struct value *list, const size_t *partners)
         g_auto(WordList) split = word_list_split(json);
         struct item item = {element_index, g_array_new(false, false, sizeof(guint64))};
 
-        for (size_t i = 0; i < split.count; i++)
-            if (split.words[i].length > 1 || g_ascii_isalnum(*split.words[i].text))
-                g_array_append_vals(item.words, &(guint64){word_hash(&split.words[i])}, 1);
+        /* Neighbours count too, since two requests may hold the same words and differ in which one they are about. */
+        guint64 last = 0;
+        for (size_t i = 0; i < split.count; i++) {
+            guint64 hash = word_hash(&split.words[i]);
+
+            if (split.words[i].length == 1 && !g_ascii_isalnum(*split.words[i].text))
+                continue;
+            g_array_append_vals(item.words, (guint64[]){hash, 31 * last + hash}, 2);
+            last = hash;
+        }
         g_array_sort(item.words, compare_hashes);
         g_array_append_val(items, item);
     }

@@ -123,7 +123,7 @@ static void append_masked(GString *out, const struct comparison *comparison, con
 {
     for (size_t at = range.start; at < range.end; at++) {
         if (side->list.words[at].varies || is_reading(comparison, side, at))
-            g_string_append(out, "…");
+            g_string_append(out, g_str_has_suffix(out->str, "…") ? "" : "…");
         else
             append_word(out, &side->list.words[at]);
     }
@@ -213,14 +213,16 @@ static void add_change(GPtrArray *changes, const struct comparison *comparison, 
     g_ptr_array_add(changes, change);
 }
 
-/* Whether no whole line stands between the two. */
-static bool are_neighbours(const struct word_list *list, const struct hunk *first, const struct hunk *second)
+/* A prompt is reworded by the paragraph, but each line of a log has a cause of its own. */
+static bool are_neighbours(const struct comparison *comparison, const struct hunk *first, const struct hunk *second)
 {
-    size_t breaks = first->old.end > first->old.start && ends_line(&list->words[first->old.end - 1]);
+    const struct word *words = comparison->old.list.words;
+    size_t breaks = first->old.end > first->old.start && ends_line(&words[first->old.end - 1]);
+    size_t apart = comparison->kind == TEXT_PRINTED && second->old.start > first->old.end ? 1 : 2;
 
-    for (size_t at = first->old.end; at < second->old.start && breaks < 2; at++)
-        breaks += ends_line(&list->words[at]);
-    return breaks < 2;
+    for (size_t at = first->old.end; at < second->old.start && breaks < apart; at++)
+        breaks += ends_line(&words[at]);
+    return breaks < apart;
 }
 
 static void add_changes(GPtrArray *changes, const struct comparison *comparison, const GArray *hunks, bool noise)
@@ -233,7 +235,7 @@ static void add_changes(GPtrArray *changes, const struct comparison *comparison,
         if (is_real(comparison, *hunk) == noise)
             continue;
         if (row->len && comparison->kind != TEXT_WHOLE &&
-            !are_neighbours(&comparison->old.list, &g_array_index(row, struct hunk, row->len - 1), hunk)) {
+            !are_neighbours(comparison, &g_array_index(row, struct hunk, row->len - 1), hunk)) {
             add_change(changes, comparison, row, noise);
             g_array_set_size(row, 0);
         }

@@ -24,7 +24,7 @@ struct side_texts {
 enum text_kind {
     TEXT_WHOLE,   /* one value: all of its changes are one */
     TEXT_LINES,   /* changes with an unchanged line between them are separate */
-    TEXT_PRINTED, /* likewise, and a duration that fits into the run may be a reading of the clock */
+    TEXT_PRINTED, /* so are those on different lines, and a duration that fits into the run may be a reading */
 };
 
 struct text_change {

@@ -214,6 +214,21 @@ static void compare_alike(struct hunk lines, void *data)
     }
 }
 
+/* Words that come or go within a line are put as far right as they fit, so that one change always reads the same. */
+static void slide(struct hunk *hunk, const struct word_list *old, const struct word_list *new, const struct hunk *next)
+{
+    bool adds = hunk->old.start == hunk->old.end;
+    const struct word *words = adds ? new->words : old->words;
+    const struct word_range *range = adds ? &hunk->new : &hunk->old;
+
+    if ((!adds && hunk->new.start != hunk->new.end) ||
+        memchr(words[range->start].text, '\n', words[range->end].text - words[range->start].text))
+        return;
+    while (hunk->old.end < (next ? next->old.start : old->count) &&
+           word_hash(&words[range->start]) == word_hash(&words[range->end]))
+        *hunk = (struct hunk){{hunk->old.start + 1, hunk->old.end + 1}, {hunk->new.start + 1, hunk->new.end + 1}};
+}
+
 GArray *word_list_diff(const struct word_list *old, const struct word_list *new)
 {
     struct differ differ = {lines_split(old), lines_split(new),
@@ -221,6 +236,11 @@ GArray *word_list_diff(const struct word_list *old, const struct word_list *new)
 
     each_stretch(differ.old.tokens, differ.old.count, differ.new.tokens, differ.new.count, compare_lines, compare_alike,
                  &differ);
+    for (size_t i = differ.hunks->len; i-- > 0;) {
+        struct hunk *hunk = &g_array_index(differ.hunks, struct hunk, i);
+
+        slide(hunk, old, new, i + 1 < differ.hunks->len ? hunk + 1 : NULL);
+    }
     lines_clear(&differ.old);
     lines_clear(&differ.new);
     return differ.hunks;

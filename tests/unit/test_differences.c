@@ -140,6 +140,17 @@ TEST(calls_are_paired_by_content_in_any_order)
     assert_differences(CALLS(SAYS("a")), CALLS(SAYS("a") "," SAYS("a")), "calls to the model: 1 is now 2");
 }
 
+TEST(one_change_reads_the_same_wherever_it_shows)
+{
+    assert_differences(OUT("a=[], c=[]\\nM(a=[], c=[])"),
+                       OUT("a=[], recorded_audio=[], c=[]\\nM(a=[], recorded_audio=[], c=[])"),
+                       "stdout: adds 'recorded_audio=[], '");
+    assert_differences(
+        CALLS(SAYS("Rule: be short") "," SAYS("Rule: use jargon")),
+        CALLS(SAYS("use jargon; be short\\n\\nRule: use jargon") "," SAYS("use jargon; be short\\n\\nRule: be short")),
+        "messages[].content: adds 'use jargon; be short\\n\\n'");
+}
+
 TEST(a_request_is_compared_member_by_member)
 {
     assert_differences(CALLS(CALL("'model': 'g4.1:3b', 'n': 1, 'stop': ''")),
@@ -217,6 +228,7 @@ int main(void)
         cmocka_unit_test(a_reading_of_the_clock_is_noise_even_if_two_runs_share_it),
         cmocka_unit_test(an_environment_s_paths_and_a_library_s_frames_are_no_difference),
         cmocka_unit_test(calls_are_paired_by_content_in_any_order),
+        cmocka_unit_test(one_change_reads_the_same_wherever_it_shows),
         cmocka_unit_test(a_request_is_compared_member_by_member),
         cmocka_unit_test(what_follows_from_a_new_exception_is_left_out),
         cmocka_unit_test(warnings_are_a_set),
