@@ -180,7 +180,9 @@ static bool merge_check(struct value *whole, const GPtrArray *parts, const struc
     keep_earliest(whole, shards, "started");
     keep_longest(whole, shards, "seconds");
     value_set_bool(whole, "accepted", accepted);
-    value_set_number(whole, "exit", accepted ? EXIT_OK : entries_exit_code(entries));
+    value_set_number(whole, "exit",
+                     accepted ? accepted_exit_code(entries, value_get_bool(whole, "strict"))
+                              : entries_exit_code(entries));
     return true;
 }
 

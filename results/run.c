@@ -101,3 +101,11 @@ enum exit_code entries_exit_code(const GPtrArray *entries)
             code = entry->exit;
     return code;
 }
+
+enum exit_code accepted_exit_code(const GPtrArray *entries, bool strict)
+{
+    EACH (const struct entry_result, entry, entries)
+        if (strict && entry->verdict != VERDICT_VERIFIED)
+            return EXIT_CHANGED;
+    return EXIT_OK;
+}

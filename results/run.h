@@ -94,3 +94,6 @@ unsigned entry_count_outcome(const struct entry_result *entry, enum outcome outc
 
 /* The exit code of a run with these entries. */
 enum exit_code entries_exit_code(const GPtrArray *entries);
+
+/* The same once they are accepted, after which only --strict can fail them. */
+enum exit_code accepted_exit_code(const GPtrArray *entries, bool strict);

@@ -62,7 +62,25 @@ static bool is_empty(const struct value *item)
 /* Nothing has no property, and meets any condition on its items. Only `equals` can mean that it is nothing. */
 static bool looked_at_nothing(const struct value *result)
 {
-    return !is_of_type(result, "equals") && !is_about_events(result) && is_empty(value_get(result, "observed"));
+    const struct value *observed = value_get(result, "observed");
+    bool is_none = g_str_has_prefix(setting(result, "type"), "not-") && value_string_is(observed, "None");
+
+    return !is_of_type(result, "equals") && !is_about_events(result) && (is_none || is_empty(observed));
+}
+
+/* Returns the class of Python's own that a negated assertion seems to mean and misspells, or NULL. */
+static const char *class_meant(const struct value *result)
+{
+    static const char *const classes[] = {
+        "DeprecationWarning", "PendingDeprecationWarning", "FutureWarning", "UserWarning", "RuntimeWarning", NULL};
+    const char *name = is_of_type(result, "not-warns") ? setting(result, "value") : NULL;
+
+    return name && !g_strv_contains(classes, name) ? nearest_word(name, classes) : NULL;
+}
+
+static bool misspells_class(const struct value *result)
+{
+    return class_meant(result) != NULL;
 }
 
 static bool passes_any_score(const struct value *result)
@@ -148,6 +166,9 @@ char *doubt_about_success(const struct trial *trial)
             "'%s' had nothing to look at: %s is null or empty\n"
             "  hint: point it at the result or, if empty is what is meant, assert that with 'equals'",
             setting(result, "type"), setting(result, "at") ? setting(result, "at") : "the output");
+    if ((result = find_result(trial->grade, misspells_class)))
+        return g_strdup_printf("'not-warns' names %s, which nothing would warn of\n  hint: did you mean '%s'?",
+                               setting(result, "value"), class_meant(result));
     if ((result = find_result(trial->grade, passes_any_score)))
         return g_strdup_printf("'%s' has a threshold that any score meets\n  hint: give it one above 0",
                                setting(result, "type"));

@@ -395,7 +395,7 @@ static int conclude(const struct check *check, GError **error)
         record_unref(report);
         report = make_report(check, before, accepted);
         report->accepted = true;
-        report->exit = EXIT_OK;
+        report->exit = accepted_exit_code(report->entries, report->strict);
     }
     const struct result result = {RESULT_CHECK, .run = report};
     report_print(&result, true);

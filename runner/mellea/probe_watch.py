@@ -10,6 +10,7 @@ import contextlib
 import dis
 import functools
 import inspect
+import logging
 import re
 import subprocess
 import sys
@@ -231,6 +232,13 @@ class Watch:
             "  hint: pass the exception on to the probe, as Future.result() does"
         )
 
+    def note_lost_task(self, record: logging.LogRecord) -> bool:
+        """A filter on asyncio's log, which tells of an exception that nobody took from its task."""
+        exception = record.exc_info[1] if record.exc_info else None
+        if exception and any(self.is_own(frame) for frame, _ in traceback.walk_tb(exception.__traceback__)):
+            self.doubt(f"a task of the probe raised {type(exception).__name__}: {exception}\n  hint: await the task")
+        return True
+
     def shown(self, item: object) -> str:
         """The text of a part of the output that JSON has no form for."""
         kind = type(item)
@@ -238,6 +246,10 @@ class Watch:
             if item.is_computed():
                 return str(item)
             advice = "pass await_result=True, or await its avalue()"
+        elif isinstance(item, BaseException):  # as gather(return_exceptions=True) gives
+            if item.__traceback__ and self.is_own_mistake(item):
+                self.doubt(f"the output holds the probe's own {kind.__name__}: {item}\n  hint: mend the probe")
+            return str(item)
         elif inspect.isawaitable(item):
             advice = "await it"
         elif isinstance(item, Future):
@@ -260,6 +272,7 @@ class Watch:
     def tracing(self) -> Iterator[None]:
         usual_hook = threading.excepthook
         threading.excepthook = self.note_thread_death
+        logging.getLogger("asyncio").addFilter(self.note_lost_task)
         self.used = False
         sys._getframe().f_trace_opcodes = True  # Python 3.12 sends no such events unless a frame has asked before
         stop_tracing()
@@ -271,6 +284,7 @@ class Watch:
             stop_tracing()
             threading.settrace(None)
             threading.excepthook = usual_hook
+            logging.getLogger("asyncio").removeFilter(self.note_lost_task)
 
     def finish(self, caught: list[warnings.WarningMessage]) -> None:
         for warning in caught:

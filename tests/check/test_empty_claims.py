@@ -169,3 +169,23 @@ def test_a_computed_thunk_is_a_result_though_it_can_be_iterated(project):
     test = claim("thunk", "m.instruct('Hi.')", "purple", **ONE_REPLY)
     project.write("fixtures/kb1.yaml", {"entry": "KB1", "tests": [test]})
     project.run("check", "--mellea", "0.8.0")
+
+
+def test_a_slip_that_python_keeps_quiet_about_is_an_error(checker):
+    slip = "import asyncio\nasync def ask():\n    return m.instrcut('Hi.')\n" + USE
+    absent = that("not-contains", "purple")
+    cases = {
+        "gathered": (case(slip + "await asyncio.gather(ask(), return_exceptions=True)", absent), "own AttributeError"),
+        "lost": (case(slip + "asyncio.create_task(ask())\nawait asyncio.sleep(0)\n'done'", absent), "a task of"),
+        "none": (case(USE + "str(None)", absent), "had nothing to look at"),
+        "class": (case(USE + "1", that("not-warns", "DepreciationWarning")), "DeprecationWarning"),
+        "other-class": (case(USE + "1", that("not-warns", "PydanticDeprecatedSince20")), "holds"),
+    }
+    check(checker, cases)
+
+
+def test_a_quirk_that_was_edited_to_fail_has_not_stopped_and_accepting_is_not_strict(checker):
+    checker.fixture("KB1", claim("trap", quirk=True))
+    checker.run("--accept")
+    checker.fixture("KB1", claim("trap", expect=2, quirk=True))
+    assert checker.run("--accept", "--strict", exit=100).verdicts == {"KB1": "regressed"}
