@@ -170,7 +170,8 @@ static char *label_of(const struct word_list *list, size_t at)
     for (size_t count = 0; count < LABEL_WORDS && at > 0 && !ends_line(&list->words[at - 1]); at--) {
         const struct word *word = &list->words[at - 1];
 
-        if (!word->varies && g_unichar_isalpha(g_utf8_get_char(word->text)) && !word_has_digit(word)) {
+        if (!word->varies && (g_unichar_isalpha(g_utf8_get_char(word->text)) || *word->text == '_') &&
+            !word_has_digit(word)) {
             g_string_append_printf(label, " %.*s", (int)word->length, word->text);
             count++;
         }

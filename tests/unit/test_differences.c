@@ -93,8 +93,8 @@ TEST(noise_is_not_called_a_change_of_order)
 
 TEST(short_values_with_different_labels_are_different_findings)
 {
-    assert_differences(OUT("valid: True\\n-\\n-\\nsafe: True\\n-\\n-\\n7 safe: True"),
-                       OUT("valid: False\\n-\\n-\\nsafe: False\\n-\\n-\\n7 safe: False"),
+    assert_differences(OUT("_valid: True\\n-\\n-\\n_safe: True\\n-\\n-\\n7 _safe: True"),
+                       OUT("_valid: False\\n-\\n-\\n_safe: False\\n-\\n-\\n7 _safe: False"),
                        "stdout: True is now False\nstdout: True is now False");
 }
 
