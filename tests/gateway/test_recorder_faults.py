@@ -158,7 +158,7 @@ def test_miss_shows_how_the_request_differs_from_the_nearest(gateways):
         "no recording of POST /api/chat: it differs from the nearest one in messages[0].content, options",
         "  messages[0].content",
         "    recorded: …ere. Tell me about red owls today.Some words that are always there. Some words …",
-        "    sent:     …ere. Tell me about red owls tonight.Some words that are always there. Some word…",
+        "    sent:     …ere. Tell me about red owls tonight.Some words that are always there. Some …",
         "  options",
         "    recorded: (absent)",
         '    sent:     {"seed":1}',

@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 import errno
-import ctypes
 import os
 import random
 import select

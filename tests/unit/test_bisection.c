@@ -49,18 +49,9 @@ TEST(changes_are_placed_as_closely_as_the_versions_allow)
         const char *found;
         unsigned runs;
     } cases[] = {
-        {"hf", "0-1 ", 2},
-        {"hhhh", "", 2},
-        {"hfff", "0-1 ", 3},
-        {"ffffhhhh", "3-4 ", 5},
-        {"hhffggg", "1-2 3-4 ", 6},
-        {"hhxhf", "3-4 ", 5},
-        {"hxxf", "0-3 ", 4},
-        {"ffesh", "1-4 ", 5},
-        {"hhss", "1-2 ", 4},
-        {"hfgfh", "", 2},
-        {"hgghf", "0-1 2-3 3-4 ", 5},
-        {"eff", "", 2},
+        {"hf", "0-1 ", 2},          {"hhhh", "", 2},      {"hfff", "0-1 ", 3},          {"ffffhhhh", "3-4 ", 5},
+        {"hhffggg", "1-2 3-4 ", 6}, {"hhxhf", "3-4 ", 5}, {"hxxf", "0-3 ", 4},          {"ffesh", "1-4 ", 5},
+        {"hhss", "1-2 ", 4},        {"hfgfh", "", 2},     {"hgghf", "0-1 2-3 3-4 ", 5}, {"eff", "", 2},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
