@@ -28,17 +28,19 @@ SHAPE(model_identity,
     MEMBER(model_identity, server, NULLABLE),
     MEMBER(model_identity, recorded, NULLABLE));
 
-#define INTERVAL(type, field) MEMBER_AS("estimate", type, field.estimate, ALWAYS), \
-    MEMBER_AS("low", type, field.low, ALWAYS), MEMBER_AS("high", type, field.high, ALWAYS)
-
 SHAPE(arm_result,
     MEMBER(arm_result, name, ALWAYS),
     MEMBER(arm_result, successes, ALWAYS),
     MEMBER(arm_result, samples, ALWAYS),
     MEMBER(arm_result, errors, ALWAYS),
-    INTERVAL(arm_result, rate));
+    MEMBER_AS("estimate", arm_result, rate.estimate, ALWAYS),
+    MEMBER_AS("low", arm_result, rate.low, ALWAYS),
+    MEMBER_AS("high", arm_result, rate.high, ALWAYS));
 
-SHAPE(arm_difference, INTERVAL(arm_difference, interval));
+SHAPE(arm_difference,
+    MEMBER_AS("estimate", arm_difference, interval.estimate, ALWAYS),
+    MEMBER_AS("low", arm_difference, interval.low, ALWAYS),
+    MEMBER_AS("high", arm_difference, interval.high, ALWAYS));
 
 SHAPE(experiment_result,
     MEMBER(experiment_result, kind, ALWAYS, .words = kind_names),
@@ -116,9 +118,9 @@ enum change change_between(const struct claim_result *before, const struct claim
 {
     if (before && before->outcome == OUTCOME_HOLDS && now && now->outcome == OUTCOME_SKIPPED)
         return CHANGE_OUTCOME;
-    if (!claim_is_known(now) || (before && before->outcome == OUTCOME_ERROR))
+    if (!now || !claim_is_known(now) || (before && before->outcome == OUTCOME_ERROR))
         return CHANGE_NONE;
-    if (!claim_is_known(before))
+    if (!before || !claim_is_known(before))
         return CHANGE_NEW;
     if (before->model && now->model && !model_is_same(before->model, now->model)) {
         /* Whoever asks for that name now gets the new build. */

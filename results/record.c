@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define AT(type, record, member) (*(type *)((char *)(record) + (member)->offset))
-#define MEMBERS(member, shape) for (const struct member *member = (shape)->members; (member)->key; (member)++)
+#define MEMBERS(member, shape) for (const struct member *(member) = (shape)->members; (member)->key; (member)++)
 
 GPtrArray *record_list_new(void)
 {

@@ -41,7 +41,7 @@ static void check_balanced(struct stilltrue_check *check)
         if (bracket && (bracket - pairs) % 2 == 0)
             awaited[depth++] = bracket[1];
         else if (bracket)
-            matched = depth > 0 && awaited[--depth] == *bracket;
+            matched = depth-- > 0 ? awaited[depth] == *bracket : false;
     }
     free(awaited);
     stilltrue_decide(check, matched && depth == 0, "close every bracket that it opens");

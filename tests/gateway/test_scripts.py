@@ -137,11 +137,13 @@ def test_real_clients_understand_every_kind_of_reply(checker):
         ({"embedding": [0.5]}, "o.embed('m', 'Hi').embeddings", [[0.5]]),
         ({"embedding": [0.5]}, "o.embeddings('m', 'Hi').embedding", [0.5]),
         ({"embedding": [0.5]}, "ai.embeddings.create(model='m', input='Hi').data[0].embedding", [0.5]),
-        (text, "o.pull('other').status + o.show('m').capabilities[0]", "successcompletion"),
     ]
     claims = [claim(f"c{i}", probe, expected, replies=[reply]) for i, (reply, probe, expected) in enumerate(cases)]
+    claims.append(
+        claim("pull", "o.pull('other').status + o.show('m').capabilities[0]", "successcompletion", replies=[])
+    )
     checker.fixture("KB1", *claims, setup=CLIENTS)
     done = checker.run()
-    assert list(done.outcomes.values()) == ["holds"] * len(cases)
+    assert list(done.outcomes.values()) == ["holds"] * len(claims)
     streamed = done.claims["c3"]["details"]["calls"][0]
     assert (streamed["text"], len(streamed["response"])) == ("a b c", 4)
