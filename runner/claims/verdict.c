@@ -119,8 +119,8 @@ static void judge_claim(struct judgement *judgement, const struct claim *claim, 
     judgement->errors += judged->outcome == OUTCOME_ERROR;
     judgement->entry->not_compared += judged->baseline == OUTCOME_ERROR;
     if (judged->quirk && judged->baseline == OUTCOME_HOLDS && on_accepted_model)
-        judgement->quirks_stopped +=
-            judged->change == CHANGE_OUTCOME && fails && !judged->raised && !judged->overrun && !judged->edited;
+        judgement->quirks_stopped += judged->change == CHANGE_OUTCOME && fails && !judged->raised && !judged->overrun &&
+                                     (!before->digest || g_str_equal(before->digest, claim->digest));
 }
 
 static void add_gone(struct judgement *judgement, const struct claim_result *before)

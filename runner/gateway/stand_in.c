@@ -7,7 +7,8 @@
 
 /* mellea's judges pass an answer that holds the word "yes". */
 #define YES "Yes, that is so. This reply is from a stand-in."
-#define NO "No, that is not so. This reply is from a stand-in."
+/* mellea takes a bare answer for a verdict, and anything longer for a reason too: the two scenarios meet both. */
+#define NO "no"
 #define FINAL_TOOL "final_answer"
 enum { DIMENSIONS = 8, DIMENSIONS_MAX = 8192 };
 

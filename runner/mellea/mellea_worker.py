@@ -305,7 +305,9 @@ class Supervisor:
     def start(self, job: Json) -> None:
         if job.get("shared"):
             self.send(b'{"id":%d,"pid":%d}' % (job["id"], os.getpid()))
-            self.answer(job["id"], 0, gather_evidence(job))
+            evidence = gather_evidence(job)
+            guard.leave()
+            self.answer(job["id"], 0, evidence)
             if job.get("many_forks"):
                 merge_pages()
             return

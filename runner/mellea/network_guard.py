@@ -29,6 +29,7 @@ LIBRARIES = ("/site-packages/", "/dist-packages/", f"{os.path.dirname(os.__file_
 CODE = (".py", ".pyc", ".so", ".jinja2")
 
 variables: dict[str, str] = {}  # those that every process of this job needs
+hooks: list[object] = []  # one cannot be removed, so it is added only once
 names_by_address: dict[str, str] = {}  # of the allowed names that have been looked up
 files_read: set[str] = set()
 busy_threads: set[int] = set()  # in which the guard itself is using a socket
@@ -157,7 +158,7 @@ HANDLERS: dict[str, Callable[..., None]] = {
 
 
 def audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in HANDLERS and _thread.get_ident() not in busy_threads:
+    if event in HANDLERS and variables and _thread.get_ident() not in busy_threads:
         busy_threads.add(_thread.get_ident())
         try:
             HANDLERS[event](*arguments)
@@ -167,13 +168,19 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
 
 def enter(environment: dict[str, str]) -> None:
     """Guards this process and its descendants, on behalf of the route that these variables name."""
-    if not variables:
+    if audit not in hooks:
+        hooks.append(audit)
         sys.addaudithook(audit)
     variables.update({name: environment[name] for name in (GATEWAY, TLS_PROXY, *PROXIES) if name in environment})
     os.environ.update(environment)
     hand_down(os.environ)
     if TLS_PROXY in variables:
         os.putenv(TLS_PROXY, os.environ.pop(TLS_PROXY))
+
+
+def leave() -> None:
+    """Ends a job that ran in the worker itself, whose own work must not wait for the gateway."""
+    variables.clear()
 
 
 def import_next_sitecustomize() -> None:

@@ -29,7 +29,7 @@ def called(route, **members):
     return [(call["function"]["name"], call["function"]["arguments"]) for call in message.get("tool_calls", [])]
 
 
-@pytest.mark.parametrize(("scenario", "start"), [("agreeable", "Yes,"), ("refusing", "No,"), ("truncated", "Yes,")])
+@pytest.mark.parametrize(("scenario", "start"), [("agreeable", "Yes,"), ("refusing", "no"), ("truncated", "Yes,")])
 def test_reply_is_the_same_for_any_protocol_prompt_and_model(gateways, scenario, start):
     route = gateways().route(replies=stand_in(scenario))
     for path, body in GENERATIONS:
@@ -39,7 +39,7 @@ def test_reply_is_the_same_for_any_protocol_prompt_and_model(gateways, scenario,
     log = route.close()
     [text] = {call["text"] for call in log.calls}
     assert text.startswith(start)
-    assert text.endswith("stand-in.") == (scenario != "truncated")
+    assert text.endswith("stand-in.") == (scenario == "agreeable")
     assert (log.evidence, log.model, log.problem, log.uncalled) == ("scripted", None, None, None)
 
 

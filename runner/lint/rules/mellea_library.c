@@ -63,12 +63,12 @@ static AbstractValue *call_reply_method(const struct library_call *call, Abstrac
     if (g_str_equal(call->name, "count"))
         return ABSTRACT_NEW(call->walk, ABSTRACT_NUMBER, .vague = true);
     if (word_in(call->name, "split rsplit partition rpartition")) {
+        static AbstractValue one = {ABSTRACT_NUMBER, .number = 1};
         AbstractValue *pieces = sequence_of(call->walk, edited(call, text));
 
         /* Cutting at a separator gives at least one piece, even of nothing. */
         if (call->first->kind == ABSTRACT_TEXT)
-            memory_keep(call->walk->memory, pieces, LEAST_LENGTH,
-                        &(static AbstractValue){ABSTRACT_NUMBER, .number = 1});
+            memory_keep(call->walk->memory, pieces, LEAST_LENGTH, &one);
         return pieces;
     }
     if (word_in(call->name, "strip lstrip rstrip") && !call->arguments->count)

@@ -25,7 +25,7 @@ static struct question question_of(const struct node *test)
     bool is_constant = !question.constant || question.constant->kind == NODE_TEXT ||
                        question.constant->kind == NODE_CONSTANT || question.constant->kind == NODE_ATTRIBUTE;
     const struct node *root = test;
-    while (root->kind == NODE_ATTRIBUTE)
+    while (root->kind == NODE_ATTRIBUTE && root->children)
         root = root->children;
     question.tested = is_constant && root->kind == NODE_NAME ? test : NULL;
     return question;
