@@ -17,10 +17,10 @@ void environment_append_flags(GString *command, const struct environment_options
 
 /* The interpreter for a spec (spec.h), installed first if need be. Console scripts are in the same folder.
  *
- * `options` may be NULL. So may `baseline_path`, the file that "baseline" is read from, for that of
+ * `given` may be NULL. So may `baseline_path`, the file that "baseline" is read from, for that of
  * folders_usual_fixtures(). Unless `note` is NULL, `*note` is set to a sentence for the report where that mellea took
  * the place of one that a package asks for, and else to NULL. */
-char *environment_python(struct loop *loop, const char *spec, const struct environment_options *options,
+char *environment_python(struct loop *loop, const char *spec, const struct environment_options *given,
                          const char *baseline_path, char **note, GError **error);
 
 /* The same for the values of --python and --mellea. Either may be NULL, and python3 is the default. */

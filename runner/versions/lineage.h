@@ -16,7 +16,7 @@ struct lineage_end {
 bool lineage_check_order(const char *good, const char *bad, GError **error);
 
 /* Both ends, and the final releases that the user's index offers between them, with the extras of either. */
-struct value *lineage_releases(struct loop *loop, struct lineage_end good, struct lineage_end bad, GError **error);
+struct value *lineage_releases(struct loop *loop, struct lineage_end first, struct lineage_end last, GError **error);
 
 /* The commits of the clone `repository` from `good` to `bad`, both included, following first parents, so that a merged
  * branch is one step. A revision may also be a version, whose tag starts with a v. Extras on either go to every spec.

@@ -41,10 +41,13 @@ static enum change change_of(const char *before, const char *now)
 
 #define MODEL(digest) ", 'model': {'name': 'm', 'digest': '" digest "'}"
 
-TEST(claims_about_a_model_change_only_on_the_same_model)
+TEST(claims_about_a_model_change_only_under_the_same_name)
 {
     assert_int_equal(change_of("'outcome': 'holds'" MODEL("a"), "'outcome': 'fails'" MODEL("a")), CHANGE_OUTCOME);
-    assert_int_equal(change_of("'outcome': 'holds'" MODEL("a"), "'outcome': 'fails'" MODEL("b")), CHANGE_OTHER_MODEL);
+    assert_int_equal(change_of("'outcome': 'holds'" MODEL("a"), "'outcome': 'fails'" MODEL("b")), CHANGE_OUTCOME);
+    assert_int_equal(change_of("'outcome': 'holds'" MODEL("a"), "'outcome': 'holds'" MODEL("b")), CHANGE_OTHER_MODEL);
+    assert_int_equal(change_of("'outcome': 'holds', 'model': {'name': 'n'}", "'outcome': 'fails'" MODEL("b")),
+                     CHANGE_OTHER_MODEL);
     assert_int_equal(change_of("'outcome': 'holds'", "'outcome': 'inconclusive', 'evidence': 'replayed'"),
                      CHANGE_OUTCOME);
     assert_int_equal(change_of("'outcome': 'holds'", "'outcome': 'inconclusive', 'evidence': 'live'"), CHANGE_NONE);
@@ -56,7 +59,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(versions_are_ordered_as_pip_orders_them),
         cmocka_unit_test(ranges_take_a_pre_release_for_its_release),
-        cmocka_unit_test(claims_about_a_model_change_only_on_the_same_model),
+        cmocka_unit_test(claims_about_a_model_change_only_under_the_same_name),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
