@@ -56,10 +56,10 @@ static bool is_duration(double number, const char *unit, struct run_time time)
 
 bool word_is_reading(const struct word *word, struct run_time time, bool durations)
 {
-    char text[READING_BYTES_MAX];
+    char text[READING_BYTES_MAX] = {};
     char *rest;
 
-    g_strlcpy(text, word->text, MIN(word->length + 1, sizeof text));
+    memcpy(text, word->text, MIN(word->length, sizeof text - 1));
     if (is_address(text) || is_time_of_day(text, time))
         return true;
     if (!g_ascii_isdigit(*text))
