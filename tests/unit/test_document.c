@@ -40,8 +40,10 @@ static struct run_result *report_on(const struct document *document, const char 
     report->mellea = g_strdup("0.7.0");
     report->started = g_strdup(DAY "T23:59:59Z");
     for (size_t i = 0; (entry = document_entry_at(document, i)) && verdicts[i]; i++) {
-        struct entry_result *judged = run_ensure_entry(report, verdicts[i] == '-' ? "KB999" : entry->id);
+        struct entry_result *judged = RECORD_NEW(entry_result);
 
+        g_ptr_array_add(report->entries, judged);
+        judged->id = g_strdup(verdicts[i] == '-' ? "KB999" : entry->id);
         judged->digest = g_strdup(entry->digest);
         judged->stamp = document_stamp(document, entry);
         judged->verdict = verdicts[i] == 'd' ? VERDICT_DISPUTED : VERDICT_VERIFIED;
