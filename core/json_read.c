@@ -236,6 +236,15 @@ static struct value *read_scalar(struct reader *reader)
 
 static struct value *read_value(struct reader *reader, int depth);
 
+/* As g_intern_string(), which leaks its table each time that it grows. */
+static const char *intern(const char *name)
+{
+    static GStringChunk *names;
+
+    names = names ? names : g_string_chunk_new(NAME_BYTES_MAX * NAMES_IN_A_MAP_MAX);
+    return g_string_chunk_insert_const(names, name);
+}
+
 static bool read_member(struct reader *reader, struct value *map, int depth)
 {
     struct place place = here(reader);
@@ -243,7 +252,7 @@ static bool read_member(struct reader *reader, struct value *map, int depth)
     if (!read_string(reader, true))
         return false;
     bool is_name = place.file && reader->text->len <= NAME_BYTES_MAX && value_count(map) < NAMES_IN_A_MAP_MAX;
-    const char *name = is_name ? g_intern_string(reader->text->str) : NULL;
+    const char *name = is_name ? intern(reader->text->str) : NULL;
     g_autofree char *key = name ? NULL : g_strdup(reader->text->str);
 
     skip_space(reader);

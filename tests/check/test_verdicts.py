@@ -16,12 +16,16 @@ def exits(done):
 def test_verdicts_against_a_baseline(checker):
     # Each entry: its claims as (probe when accepted, probe now, keys), and the verdict and exit code that it earns.
     quirk, watch = {"quirk": True}, {"watch": True}
+    # A quirk stops without being edited.
+    stops, breaks = (
+        (f"import os\n{now} if 'LATER' in os.environ else {HOLDS}",) * 2 + (quirk,) for now in (FAILS, RAISES)
+    )
     table = {
         "KB1": ([(HOLDS, HOLDS, {})], "verified", 0),
-        "KB2": ([(HOLDS, FAILS, quirk), (HOLDS, FAILS, quirk), (HOLDS, HOLDS, {})], "resolved", 100),
-        "KB3": ([(HOLDS, FAILS, quirk), (HOLDS, HOLDS, quirk)], "regressed", 100),
-        "KB4": ([(HOLDS, RAISES, quirk)], "regressed", 100),
-        "KB5": ([(HOLDS, FAILS, quirk), (HOLDS, FAILS, {})], "regressed", 100),
+        "KB2": ([stops, stops, (HOLDS, HOLDS, {})], "resolved", 100),
+        "KB3": ([stops, (HOLDS, HOLDS, quirk)], "regressed", 100),
+        "KB4": ([breaks], "regressed", 100),
+        "KB5": ([stops, (HOLDS, FAILS, {})], "regressed", 100),
         "KB6": ([(FAILS, HOLDS, {})], "regressed", 100),
         "KB7": ([(FAILS, RAISES, {})], "regressed", 100),
         "KB8": ([(RAISES, "[][0]", {})], "regressed", 100),
@@ -35,7 +39,7 @@ def test_verdicts_against_a_baseline(checker):
         "KB16": ([(HOLDS, HOLDS, {}), (None, HOLDS, {})], "unreviewed", 0),
         "KB17": ([(HOLDS, HOLDS, {}), (FAILS, None, {})], "unreviewed", 100),
         "KB18": ([(HOLDS, None, {})], "untested", 100),
-        "KB19": ([(HOLDS, DIES, quirk), (HOLDS, FAILS, quirk)], "regressed", 100),
+        "KB19": ([(HOLDS, DIES, quirk), stops], "regressed", 100),
     }
 
     def write(when):
@@ -48,7 +52,7 @@ def test_verdicts_against_a_baseline(checker):
     write(0)
     checker.run("--accept")
     write(1)
-    done = checker.run(exit=100)
+    done = checker.run(exit=100, env={"LATER": "1"})
     assert exits(done) == {entry: row[1:] for entry, row in table.items()}
     changes = {id: done.claims[id]["change"] for id in ("KB6-0", "KB8-0", "KB9-0", "KB10-0", "KB15-1", "KB17-1")}
     assert list(changes.values()) == ["outcome", "reason", "message", None, "new", "gone"]

@@ -149,7 +149,7 @@ void fuzz_one(const char *bytes, size_t length)
     g_autofree char *line = end ? g_strndup(bytes, end - bytes) : NULL;
     g_auto(GStrv) words = g_strsplit(line ? line : "", " ", 2);
 
-    if (g_strv_length(words) != 2)
+    if (!end || g_strv_length(words) != 2)
         return;
     if (!shared.loop)
         set_up();
