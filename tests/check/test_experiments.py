@@ -199,7 +199,7 @@ def test_what_goes_wrong_is_not_a_sample_and_the_rest_decide_nothing(check, upst
             2,
             rate="at-least-once",
             **divide,
-            **{"assert": [{"type": "raises", "value": "ZeroDivisionError"}]},
+            **{"assert": [{"type": "raises", "value": "ZeroDivisionError", "message": "by zero"}]},
         ),
         exit=101,
     ).claims
