@@ -282,6 +282,7 @@ def install(uv: Uv, base: str, folder: str, extras: str, source: str, *others: s
         fcntl.flock(lock, fcntl.LOCK_EX)
         uv.inherited.append(lock.fileno())
         shutil.rmtree(folder, ignore_errors=True)
+        folder = os.path.realpath(folder)  # its scripts name it, and must outlive any link that led here
         uv.run("venv", "--no-project", "--python", base, folder)
         answer: Table = {}
         if others:
