@@ -144,7 +144,7 @@ def command_for(job: Json, environment: dict[str, str]) -> list[str]:
     python = first_line[2:].strip().partition(" ")[0] if first_line.startswith("#!") else ""
     if not os.path.basename(python).startswith("python"):
         return [name, *arguments]
-    if os.path.dirname(python) != os.path.dirname(sys.executable):
+    if os.path.realpath(os.path.dirname(python)) != os.path.realpath(os.path.dirname(sys.executable)):
         raise stranger(path, python)
     return [sys.executable, path, *arguments] if first_line[2:].strip() == python else [name, *arguments]
 

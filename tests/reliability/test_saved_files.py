@@ -63,6 +63,7 @@ entry: KB{number}
 tests:
   - id: text-{number}
     probe: |
+      m.ctx
       '''Zoë
       two'''
     assert: [{{type: equals, value: "Zoë\\ntwo"}}]
