@@ -25,9 +25,9 @@ static struct question question_of(const struct node *test)
     bool is_constant = !question.constant || question.constant->kind == NODE_TEXT ||
                        question.constant->kind == NODE_CONSTANT || question.constant->kind == NODE_ATTRIBUTE;
     const struct node *root = test;
-    while (root->kind == NODE_ATTRIBUTE && root->children)
+    while (root && root->kind == NODE_ATTRIBUTE)
         root = root->children;
-    question.tested = is_constant && root->kind == NODE_NAME ? test : NULL;
+    question.tested = is_constant && root && root->kind == NODE_NAME ? test : NULL;
     return question;
 }
 
