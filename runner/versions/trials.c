@@ -49,14 +49,9 @@ static void submit(struct program_trials *trials, struct scenario_runs *runs)
 
 static void add_names(struct value **list, const struct value *names)
 {
-    VALUE_EACH (name, names) {
-        bool is_known = false;
-
-        VALUE_EACH (known, *list)
-            is_known |= value_equal(known, name);
-        if (!is_known)
+    VALUE_EACH (name, names)
+        if (!value_holds(*list, name))
             value_append(*list ? *list : (*list = value_new_list()), name);
-    }
 }
 
 static void note_run(struct program_trials *trials)
